@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+require("../dist/main.cjs").main(__filename);

@@ -1,0 +1,14 @@
+import { currentHost } from "../system/current-host.ts";
+
+export async function main(script: string): Promise<void> {
+  const host = currentHost(script);
+  const args = process.argv.slice(2);
+  // Agents start these two at every launch, so they skip the command-line parser.
+  if (args[0] === "run") {
+    const { run } = await import("../launcher/run.ts");
+    await run(host, args.slice(1));
+  } else if (args.join(" ") === "serve gemini") {
+    const { serveGemini } = await import("../bridge/serve.ts");
+    await serveGemini(host);
+  }
+}

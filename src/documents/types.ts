@@ -1,0 +1,29 @@
+import type { Path, Table, Value } from "../model/json.ts";
+
+export type Format = "json" | "toml";
+
+/** Something mcpctl reads past but a stricter parser refuses or reads its own way. */
+export interface Liberty {
+  readonly kind: "bom" | "comment" | "trailing-comma" | "empty";
+  readonly line: number;
+  readonly column: number;
+}
+
+/** A file's text and what it parses to. */
+export interface Document {
+  readonly file: string;
+  readonly format: Format;
+  readonly text: string;
+  readonly data: Table;
+  /** The first occurrence of each kind. */
+  readonly liberties: readonly Liberty[];
+}
+
+export type Edit =
+  /** Makes the value at `path` equal `value`, touching only the leaves that differ. */
+  | { readonly kind: "set"; readonly path: Path; readonly value: Value }
+  | { readonly kind: "delete"; readonly path: Path }
+  /** Treats the array at `path` as a set, so that others' items are never part of the edit. */
+  | { readonly kind: "add-item" | "remove-item"; readonly path: Path; readonly item: string }
+  /** Removes every occurrence of a liberty, which leaves the data as it is. */
+  | { readonly kind: "tidy"; readonly liberty: "bom" | "trailing-comma" };

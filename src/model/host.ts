@@ -1,0 +1,14 @@
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Everything mcpctl knows of the machine. It is passed in, so other platforms can be tested here. */
+export interface Host {
+  readonly home: string;
+  /** Absolute, with symlinks resolved. */
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly platform: NodeJS.Platform;
+  /** The directory under which machine-wide configuration (`etc`, `Library`, `ProgramData`) lives. */
+  readonly systemRoot: string;
+  /** Absolute paths of the running Node and of mcpctl's own executable. */
+  readonly program: { readonly node: string; readonly script: string };
+}

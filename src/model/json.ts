@@ -1,0 +1,54 @@
+/** Parsed data of any supported format. TOML adds big integers and dates to what JSON has. */
+export type Value = null | boolean | number | bigint | string | Date | readonly Value[] | Table;
+
+export interface Table {
+  readonly [key: string]: Value;
+}
+
+/** The keys that lead from a document's root to one value. */
+export type Path = readonly string[];
+
+export function isTable(value: unknown): value is Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+/** Follows own keys only, so that `__proto__` and `constructor` are names like any other. */
+export function valueAt(root: Value | undefined, path: Path): Value | undefined {
+  let value = root;
+  for (const key of path) {
+    if (!isTable(value) || !Object.hasOwn(value, key)) return undefined;
+    value = value[key];
+  }
+  return value;
+}
+
+export function tableAt(root: Value | undefined, path: Path): Table {
+  const value = valueAt(root, path);
+  return isTable(value) ? value : {};
+}
+
+export function stringsAt(root: Value | undefined, path: Path): string[] {
+  const value = valueAt(root, path);
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+}
+
+/** A table of the fields that have a value. */
+export function compact(fields: Readonly<Record<string, Value | undefined>>): Table {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Table;
+}
+
+/** Deep equality that ignores key order and prototypes. */
+export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
+  if (a === b || Object.is(a, b)) return true;
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, index) => sameValue(item, b[index]));
+  }
+  if (isTable(a) && isTable(b)) {
+    const keys = Object.keys(a);
+    return (
+      keys.length === Object.keys(b).length &&
+      keys.every((key) => Object.hasOwn(b, key) && sameValue(a[key], b[key]))
+    );
+  }
+  return a instanceof Date && b instanceof Date && a.toISOString() === b.toISOString();
+}

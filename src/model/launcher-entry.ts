@@ -1,0 +1,226 @@
+import { findSecrets } from "./secrets.ts";
+import { type OAuthSettings, referencesOf, type Server, type StdioServer } from "./server.ts";
+import {
+  isSecret,
+  isVariable,
+  parseTemplate,
+  plainText,
+  render,
+  SECRET_NAME,
+  soleVariable,
+  type Template,
+  template,
+  VARIABLE_NAME,
+  variable,
+} from "./template.ts";
+
+/*
+ * The launcher's entry: a Server rewritten as a stdio Server that starts `mcpctl run`, and back.
+ * Variables, headers and URLs that hold a secret travel in the entry's environment, because other
+ * users of a machine can read command lines.
+ */
+
+const ENV_PREFIX = "MCPCTL_ENV_";
+const HEADER_PREFIX = "MCPCTL_HEADER_";
+const URL_KEY = "MCPCTL_URL";
+
+/** Keys that may keep their name. The rest could steer the launcher's own process, or be dropped. */
+const STEERS_A_PROCESS =
+  /^(?:PATH|HOME|USERPROFILE|(?:BASH_)?ENV|CLASSPATH)$|^_?(?:MCPCTL|NODE|FORCE_NODE|ELECTRON|LD|DYLD|XDG|DBUS|JAVA|DOTNET|CORECLR)_|^(?:PYTHON|RUBY|PERL)/i;
+
+const ESCAPE = "\\{\\{([${])\\}\\}";
+const ESCAPES = new RegExp(ESCAPE, "g");
+const PLACEHOLDER = new RegExp(
+  `${ESCAPE}|\\{\\{secret:(${SECRET_NAME})\\}\\}|\\{\\{(${VARIABLE_NAME})(?::-((?:\\{\\{[\${]\\}\\}|[^{}])*))?\\}\\}`,
+  "g",
+);
+
+function parsePlaceholders(text: string): Template {
+  return parseTemplate(text, PLACEHOLDER, ([, escaped, secret, name = "", fallback]) =>
+    secret ? { secret } : (escaped ?? variable(name, fallback?.replace(ESCAPES, "$1"))),
+  );
+}
+
+/** `{{VAR}}`, `{{VAR:-default}}` and `{{secret:NAME}}`; `{{$}}` and `{{{}}` are those characters. */
+function formatPlaceholders(value: Template): string {
+  return render(
+    value,
+    (reference) => {
+      if (isSecret(reference)) return `{{secret:${reference.secret}}}`;
+      const fallback = reference.fallback?.replace(/[${]/g, "{{$&}}");
+      return `{{${reference.variable}${fallback === undefined ? "" : `:-${fallback}`}}}`;
+    },
+    (text) => text.replace(/\$|\{(?=[{$]|$)/g, "{{$&}}"),
+  );
+}
+
+export function isLauncherKey(key: string): boolean {
+  return key.startsWith(ENV_PREFIX) || key.startsWith(HEADER_PREFIX) || key === URL_KEY;
+}
+
+function variablesOf(server: Server): Set<string> {
+  return new Set(referencesOf(server).flatMap((part) => (isVariable(part) ? [part.variable] : [])));
+}
+
+export interface LauncherOptions {
+  /** The words that start mcpctl. */
+  readonly program: readonly string[];
+  /** Whether the agent must be told to pass on each variable that the launcher reads. */
+  readonly forwardVariables: boolean;
+  /** The parts of the tool filter that the agent cannot apply itself. */
+  readonly filtersIncluded: boolean;
+  readonly filtersExcluded: (tool: string) => boolean;
+}
+
+export function toLauncherEntry(server: Server, options: LauncherOptions): StdioServer {
+  const words = [...options.program, "run"];
+  const env = new Map<string, Template>();
+  const escaped = (text: string): string => formatPlaceholders(template(text));
+  const carry = (key: string, value: Template): void =>
+    void env.set(key, template(formatPlaceholders(value)));
+  const needed = variablesOf(server);
+
+  const included = options.filtersIncluded ? server.includeTools : undefined;
+  if (included?.length === 0) words.push("--no-tools");
+  for (const tool of included ?? []) words.push("--include-tool", escaped(tool));
+  for (const tool of server.excludeTools.filter(options.filtersExcluded)) {
+    words.push("--exclude-tool", escaped(tool));
+  }
+
+  if (server.transport === "stdio") {
+    if (server.cwd) words.push("--cwd", formatPlaceholders(server.cwd));
+    words.push("--", ...[server.command, ...server.args].map(formatPlaceholders));
+    for (const [key, value] of server.env) {
+      const keepsName = plainText(value)?.includes("$") === false && !needed.has(key);
+      if (keepsName && !STEERS_A_PROCESS.test(key)) env.set(key, value);
+      else carry(ENV_PREFIX + key, value);
+    }
+  } else {
+    const { clientId, scopes = [], callbackPort } = server.oauth;
+    words.push("--transport", server.transport);
+    if (findSecrets(formatPlaceholders(server.url)).length > 0) carry(URL_KEY, server.url);
+    else words.push("--url", formatPlaceholders(server.url));
+    if (server.sharedLogin) words.push("--login");
+    if (clientId !== undefined) words.push("--client-id", escaped(clientId));
+    if (callbackPort !== undefined) words.push("--callback-port", String(callbackPort));
+    for (const scope of scopes) words.push("--oauth-scope", escaped(scope));
+    for (const [index, [name, value]] of [...server.headers].entries()) {
+      carry(`${HEADER_PREFIX}${index + 1}`, template(`${name}: `, ...value));
+    }
+  }
+  if (options.forwardVariables) for (const name of needed) env.set(name, [variable(name)]);
+
+  const [command = [], ...args] = words.map((word) => template(word));
+  return {
+    transport: "stdio",
+    command,
+    args,
+    env,
+    toolTimeoutMs: server.toolTimeoutMs,
+    startupTimeoutMs: server.startupTimeoutMs,
+    includeTools: options.filtersIncluded ? undefined : server.includeTools,
+    excludeTools: server.excludeTools.filter((tool) => !options.filtersExcluded(tool)),
+  };
+}
+
+const SWITCHES = ["--no-tools", "--login"];
+const STDIO_OPTIONS = ["--no-tools", "--include-tool", "--exclude-tool", "--cwd"];
+const REMOTE_OPTIONS = [
+  ...["--no-tools", "--include-tool", "--exclude-tool", "--transport", "--url"],
+  ...["--login", "--client-id", "--callback-port", "--oauth-scope"],
+];
+
+/** Words that the agent has already parsed may hold its references as well as our placeholders. */
+function readPlaceholders(word: Template): Template {
+  return template(...word.flatMap((part) => (typeof part === "string" ? parsePlaceholders(part) : [part])));
+}
+
+/**
+ * Reads what follows `mcpctl run`, with the launcher's keys in `env`. Other keys are ignored.
+ * Returns what is wrong, as text, when the words describe no server.
+ */
+export function parseLauncherArguments(
+  words: readonly Template[],
+  env: ReadonlyMap<string, Template>,
+): Server | string {
+  const given = new Map<string, Template[]>();
+  const rest = words.map(readPlaceholders);
+  for (let word = rest.shift(); word && plainText(word) !== "--"; word = rest.shift()) {
+    const option = plainText(word) ?? "";
+    const value = SWITCHES.includes(option) ? [] : rest.shift();
+    if (!value) return `${option} needs a value, or "--" before it if it is the command`;
+    given.set(option, [...(given.get(option) ?? []), value]);
+  }
+  const [command, ...args] = rest;
+  const unknown = [...given.keys()].find((key) => !(command ? STDIO_OPTIONS : REMOTE_OPTIONS).includes(key));
+  if (unknown !== undefined)
+    return `"${unknown}" is not an option for a ${command ? "stdio" : "remote"} server`;
+
+  const texts = (option: string): string[] | undefined => given.get(option)?.map((v) => plainText(v) ?? "");
+  const carried = (prefix: string): [string, Template][] =>
+    [...env]
+      .filter(([key]) => key.startsWith(prefix))
+      .map(([key, value]) => [key.slice(prefix.length), readPlaceholders(value)]);
+  const filter = {
+    includeTools: given.has("--no-tools") ? [] : texts("--include-tool"),
+    excludeTools: texts("--exclude-tool") ?? [],
+  };
+  if (command) {
+    const cwd = given.get("--cwd")?.at(-1);
+    return { transport: "stdio", command, args, cwd, env: new Map(carried(ENV_PREFIX)), ...filter };
+  }
+
+  const url = given.get("--url")?.at(-1) ?? carried(URL_KEY)[0]?.[1];
+  if (!url) return 'it needs a command after "--", or --url';
+  const transport = texts("--transport")?.at(-1) ?? "http";
+  if (transport !== "http" && transport !== "sse") return "--transport must be http or sse";
+  const headers = new Map<string, Template>();
+  for (const [index, [first, ...value]] of carried(HEADER_PREFIX)) {
+    const [, name, start = ""] = /^([^:]+): ?(.*)$/s.exec(typeof first === "string" ? first : "") ?? [];
+    if (!name) return `${HEADER_PREFIX}${index} must look like "Name: value"`;
+    headers.set(name, template(start, ...value));
+  }
+  const port = texts("--callback-port")?.at(-1);
+  if (port !== undefined && !/^\d+$/.test(port)) return "--callback-port must be a number";
+  const oauth: OAuthSettings = {
+    clientId: texts("--client-id")?.at(-1),
+    scopes: texts("--oauth-scope"),
+    callbackPort: port === undefined ? undefined : Number(port),
+  };
+  return { transport, url, headers, oauth, sharedLogin: given.has("--login") || undefined, ...filter };
+}
+
+const MCPCTL = /(?:^|[\\/])mcpctl(?:\.(?:cjs|cmd))?$/;
+
+/** Splits an entry that starts mcpctl into the words that name the program and its arguments. */
+export function mcpctlInvocation(server: Server): { program: string[]; args: Template[] } | undefined {
+  if (server.transport !== "stdio") return undefined;
+  const words = [server.command, ...server.args];
+  const program = words.slice(0, 2).map((word) => plainText(word) ?? "");
+  const length = program.findIndex((word) => MCPCTL.test(word)) + 1;
+  if (length === 0 || (length === 2 && !/node(?:js)?[\d.]*(?:\.exe)?$/.test(program[0] ?? "")))
+    return undefined;
+  return { program: program.slice(0, length), args: words.slice(length) };
+}
+
+/** The server behind a launcher entry, what is wrong with the entry, or undefined for any other entry. */
+export function fromLauncherEntry(entry: Server): Server | string | undefined {
+  const [subcommand = [], ...words] = mcpctlInvocation(entry)?.args ?? [];
+  if (entry.transport !== "stdio" || plainText(subcommand) !== "run") return undefined;
+  const inner = parseLauncherArguments(words, entry.env);
+  if (typeof inner === "string") return inner;
+
+  const limits = {
+    toolTimeoutMs: entry.toolTimeoutMs,
+    startupTimeoutMs: entry.startupTimeoutMs,
+    includeTools:
+      inner.includeTools?.filter((tool) => entry.includeTools?.includes(tool) ?? true) ?? entry.includeTools,
+    excludeTools: [...new Set([...inner.excludeTools, ...entry.excludeTools])],
+  };
+  if (inner.transport !== "stdio") return { ...inner, ...limits };
+  const needed = variablesOf(inner);
+  const inherited = [...entry.env].filter(
+    ([key, value]) => !isLauncherKey(key) && !(needed.has(key) && soleVariable(value) === key),
+  );
+  return { ...inner, ...limits, cwd: inner.cwd ?? entry.cwd, env: new Map([...inherited, ...inner.env]) };
+}

@@ -1,0 +1,91 @@
+import type { Reference, Template } from "./template.ts";
+
+export type Scope = "local" | "project" | "user";
+export type Transport = Server["transport"];
+
+interface Limits {
+  readonly toolTimeoutMs?: number;
+  readonly startupTimeoutMs?: number;
+  /** Exact names. Absent means every tool; empty means none. */
+  readonly includeTools?: readonly string[];
+  /** Names in which `*` matches any text. Exclusion beats inclusion. */
+  readonly excludeTools: readonly string[];
+}
+
+export interface StdioServer extends Limits {
+  readonly transport: "stdio";
+  readonly command: Template;
+  readonly args: readonly Template[];
+  readonly env: ReadonlyMap<string, Template>;
+  readonly cwd?: Template;
+}
+
+export interface OAuthSettings {
+  readonly clientId?: string;
+  readonly scopes?: readonly string[];
+  readonly callbackPort?: number;
+}
+
+export interface RemoteServer extends Limits {
+  readonly transport: "http" | "sse";
+  readonly url: Template;
+  readonly headers: ReadonlyMap<string, Template>;
+  readonly oauth: OAuthSettings;
+  /** The launcher connects, with the tokens of `mcpctl login`, in place of the agent. */
+  readonly sharedLogin?: true;
+}
+
+/** What an entry means, in no agent's dialect. */
+export type Server = StdioServer | RemoteServer;
+
+export interface LabelledTemplate {
+  /** `command`, `args`, `cwd`, `url`, `env` or `headers`. */
+  readonly field: string;
+  /** The variable or header name, or the argument's index. */
+  readonly key?: string;
+  readonly value: Template;
+}
+
+export function templatesOf(server: Server): LabelledTemplate[] {
+  const keyed = (field: string, values: Iterable<[string | number, Template]>): LabelledTemplate[] =>
+    Array.from(values, ([key, value]) => ({ field, key: String(key), value }));
+  if (server.transport !== "stdio") {
+    return [{ field: "url", value: server.url }, ...keyed("headers", server.headers)];
+  }
+  return [
+    { field: "command", value: server.command },
+    ...keyed("args", server.args.entries()),
+    ...keyed("env", server.env),
+    ...(server.cwd ? [{ field: "cwd", value: server.cwd }] : []),
+  ];
+}
+
+export function labelOf({ field, key }: Pick<LabelledTemplate, "field" | "key">): string {
+  if (key === undefined) return field;
+  return field === "args" ? `args[${key}]` : `${field}.${key}`;
+}
+
+export function referencesOf(server: Server): Reference[] {
+  return templatesOf(server).flatMap(({ value }) => value.filter((part) => typeof part !== "string"));
+}
+
+export type ToolFilter = Pick<Server, "includeTools" | "excludeTools">;
+
+/** Whether `text` matches a pattern in which `*` stands for any text. */
+export function matchesWildcard(pattern: string, text: string): boolean {
+  const [first = "", ...rest] = pattern.split("*");
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let from = first.length;
+  for (const middle of rest) {
+    const found = text.indexOf(middle, from);
+    if (found < 0) return false;
+    from = found + middle.length;
+  }
+  return text.length - last.length >= from && text.endsWith(last);
+}
+
+export function allowsTool({ includeTools, excludeTools }: ToolFilter, tool: string): boolean {
+  return (includeTools?.includes(tool) ?? true) && !excludeTools.some((name) => matchesWildcard(name, tool));
+}

@@ -1,0 +1,42 @@
+import type { Edit, Format } from "../documents/types.ts";
+import type { Scope } from "../model/server.ts";
+
+export interface ConfigFile {
+  readonly path: string;
+  readonly format: Format;
+  /** A private file is created with mode 0600; others follow the umask. */
+  readonly isPrivate: boolean;
+  /** The owner guards the file with a `<path>.lock` directory, which mcpctl then takes too. */
+  readonly hasOwnLock?: boolean;
+}
+
+export interface FileEdit {
+  readonly file: ConfigFile;
+  readonly edit: Edit;
+  /** A restriction is written `first` when it is added and `last` when it is lifted. */
+  readonly order?: "first" | "last";
+}
+
+/** One thing a command does to one server in one agent: the unit that is reported and undone. */
+export interface Change {
+  readonly name: string;
+  readonly agent: string;
+  readonly scope: Scope;
+  /** A verb: `add`, `update`, `remove`, `enable`, `pin` and so on. */
+  readonly action: string;
+  /** The path shown to the user. */
+  readonly file: string;
+  readonly edits: readonly FileEdit[];
+  /** The old values hold a secret that must not reach the journal, so undo refuses this change. */
+  readonly forgetsOldValues?: boolean;
+}
+
+/** An edit of mcpctl's own state. It is never shown, and is undone with the changes to that server. */
+export interface Bookkeeping extends FileEdit {
+  readonly name: string;
+}
+
+export interface Plan {
+  readonly changes: readonly Change[];
+  readonly bookkeeping: readonly Bookkeeping[];
+}

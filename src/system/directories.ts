@@ -1,0 +1,32 @@
+import { posix, win32 } from "node:path";
+import type { Host } from "../model/host.ts";
+
+type Place = Pick<Host, "home" | "env" | "platform">;
+
+export function pathsOf({ platform }: Pick<Host, "platform">): typeof posix {
+  return platform === "win32" ? win32 : posix;
+}
+
+/** Where desktop programs keep their settings on this platform. */
+export function applicationData(host: Place): string {
+  const { join } = pathsOf(host);
+  if (host.platform === "win32") return host.env.APPDATA || join(host.home, "AppData", "Roaming");
+  if (host.platform === "darwin") return join(host.home, "Library", "Application Support");
+  return host.env.XDG_CONFIG_HOME || join(host.home, ".config");
+}
+
+/** Where mcpctl keeps the user's settings. */
+export function configDirectory(host: Place): string {
+  return host.env.MCPCTL_HOME || pathsOf(host).join(applicationData(host), "mcpctl");
+}
+
+/** Where mcpctl keeps what it records for itself. */
+export function stateDirectory(host: Place): string {
+  const { join } = pathsOf(host);
+  if (host.env.MCPCTL_HOME) return host.env.MCPCTL_HOME;
+  if (host.platform === "win32") {
+    return join(host.env.LOCALAPPDATA || join(host.home, "AppData", "Local"), "mcpctl");
+  }
+  if (host.platform === "darwin") return join(applicationData(host), "mcpctl");
+  return join(host.env.XDG_STATE_HOME || join(host.home, ".local", "state"), "mcpctl");
+}

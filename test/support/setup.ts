@@ -1,0 +1,7 @@
+import fc from "fast-check";
+
+// Seeded, so a failure repeats. FUZZ_SEED and FUZZ_RUNS widen the search by hand.
+fc.configureGlobal({
+  seed: Number(process.env.FUZZ_SEED ?? 2027),
+  numRuns: Number(process.env.FUZZ_RUNS ?? 200),
+});
