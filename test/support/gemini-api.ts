@@ -1,0 +1,122 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+
+/** For `~/.gemini/settings.json`: sign in with the API key, and contact nothing else. */
+export const GEMINI_SETTINGS = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  privacy: { usageStatisticsEnabled: false },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+};
+
+const failure = (code, status, message, details = []) => ({ error: { code, status, message, details } });
+
+export const FAILURES = {
+  badKey: failure(400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."),
+  unknownModel: failure(404, "NOT_FOUND", "The model is not found for API version v1beta."),
+  rateLimit: failure(429, "RESOURCE_EXHAUSTED", "Resource has been exhausted."),
+  dailyQuota: failure(429, "RESOURCE_EXHAUSTED", "You exceeded your current quota.", [
+    {
+      "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+      violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }],
+    },
+  ]),
+};
+
+/** A reply that never comes. */
+export const silence = () => new Promise(() => {});
+
+/** A `reply` that calls each `[tool, args]` in turn, and then says "done". */
+export const callingTools =
+  (...calls) =>
+  ({ toolResults }) => {
+    const [name, args] = calls[toolResults.length] ?? [];
+    return name ? { call: { name, args } } : "done";
+  };
+
+const textOf = (content) => (content?.parts ?? []).map((part) => part.text ?? "").join("");
+const resultsOf = (content) => content.parts.flatMap((part) => part.functionResponse?.response ?? []);
+
+function summarise({ url, headers }, body) {
+  const { contents = [], tools = [] } = body;
+  const isPrompt = (content) => content.role === "user" && resultsOf(content).length === 0;
+  const prompts = contents
+    .filter(isPrompt)
+    .map((content) => textOf(content).replace(/^<session_context>.*?<\/session_context>\s*/s, ""))
+    .filter(Boolean);
+  return {
+    model: /models\/(.+):/.exec(url)?.[1],
+    key: headers["x-goog-api-key"],
+    /** Gemini CLI first asks a small model which model should answer, unless one is named. */
+    isRouting: body.generationConfig?.responseMimeType === "application/json",
+    system: textOf(body.systemInstruction),
+    prompts,
+    prompt: prompts.at(-1) ?? "",
+    tools: tools.flatMap((tool) => tool.functionDeclarations ?? []).map((tool) => tool.name),
+    toolResults: contents.slice(contents.findLastIndex(isPrompt) + 1).flatMap(resultsOf),
+    body,
+    /** Becomes true when the caller hangs up before the reply. */
+    abandoned: false,
+  };
+}
+
+function candidate({ text, call, finishReason = "STOP" }) {
+  const parts = [];
+  if (text) parts.push({ text });
+  if (call) parts.push({ functionCall: call, thoughtSignature: "c2lnbmF0dXJl" });
+  return {
+    candidates: [{ content: { role: "model", parts }, finishReason }],
+    usageMetadata: { promptTokenCount: 120, candidatesTokenCount: 30, totalTokenCount: 150 },
+  };
+}
+
+/**
+ * The Gemini API on loopback. Give Gemini CLI `api.env` and `GEMINI_SETTINGS`.
+ *
+ * `api.reply(request)` decides each answer: a string, `{ text, call, finishReason }` or one of
+ * `FAILURES`, at once or as a promise. By default it echoes the last line of the prompt.
+ */
+export async function startGeminiApi() {
+  const server = createServer(async (incoming, response) => {
+    const body = await json(incoming).catch(() => ({}));
+    const request = summarise(incoming, body);
+    response.on("close", () => {
+      request.abandoned = !response.writableEnded;
+    });
+    if (incoming.url.includes(":countTokens")) return response.end(JSON.stringify({ totalTokens: 120 }));
+
+    api.requests.push(request);
+    const reply = await (request.isRouting ? api.route(request) : api.reply(request));
+    const isStream = !reply.error && incoming.url.includes("alt=sse");
+    const payload = JSON.stringify(
+      reply.error ? reply : candidate(typeof reply === "string" ? { text: reply } : reply),
+    );
+    response.writeHead(reply.error?.code ?? 200, {
+      "content-type": isStream ? "text/event-stream" : "application/json",
+    });
+    response.end(isStream ? `data: ${payload}\n\n` : payload);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const api = {
+    url,
+    env: { GEMINI_API_KEY: "loopback-key", GOOGLE_GEMINI_BASE_URL: url },
+    requests: [],
+    reply: ({ prompt }) => `echo: ${prompt.split("\n").at(-1)}`,
+    route: () =>
+      JSON.stringify({
+        complexity_reasoning: "simple",
+        complexity_score: 1,
+        reasoning: "simple",
+        model_choice: "flash",
+      }),
+    /** Everything the model was ever sent, as one text. */
+    received: () => JSON.stringify(api.requests.map((request) => request.body)),
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+  return api;
+}
