@@ -89,3 +89,17 @@ export function matchesWildcard(pattern: string, text: string): boolean {
 export function allowsTool({ includeTools, excludeTools }: ToolFilter, tool: string): boolean {
   return (includeTools?.includes(tool) ?? true) && !excludeTools.some((name) => matchesWildcard(name, tool));
 }
+
+/** For a URL that comes with no transport: by convention, only SSE endpoints end in /sse. */
+export function guessTransport(url: string): RemoteServer["transport"] {
+  return /^[^?#]*\/sse\/?(?:[?#]|$)/.test(url) ? "sse" : "http";
+}
+
+/** The filter that hides whatever either hides. */
+export function narrowed(a: ToolFilter, b: ToolFilter | undefined): ToolFilter {
+  return {
+    includeTools:
+      a.includeTools?.filter((tool) => b?.includeTools?.includes(tool) ?? true) ?? b?.includeTools,
+    excludeTools: [...new Set([...a.excludeTools, ...(b?.excludeTools ?? [])])],
+  };
+}

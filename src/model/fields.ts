@@ -1,0 +1,92 @@
+import type { Server } from "./server.ts";
+import type { Template } from "./template.ts";
+
+export interface Field {
+  readonly value: unknown;
+  /** Equal for two values exactly when they mean the same. */
+  readonly meaning: string;
+}
+
+/** A server as the units that merge on their own: `command`, `env.X`, `excludeTools.x` and so on. */
+export type Fields = ReadonlyMap<string, Field>;
+
+export const EXCLUDED_TOOL = "excludeTools.";
+
+export function isRestriction(field: string): boolean {
+  return field === "includeTools" || field.startsWith(EXCLUDED_TOOL);
+}
+
+export function toFields(server: Server): Fields {
+  const fields = new Map<string, Field>();
+  const put = (key: string, value: unknown, meaning: unknown = value): void => {
+    if (value !== undefined) fields.set(key, { value, meaning: JSON.stringify(meaning) });
+  };
+  const putSet = (key: string, items?: readonly string[]): void =>
+    put(key, items, [...new Set(items)].sort());
+
+  put("transport", server.transport);
+  if (server.transport === "stdio") {
+    put("command", server.command);
+    put("args", server.args);
+    put("cwd", server.cwd);
+    for (const [name, value] of server.env) put(`env.${name}`, [name, value], value);
+  } else {
+    put("url", server.url);
+    for (const [name, value] of server.headers) put(`headers.${name.toLowerCase()}`, [name, value], value);
+    put("oauth.clientId", server.oauth.clientId);
+    put("oauth.callbackPort", server.oauth.callbackPort);
+    if (server.oauth.scopes?.length) putSet("oauth.scopes", server.oauth.scopes);
+    put("sharedLogin", server.sharedLogin);
+  }
+  put("toolTimeoutMs", server.toolTimeoutMs);
+  put("startupTimeoutMs", server.startupTimeoutMs);
+  putSet("includeTools", server.includeTools);
+  for (const tool of server.excludeTools) put(EXCLUDED_TOOL + tool, tool, true);
+  return fields;
+}
+
+/** Fields that belong to the other kind of transport are left out. */
+export function fromFields(fields: Fields): Server {
+  const get = <T>(key: string): T => fields.get(key)?.value as T;
+  const group = <T>(prefix: string): T[] =>
+    [...fields.keys()].filter((key) => key.startsWith(prefix)).map(get<T>);
+  const limits = {
+    toolTimeoutMs: get<number | undefined>("toolTimeoutMs"),
+    startupTimeoutMs: get<number | undefined>("startupTimeoutMs"),
+    includeTools: get<string[] | undefined>("includeTools"),
+    excludeTools: group<string>(EXCLUDED_TOOL),
+  };
+  const transport = get<Server["transport"]>("transport");
+  if (transport === "stdio") {
+    const env = new Map(group<[string, Template]>("env."));
+    return { transport, command: get("command"), args: get("args"), cwd: get("cwd"), env, ...limits };
+  }
+  return {
+    transport,
+    url: get("url"),
+    headers: new Map(group<[string, Template]>("headers.")),
+    oauth: {
+      clientId: get("oauth.clientId"),
+      scopes: get("oauth.scopes"),
+      callbackPort: get("oauth.callbackPort"),
+    },
+    sharedLogin: get("sharedLogin"),
+    ...limits,
+  };
+}
+
+export function differingFields(a: Fields, b: Fields): string[] {
+  return [...new Set([...a.keys(), ...b.keys()])].filter(
+    (key) => a.get(key)?.meaning !== b.get(key)?.meaning,
+  );
+}
+
+/** `wanted`, in the order and spelling of `existing` wherever the two mean the same. */
+export function spelledLike(existing: Fields, wanted: Fields): Fields {
+  const fields = new Map<string, Field>();
+  for (const key of [...existing.keys(), ...wanted.keys()]) {
+    const [old, field] = [existing.get(key), wanted.get(key)];
+    if (field) fields.set(key, old?.meaning === field.meaning ? old : field);
+  }
+  return fields;
+}

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+
+/** `directory` and each of its parents, nearest first. */
+export function ancestorsOf(directory: string): string[] {
+  const parent = dirname(directory);
+  return parent === directory ? [directory] : [directory, ...ancestorsOf(parent)];
+}
+
+export interface Repository {
+  readonly root: string;
+  /** For a linked worktree, the main checkout or bare repository; otherwise `root`. */
+  readonly mainCheckout: string;
+}
+
+export function findRepository(from: string): Repository | undefined {
+  for (const root of ancestorsOf(from)) {
+    const marker = join(root, ".git");
+    if (!existsSync(marker)) continue;
+    return { root, mainCheckout: (statSync(marker).isFile() && mainCheckoutOf(marker)) || root };
+  }
+  return undefined;
+}
+
+function mainCheckoutOf(marker: string): string | undefined {
+  const link = /^gitdir: (.+?)\s*$/m.exec(readFileSync(marker, "utf8"))?.[1];
+  const worktrees = dirname(resolve(dirname(marker), link ?? ""));
+  // A submodule has such a file too, but it points into `modules`.
+  if (!link || basename(worktrees) !== "worktrees") return undefined;
+  const common = dirname(worktrees);
+  return basename(common) === ".git" ? dirname(common) : common;
+}

@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import { findSecrets, maskSecrets, secretsIn } from "../../src/model/secrets.ts";
+
+const TOKEN = `ghp_${"a1B2".repeat(9)}`;
+
+test.each([
+  ["API_KEY", "hunter2", "hunter2"],
+  ["clientSecret", "hunter2", "hunter2"],
+  ["Authorization", "Bearer opaque", "opaque"],
+  ["DB_PASSWORD", "${DB_PASSWORD:-hunter2}", "hunter2"],
+  ["ANYTHING", TOKEN, TOKEN],
+  ["DATABASE_URL", "postgres://app:hunter2@db/main", "hunter2"],
+  ["", "https://x.test/mcp?team=core&api_key=hunter2", "hunter2"],
+  ["", "--token=hunter2", "hunter2"],
+  ["", "srv --password hunter2 --verbose", "hunter2"],
+  ["", "X-Api-Key: hunter2", "hunter2"],
+  ["HEADERS", '{"Authorization": "Bearer abc123def"}', "abc123def"],
+])("%s = %j holds a secret", (name, text, secret) => {
+  expect(findSecrets(text, name)).toContain(secret);
+});
+
+test.each([
+  ["API_KEY", "${API_KEY}"],
+  ["API_KEY", "$API_KEY"],
+  ["API_KEY", "${secret:API_KEY}"],
+  ["API_KEY", "{{OTHER}}"],
+  ["API_KEY", "your-api-key-here"],
+  ["API_KEY", "<key>"],
+  ["API_KEY", ""],
+  ["Authorization", "Bearer ${TOKEN}"],
+  ["TOKEN_FILE", "token.txt"],
+  ["GOOGLE_APPLICATION_CREDENTIALS", "/etc/creds.json"],
+  ["MAX_TOKENS", "1000000"],
+  ["MONKEY", "banana"],
+  ["USE_AUTH", "true"],
+  ["", "postgres://app:${PASSWORD}@db/main"],
+  ["", "--token=${secret:TOKEN}"],
+  ["", "@scope/server-token-counter@1.2.3"],
+])("%s = %j holds none", (name, text) => {
+  expect(findSecrets(text, name)).toEqual([]);
+});
+
+test("an argument is judged by the flag before it", () => {
+  expect(secretsIn({ args: ["--api-key", "hunter2", "--auth", "--port", "production"] })).toEqual([
+    "hunter2",
+  ]);
+});
+
+test("masking hides known values as a file spells them, and leaves ordinary words", () => {
+  expect(maskSecrets('"a\\"b\\\\cdefgh" in a test of testing', ['a"b\\cdefgh', "test"])).toBe(
+    '"****" in a **** of testing',
+  );
+});
+
+test("masking hides a random-looking run that nothing labels", () => {
+  expect(maskSecrets("https://x.test/s/9f8a7b6c5d4e3f2a1b0c9d8e/mcp")).toBe("https://x.test/s/****/mcp");
+});
