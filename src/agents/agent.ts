@@ -1,0 +1,179 @@
+import type { Document } from "../documents/types.ts";
+import type { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import type { Path, Table, Value } from "../model/json.ts";
+import type { Scope, Server, ToolFilter } from "../model/server.ts";
+import type { ConfigFile, FileEdit } from "../store/plan.ts";
+import type { Snapshot } from "../store/snapshot.ts";
+import type { Repository } from "../system/git.ts";
+
+/** Everything particular to one agent. */
+export interface Agent {
+  readonly id: string;
+  readonly title: string;
+  readonly scopes: readonly Scope[];
+  /** The file, relative to a directory, that makes the directory a project root. */
+  readonly projectFile?: string;
+  /** Left alone unless the user names it. */
+  readonly onlyWhenNamed?: boolean;
+  readonly dialect: Dialect;
+  isInstalled(host: Host): boolean;
+  /** Why the agent cannot use this server name. */
+  objectToName(name: string): string | undefined;
+  load(context: Context): Configuration;
+}
+
+export interface Context {
+  readonly host: Host;
+  /** Undefined in the home directory, which is never a project. */
+  readonly root: string | undefined;
+  readonly repository: Repository | undefined;
+  readonly snapshot: Snapshot;
+}
+
+/** Translates one entry. It does no I/O. */
+export interface Dialect {
+  decode(raw: Value): Reading;
+  /**
+   * Writes as much of the server as the dialect can say. The caller reads the result back to learn
+   * what was lost. `previous` only chooses among equal spellings.
+   */
+  encode(server: Server, previous?: Table): Table;
+  /** Completes "<agent> …" for a field that was lost. */
+  explainLoss(field: string): string;
+  /** Why the server must not be written for this agent, even through the launcher. */
+  objectToServer?(server: Server): string | undefined;
+  /** Every key that the agent reads. */
+  readonly knownKeys: readonly string[];
+  /** The keys that go when an entry changes its transport. */
+  readonly transportKeys: readonly string[];
+  /** Fields that the agent has no use for, and whose absence changes nothing a server may do. */
+  readonly lacks: readonly string[];
+  readonly hasAllowList: boolean;
+  canExclude(tool: string): boolean;
+  /** Set when exclusions are kept outside the entry, under this spelling of a tool's name. */
+  readonly spellExclusion?: (tool: string) => string;
+  /** Whether a server sees only the variables that its entry forwards. */
+  readonly forwardsVariables: boolean;
+  /** Set when the agent does not start servers with the user's PATH. */
+  readonly needsAbsoluteProgram?: boolean;
+}
+
+export interface Reading {
+  readonly server?: Server;
+  /** Why the agent refuses the entry. */
+  readonly problem?: Problem;
+  /** Why the server works in this agent only. */
+  readonly bound?: string;
+}
+
+export interface Problem {
+  readonly message: string;
+  /** Relative to the entry. */
+  readonly path: Path;
+}
+
+/** A table of servers in a file. */
+export interface Source {
+  readonly scope: Scope | "managed";
+  readonly file: ConfigFile;
+  readonly key: Path;
+  /** False for files that the agent reads but mcpctl never writes: managed ones, a parent directory's. */
+  readonly writable: boolean;
+  /** Undefined when the file is missing, empty or unreadable. */
+  readonly document?: Document;
+  readonly servers: Table;
+  /** Why the servers here cannot be known, or must not be edited. */
+  readonly error?: UserError;
+  /** Set when the file that keeps this scope's exclusions is missing, which is not a removal of them. */
+  readonly exclusionsMissing?: boolean;
+}
+
+export interface FileProblem {
+  /** mcpctl cannot read an `unreadable` file; it can read a `refused` one, but the agent will not. */
+  readonly kind: "unreadable" | "refused";
+  readonly file: ConfigFile;
+  readonly scope: Source["scope"];
+  readonly error: UserError;
+}
+
+export type State =
+  | "active"
+  /** Waits for the user's approval of this server. */
+  | "pending"
+  /** Waits for the user to trust the folder. */
+  | "untrusted"
+  | "shadowed"
+  /** Sound, but the agent refuses something else in its configuration. */
+  | "unloaded"
+  | "disabled"
+  | "rejected"
+  | "blocked"
+  | "invalid";
+
+export interface Status {
+  readonly state: State;
+  /** Why the server is not active, as a sentence without its full stop. */
+  readonly reason?: string;
+}
+
+/** One server in one source. `server` is what it means, seen through the launcher. */
+export interface Definition extends Reading {
+  readonly name: string;
+  readonly source: Source;
+  readonly raw: Value;
+  /** What the agent itself starts: the launcher for a launcher entry, merged layers where they merge. */
+  readonly native?: Server;
+  /** The words that start mcpctl, for a launcher entry. */
+  readonly launcher?: readonly string[];
+  /** Restrictions that reach this server from outside its own scope. */
+  readonly outerFilter?: ToolFilter;
+}
+
+export type Entry = Definition & Status;
+
+/** Edits, or the reason why there can be none. */
+export type Edits = readonly FileEdit[] | string;
+
+/** Settings that only an explicit `add` gives, and sync never copies. */
+export interface Extras {
+  readonly autoApprove?: boolean;
+  readonly description?: string;
+}
+
+export interface NewEntry extends Extras {
+  readonly name: string;
+  readonly source: Source;
+  readonly raw: Table;
+  /** What `raw` was encoded from. */
+  readonly native: Server;
+}
+
+/** An agent's files as they stand, and the edits that change them. */
+export interface Configuration {
+  /** In rising precedence. */
+  readonly sources: readonly Source[];
+  readonly problems: readonly FileProblem[];
+  /** In rising precedence. */
+  entriesNamed(name: string): Entry[];
+  /** Exclusions that already wait, outside any entry, for a server of this name. */
+  standingExclusions?(name: string, source: Source): string[];
+  write(entry: NewEntry): Edits;
+  erase(entry: Entry): Edits;
+  readonly switching?: {
+    /** How far turning a server on or off reaches, as a sentence. */
+    readonly reach: string;
+    set(entry: Entry, enabled: boolean): Edits;
+  };
+  readonly trust?: {
+    /** What else trusting a folder lets it do. */
+    readonly alsoEnables: string;
+    /** Records or withdraws trust in the project, and approval of the named servers. */
+    set(names: readonly string[], trusted: boolean): Edits;
+  };
+}
+
+/** The user or a policy has turned this server off, so it must not start anywhere else through us. */
+export function isOff({ state }: Status): boolean {
+  return state === "disabled" || state === "rejected" || state === "blocked";
+}

@@ -1,0 +1,161 @@
+import * as z from "zod/mini";
+import { compact, isTable, type Table, tableAt, type Value } from "../../model/json.ts";
+import { referencesOf, type Server } from "../../model/server.ts";
+import {
+  formatTemplate,
+  isVariable,
+  parseTemplate,
+  type Template,
+  VARIABLE_NAME,
+  variable,
+} from "../../model/template.ts";
+import type { Dialect, Reading } from "../agent.ts";
+import * as field from "../schema.ts";
+
+export const TITLE = "Claude Code";
+
+const RESERVED_NAME =
+  /^(?:workspace|claude-in-chrome|computer-use|remote-devices|hearthbot|__proto__|Claude[_ ](?:Preview|Browser))$/;
+
+const REFERENCE = new RegExp(`\\$\\{(${VARIABLE_NAME})(?::-([^}]*))?\\}`, "g");
+
+/** Claude expands these to nothing in a remote server's URL and headers, to keep them from leaking. */
+export const BLANKED_IN_REMOTE =
+  /^(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|FOUNDRY_API_KEY)|CLAUDE_CODE_OAUTH_TOKEN|AWS_(?:SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)|GOOGLE_APPLICATION_CREDENTIALS|AZURE_CLIENT_SECRET|(?:NPM|NODE_AUTH|PYPI|CARGO_REGISTRY|ACTIONS_RUNTIME)_TOKEN|MCP_CLIENT_SECRET|OTEL_EXPORTER_OTLP_HEADERS)$/;
+export const BLANKED_IN_STDIO = /^(?:CLAUDE_CODE_OAUTH_TOKEN|MCP_CLIENT_SECRET|OTEL_EXPORTER_OTLP_HEADERS)$/;
+
+const shared = {
+  type: field.oneOf("stdio", "http", "streamable-http", "sse", "ws"),
+  timeout: field.positiveInteger,
+  alwaysLoad: field.flag,
+};
+const stdio = { command: field.text, args: field.texts, env: field.textMap };
+const remote = {
+  url: field.text,
+  headers: field.textMap,
+  headersHelper: field.text,
+  tools: z.optional(z.array(z.custom(isTable, "an object"), "a list of objects")),
+  toolPermissions: field.textMap,
+  oauth: z.optional(
+    z.object(
+      {
+        clientId: field.text,
+        callbackPort: field.port,
+        scopes: field.text,
+        authServerMetadataUrl: field.text,
+      },
+      "an object",
+    ),
+  ),
+};
+const stdioEntry = z.object({ ...shared, ...stdio });
+const remoteEntry = z.object({ ...shared, ...remote });
+
+export function parseClaudeText(text: string): Template {
+  return parseTemplate(text, REFERENCE, ([, name = "", fallback]) => variable(name, fallback));
+}
+
+/** The spelling of a server or tool in a permission rule. */
+export function ruleSpelling(name: string): string {
+  return name.replace(/[^A-Za-z0-9_*-]/g, "_");
+}
+
+export function objectToName(name: string): string | undefined {
+  return RESERVED_NAME.test(name) ? `${TITLE} reserves the name` : undefined;
+}
+
+function blanking(server: Server): string | undefined {
+  const blanked = server.transport === "stdio" ? BLANKED_IN_STDIO : BLANKED_IN_REMOTE;
+  const reference = referencesOf(server)
+    .filter(isVariable)
+    .find((part) => blanked.test(part.variable));
+  return reference && `${TITLE} blanks \${${reference.variable}} on purpose`;
+}
+
+function blockedTools(raw: Value | undefined): string[] {
+  const permissions = tableAt(raw, ["toolPermissions"]);
+  return Object.keys(permissions).filter((tool) => permissions[tool] === "blocked");
+}
+
+function readStdio(entry: z.infer<typeof stdioEntry>, raw: Table): Reading {
+  if (!entry.command) {
+    return raw.url === undefined
+      ? field.invalid('the entry has no "command", and no "type" with a "url"')
+      : field.invalid('a "url" needs "type": "http" or "sse"', "url");
+  }
+  const server: Server = {
+    transport: "stdio",
+    command: parseClaudeText(entry.command),
+    args: (entry.args ?? []).map(parseClaudeText),
+    env: field.parseValues(entry.env, parseClaudeText),
+    toolTimeoutMs: entry.timeout,
+    excludeTools: [],
+  };
+  return { server, bound: blanking(server) };
+}
+
+function readRemote(entry: z.infer<typeof remoteEntry>, raw: Table): Reading {
+  if (!entry.url) return field.invalid(`"type": "${entry.type}" needs a "url"`, "type");
+  const { clientId, callbackPort, scopes } = entry.oauth ?? {};
+  const server: Server = {
+    transport: entry.type === "sse" ? "sse" : "http",
+    url: parseClaudeText(entry.url),
+    headers: field.parseValues(entry.headers, parseClaudeText),
+    oauth: { clientId, callbackPort, scopes: scopes?.split(/\s+/).filter(Boolean) },
+    toolTimeoutMs: entry.timeout,
+    excludeTools: blockedTools(raw),
+  };
+  if (entry.type === "ws") return { server, bound: "it uses the WebSocket transport" };
+  return {
+    server,
+    bound: field.boundBy(raw, ["headersHelper", "oauth.authServerMetadataUrl"]) ?? blanking(server),
+  };
+}
+
+function decode(raw: Value): Reading {
+  const isRemote = isTable(raw) && raw.type !== undefined && raw.type !== "stdio";
+  return isRemote
+    ? field.readEntry(remoteEntry, raw, readRemote)
+    : field.readEntry(stdioEntry, raw, readStdio);
+}
+
+function encode(server: Server, previous?: Table): Table {
+  if (server.transport === "stdio") {
+    return compact({
+      type: "stdio",
+      command: formatTemplate(server.command),
+      args: field.unlessEmpty(server.args.map(formatTemplate)),
+      env: field.formatValues(server.env, formatTemplate),
+      timeout: server.toolTimeoutMs,
+    });
+  }
+  const { clientId, callbackPort, scopes } = server.oauth;
+  const stillBlocked = blockedTools(previous).filter((tool) => server.excludeTools.includes(tool));
+  return compact({
+    type: server.transport,
+    url: formatTemplate(server.url),
+    headers: field.formatValues(server.headers, formatTemplate),
+    oauth: field.unlessEmpty(
+      compact({ clientId, callbackPort, scopes: field.unlessEmpty(scopes)?.join(" ") }),
+    ),
+    timeout: server.toolTimeoutMs,
+    toolPermissions: field.unlessEmpty(Object.fromEntries(stillBlocked.map((tool) => [tool, "blocked"]))),
+  });
+}
+
+export const dialect: Dialect = {
+  decode,
+  encode,
+  explainLoss(lost) {
+    if (lost === "cwd") return "ignores cwd";
+    return lost === "includeTools" ? "has no tool allow-list" : `would read the text in ${lost} differently`;
+  },
+  objectToServer: blanking,
+  knownKeys: Object.keys({ ...shared, ...stdio, ...remote }),
+  transportKeys: ["type", ...Object.keys({ ...stdio, ...remote })],
+  lacks: ["startupTimeoutMs"],
+  hasAllowList: false,
+  canExclude: () => true,
+  spellExclusion: ruleSpelling,
+  forwardsVariables: false,
+};

@@ -1,0 +1,20 @@
+import { existsSync } from "node:fs";
+import { findProgram } from "../../system/programs.ts";
+import type { Agent } from "../agent.ts";
+import { ClaudeConfiguration } from "./configuration.ts";
+import { dialect, objectToName, TITLE } from "./dialect.ts";
+import { configDirectory, PROJECT_FILE, stateFile } from "./locations.ts";
+
+export const claude: Agent = {
+  id: "claude",
+  title: TITLE,
+  scopes: ["local", "project", "user"],
+  projectFile: PROJECT_FILE,
+  dialect,
+  isInstalled: (host) =>
+    existsSync(stateFile(host).path) ||
+    existsSync(configDirectory(host)) ||
+    !!findProgram("claude", host.env),
+  objectToName,
+  load: (context) => new ClaudeConfiguration(context),
+};

@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import type { Host } from "../../model/host.ts";
+import type { ConfigFile } from "../../store/plan.ts";
+import { pathsOf } from "../../system/directories.ts";
+import type { Context } from "../agent.ts";
+import { jsonFile } from "../files.ts";
+
+export const PROJECT_FILE = ".mcp.json";
+
+export function configDirectory(host: Host): string {
+  const { resolve } = pathsOf(host);
+  return resolve(host.cwd, host.env.CLAUDE_CONFIG_DIR || resolve(host.home, ".claude"));
+}
+
+/** The file that holds user and local servers, and what Claude remembers of each project. */
+export function stateFile(host: Host): ConfigFile {
+  const { join } = pathsOf(host);
+  const superseding = join(configDirectory(host), ".config.json");
+  const usual = join(host.env.CLAUDE_CONFIG_DIR ? configDirectory(host) : host.home, ".claude.json");
+  return { ...jsonFile(existsSync(superseding) ? superseding : usual, true), hasOwnLock: true };
+}
+
+export function managedDirectory(host: Host): string {
+  const { join } = pathsOf(host);
+  if (host.platform === "darwin")
+    return join(host.systemRoot, "Library", "Application Support", "ClaudeCode");
+  if (host.platform === "win32") return join(host.systemRoot, "Program Files", "ClaudeCode");
+  return join(host.systemRoot, "etc", "claude-code");
+}
+
+/** The key under `projects` for this directory. */
+export function projectKey({ host, root, repository }: Context): string {
+  const directory = repository?.mainCheckout ?? root ?? host.cwd;
+  return host.platform === "win32" ? directory.replaceAll("\\", "/") : directory;
+}

@@ -1,0 +1,195 @@
+import { isTable, type Table, tableAt, type Value, valueAt } from "../../model/json.ts";
+import { pathsOf } from "../../system/directories.ts";
+import { ancestorsOf } from "../../system/git.ts";
+import type {
+  Configuration,
+  Context,
+  Definition,
+  Edits,
+  Entry,
+  FileProblem,
+  NewEntry,
+  Source,
+  Status,
+} from "../agent.ts";
+import { definitionsNamed, FileReader, locate, type ReadFile, setEntry, setValue } from "../files.ts";
+import { dialect, hasTransport, objectToName, TITLE } from "./dialect.ts";
+import { fitOver, inheritedFilter, mergeLayers } from "./layers.ts";
+import { PROJECT_FILE, systemPath, userPath } from "./locations.ts";
+
+const SERVERS = ["mcp_servers"];
+
+export class CodexConfiguration implements Configuration {
+  readonly sources: readonly Source[];
+  readonly problems: readonly FileProblem[];
+  readonly user: ReadFile;
+  private readonly requirements: ReadFile;
+  /** The sources that Codex loads now: all but those of untrusted directories. */
+  private readonly loaded: readonly Source[];
+  private fatal?: { reason: string | undefined };
+
+  constructor(private readonly context: Context) {
+    const { host, root, repository, snapshot } = context;
+    const reader = new FileReader(snapshot, TITLE);
+    const read = (scope: Source["scope"], path: string): ReadFile =>
+      reader.read({ scope, file: { path, format: "toml", isPrivate: scope === "user" } });
+    const managed = (name: string): Source =>
+      reader.source(read("managed", systemPath(host, name)), SERVERS, false);
+    this.problems = reader.problems;
+    this.user = read("user", userPath(host, "config.toml"));
+    this.requirements = read("managed", systemPath(host, "requirements.toml"));
+
+    const above = root ? ancestorsOf(root) : [];
+    const projects = above
+      .slice(0, above.indexOf(repository?.root ?? root ?? "") + 1)
+      .reverse()
+      .map((directory) => ({
+        isTrusted: this.trusts(directory),
+        source: reader.source(
+          read("project", pathsOf(host).join(directory, PROJECT_FILE)),
+          SERVERS,
+          directory === root,
+        ),
+      }));
+    this.sources = [
+      managed("config.toml"),
+      reader.source(this.user, SERVERS, true),
+      ...projects.map(({ source }) => source),
+      managed("managed_config.toml"),
+    ];
+    this.loaded = this.sources.filter(
+      (source) => projects.find((found) => found.source === source)?.isTrusted ?? true,
+    );
+  }
+
+  entriesNamed(name: string): Entry[] {
+    const definitions = definitionsNamed(name, this.sources, dialect);
+    return definitions.map((definition) => {
+      const layers = this.layersWith(definition.source, definitions);
+      const merged = mergeLayers(layers.map(({ raw }) => raw));
+      const whole =
+        layers.length > 1
+          ? dialect.decode(merged)
+          : { server: definition.native, problem: definition.problem };
+      // An entry without a transport only adjusts another layer's, and so means no server by itself.
+      const problem = hasTransport(definition.raw) ? (definition.problem ?? whole.problem) : whole.problem;
+      const outerFilter = inheritedFilter(layers.slice(0, layers.indexOf(definition)), definition.raw);
+      const judged = { ...definition, problem, native: whole.server, outerFilter };
+      return { ...judged, ...this.statusOf(judged, merged, layers) };
+    });
+  }
+
+  write(entry: NewEntry): Edits {
+    const { name, source } = entry;
+    const rank = this.sources.indexOf(source);
+    const below = definitionsNamed(name, this.sources.slice(0, rank), dialect);
+    const approval: Table = entry.autoApprove ? { default_tools_approval_mode: "approve" } : {};
+    const raw = fitOver(below, { ...entry.raw, ...approval }, valueAt(source.servers, [name]));
+    return typeof raw === "string" ? raw : (this.breakageFrom(entry, raw) ?? [setEntry(entry, raw)]);
+  }
+
+  erase(entry: Entry): Edits {
+    return (entry.problem ? undefined : this.breakageFrom(entry, undefined)) ?? [setEntry(entry, undefined)];
+  }
+
+  readonly switching = {
+    reach: "Codex keeps the switch in the entry itself, so it holds for everyone who uses that file.",
+    set: ({ name, source, raw }: Entry, enabled: boolean): Edits => {
+      const below = definitionsNamed(name, this.sources.slice(0, this.sources.indexOf(source)), dialect);
+      const inherited = valueAt(mergeLayers(below.map((lower) => lower.raw)), ["enabled"]) ?? true;
+      if ((valueAt(raw, ["enabled"]) ?? inherited) === enabled) return [];
+      return [
+        setValue(source.file, [...SERVERS, name, "enabled"], enabled && inherited ? undefined : enabled),
+      ];
+    },
+  };
+
+  readonly trust = {
+    alsoEnables:
+      "the project's settings, hooks and rules, looser sandbox defaults, and every server added to it later",
+    set: (_names: readonly string[], trusted: boolean): Edits => {
+      const { root = this.context.host.cwd } = this.context;
+      if (this.trusts(root) === trusted) return [];
+      const path = ["projects", root];
+      const onlyOwnTrust =
+        Object.keys(tableAt(this.user.data, path)).length === 1 && !this.trusts(root, root);
+      if (!trusted && onlyOwnTrust) return [setValue(this.user.file, path, undefined)];
+      return [setValue(this.user.file, [...path, "trust_level"], trusted ? "trusted" : "untrusted")];
+    },
+  };
+
+  /** A directory's own entry wins over its repository's. */
+  private trusts(directory: string, ignoring?: string): boolean {
+    const { repository } = this.context;
+    const levels = [directory, repository?.root, repository?.mainCheckout]
+      .filter((key): key is string => key !== undefined && key !== ignoring)
+      .map((key) => valueAt(this.user.data, ["projects", key, "trust_level"]));
+    return levels.find((level) => level !== undefined) === "trusted";
+  }
+
+  /** The layers that Codex merges once it loads `source`. */
+  private layersWith(source: Source, definitions: readonly Definition[]): Definition[] {
+    return definitions.filter((layer) => source.scope === "project" || this.loaded.includes(layer.source));
+  }
+
+  /** One bad merge stops Codex from starting at all, so it must never be written. */
+  private breakageFrom(
+    { name, source }: Pick<Entry, "name" | "source">,
+    raw: Table | undefined,
+  ): string | undefined {
+    const others = this.sources.filter((other) => other !== source && Object.hasOwn(other.servers, name));
+    const layers = this.sources.flatMap((layer) => {
+      const value = layer === source ? raw : valueAt(layer.servers, [name]);
+      return value === undefined ? [] : [value];
+    });
+    const problem = others.length > 0 ? dialect.decode(mergeLayers(layers)).problem : undefined;
+    return (
+      problem &&
+      `with the entry of that name in ${others.at(-1)?.file.path}, Codex would not start: ${problem.message}`
+    );
+  }
+
+  /** Why Codex refuses its whole configuration, as it does for a single bad entry. */
+  private fatalReason(): string | undefined {
+    const find = (): string | undefined => {
+      const unreadable = this.loaded.find(({ error }) => error)?.error;
+      if (unreadable) return locate(unreadable);
+      const merged = tableAt(mergeLayers(this.loaded.map(({ servers }) => servers)), []);
+      const bad = Object.entries(merged).find(([, raw]) => dialect.decode(raw).problem);
+      return bad && `Codex loads no server while "${bad[0]}" is invalid`;
+    };
+    this.fatal ??= { reason: find() };
+    return this.fatal.reason;
+  }
+
+  private meetsRequirements(name: string, merged: Value): boolean {
+    const allowed = valueAt(this.requirements.data, SERVERS);
+    if (!isTable(allowed)) return true;
+    const identity = tableAt(allowed, [name, "identity"]);
+    return ["command", "url"].some(
+      (key) => identity[key] !== undefined && identity[key] === valueAt(merged, [key]),
+    );
+  }
+
+  private statusOf(
+    { name, source, problem, raw }: Definition,
+    merged: Value,
+    layers: readonly Definition[],
+  ): Status {
+    const fault = problem?.message ?? objectToName(name);
+    if (fault) return { state: "invalid", reason: fault };
+    if (!this.meetsRequirements(name, merged)) {
+      return { state: "blocked", reason: `${this.requirements.file.path} does not allow it` };
+    }
+    if ([merged, raw].some((entry) => valueAt(entry, ["enabled"]) === false))
+      return { state: "disabled", reason: "it has enabled = false" };
+    if (!this.loaded.includes(source)) return { state: "untrusted", reason: "this project is not trusted" };
+    const fatal = this.fatalReason();
+    if (fatal) return { state: "unloaded", reason: fatal };
+    const top = layers.findLast((layer) => hasTransport(layer.raw))?.source;
+    if (top && top !== source && hasTransport(raw)) {
+      return { state: "shadowed", reason: `the ${top.scope} entry in ${top.file.path} is merged over it` };
+    }
+    return { state: "active" };
+  }
+}

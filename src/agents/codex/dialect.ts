@@ -1,0 +1,212 @@
+import * as z from "zod/mini";
+import { compact, isTable, type Table, type Value } from "../../model/json.ts";
+import type { RemoteServer, Server, StdioServer } from "../../model/server.ts";
+import {
+  formatTemplate,
+  isVariable,
+  plainText,
+  soleVariable,
+  type Template,
+  template,
+  variable,
+} from "../../model/template.ts";
+import type { Dialect, Reading } from "../agent.ts";
+import * as field from "../schema.ts";
+
+export const TITLE = "Codex";
+
+const seconds = field.number("a number of seconds", (value) => value >= 0 && Number.isFinite(value));
+const approvalMode = field.oneOf("auto", "prompt", "writes", "approve");
+const toolSettings = z.object({ approval_mode: approvalMode, output_token_limit: field.positiveInteger });
+
+const stdio = {
+  command: field.text,
+  args: field.texts,
+  cwd: field.text,
+  env: field.textMap,
+  env_vars: z.optional(
+    z.array(
+      z.union(
+        [z.string(), z.object({ name: z.string(), source: field.oneOf("local", "remote") })],
+        "a variable's name",
+      ),
+      "a list of variable names",
+    ),
+  ),
+};
+const remote = {
+  url: field.text,
+  bearer_token_env_var: field.text,
+  http_headers: field.textMap,
+  env_http_headers: field.textMap,
+  http_headers_helper: field.text,
+  http_headers_helper_env_vars: field.texts,
+  auth: field.oneOf("oauth", "chatgpt", "ema_auth"),
+  oauth: z.optional(
+    z.object({ client_id: field.text, client_secret: field.text, callback_port: field.port }, "a table"),
+  ),
+  oauth_resource: field.text,
+};
+const schema = z.object({
+  ...stdio,
+  ...remote,
+  scopes: field.texts,
+  enabled: field.flag,
+  required: field.flag,
+  startup_timeout_sec: seconds,
+  startup_timeout_ms: field.number("a whole number", (value) => Number.isInteger(value) && value >= 0),
+  tool_timeout_sec: seconds,
+  enabled_tools: field.texts,
+  disabled_tools: field.texts,
+  default_tools_approval_mode: approvalMode,
+  tools: z.optional(
+    z.custom(
+      (tools) => isTable(tools) && Object.values(tools).every((tool) => toolSettings.safeParse(tool).success),
+      "a table of settings for each tool",
+    ),
+  ),
+  startup_readiness: field.oneOf("connection", "catalog"),
+  supports_parallel_tool_calls: field.flag,
+  tool_input_schema_max_bytes: field.positiveInteger,
+  omit_tools_from: field.texts,
+  environment_id: field.text,
+  name: field.text,
+});
+type CodexEntry = z.infer<typeof schema>;
+
+export function objectToName(name: string): string | undefined {
+  if (name === "codex_apps") return `${TITLE} reserves the name`;
+  return /^[\w:@/.-]+$/.test(name)
+    ? undefined
+    : `${TITLE} allows only letters, digits and _ - . : @ / in a name`;
+}
+
+export function hasTransport(raw: Value): boolean {
+  return !isTable(raw) || raw.command !== undefined || raw.url !== undefined;
+}
+
+function readHeaders(entry: CodexEntry): Map<string, Template> {
+  const headers = field.parseValues(entry.http_headers, template);
+  const take = (name: string): string | undefined => {
+    const key = [...headers.keys()].find((other) => other.toLowerCase() === name.toLowerCase()) ?? name;
+    const value = headers.get(key);
+    headers.delete(key);
+    return value && plainText(value);
+  };
+  // A static header of the same name is sent when the variable is unset, so it is the default.
+  for (const [name, from] of Object.entries(entry.env_http_headers ?? {}))
+    headers.set(name, [variable(from, take(name))]);
+  if (entry.bearer_token_env_var) {
+    take("Authorization");
+    headers.set("Authorization", ["Bearer ", variable(entry.bearer_token_env_var)]);
+  }
+  return headers;
+}
+
+function read(entry: CodexEntry, raw: Table): Reading {
+  if (raw.bearer_token !== undefined) {
+    return field.invalid(
+      '"bearer_token" is not supported; name a variable in "bearer_token_env_var"',
+      "bearer_token",
+    );
+  }
+  if (!hasTransport(raw)) return field.invalid('the entry has no "command" or "url"');
+  const [own, foreign] = entry.command === undefined ? ["url", stdio] : ["command", remote];
+  const stray = Object.keys(foreign).find((key) => raw[key] !== undefined);
+  if (stray) return field.invalid(`"${stray}" cannot stand beside "${own}"`, stray);
+  if (!raw[own]) return field.invalid(`"${own}" is empty`, own);
+
+  const milliseconds = (value?: number): number | undefined => value && Math.round(value * 1000);
+  const limits = {
+    toolTimeoutMs: milliseconds(entry.tool_timeout_sec) || undefined,
+    startupTimeoutMs: milliseconds(entry.startup_timeout_sec) ?? entry.startup_timeout_ms,
+    includeTools: entry.enabled_tools,
+    excludeTools: entry.disabled_tools ?? [],
+  };
+  const ownKeys = (entry.environment_id ?? "local") === "local" ? [] : ["environment_id"];
+  if (entry.command !== undefined) {
+    const forwarded = (entry.env_vars ?? []).map((item) => (typeof item === "string" ? item : item.name));
+    const server: Server = {
+      transport: "stdio",
+      command: template(entry.command),
+      args: (entry.args ?? []).map((arg) => template(arg)),
+      env: new Map([
+        ...forwarded.map((name): [string, Template] => [name, [variable(name)]]),
+        ...field.parseValues(entry.env, template),
+      ]),
+      cwd: entry.cwd ? template(entry.cwd) : undefined,
+      ...limits,
+    };
+    return { server, bound: field.boundBy(raw, ownKeys) };
+  }
+  const server: Server = {
+    transport: "http",
+    url: template(entry.url ?? ""),
+    headers: readHeaders(entry),
+    oauth: {
+      clientId: entry.oauth?.client_id,
+      callbackPort: entry.oauth?.callback_port,
+      scopes: entry.scopes,
+    },
+    ...limits,
+  };
+  if ((entry.auth ?? "oauth") !== "oauth") ownKeys.push("auth");
+  return { server, bound: field.boundBy(raw, [...ownKeys, "http_headers_helper", "oauth.client_secret"]) };
+}
+
+function encodeStdio({ command, args, env, cwd }: StdioServer): Table {
+  return compact({
+    command: formatTemplate(command),
+    args: field.unlessEmpty(args.map(formatTemplate)),
+    cwd: cwd && formatTemplate(cwd),
+    env: field.formatValues(env, plainText),
+    env_vars: field.unlessEmpty(
+      [...env].filter(([key, value]) => soleVariable(value) === key).map(([key]) => key),
+    ),
+  });
+}
+
+function encodeRemote({ url, headers, oauth }: RemoteServer): Table {
+  const bearer = [...headers].find(
+    ([name, [scheme, ...rest]]) =>
+      name.toLowerCase() === "authorization" && scheme === "Bearer " && soleVariable(rest),
+  );
+  const whole = (value: Template): ReturnType<typeof variable> | undefined =>
+    value.length === 1 && isVariable(value[0]) ? value[0] : undefined;
+  return compact({
+    url: formatTemplate(url),
+    bearer_token_env_var: bearer && soleVariable(bearer[1].slice(1)),
+    http_headers: field.formatValues(headers, (value) => plainText(value) ?? whole(value)?.fallback),
+    env_http_headers: field.formatValues(headers, (value) => whole(value)?.variable),
+    scopes: field.unlessEmpty(oauth.scopes),
+    oauth: field.unlessEmpty(compact({ client_id: oauth.clientId, callback_port: oauth.callbackPort })),
+  });
+}
+
+function encode(server: Server, previous?: Table): Table {
+  const inSeconds = (value?: number): number | undefined => value && value / 1000;
+  const countsMilliseconds =
+    previous?.startup_timeout_ms !== undefined && previous.startup_timeout_sec === undefined;
+  return compact({
+    ...(server.transport === "stdio" ? encodeStdio(server) : encodeRemote(server)),
+    ...(countsMilliseconds
+      ? { startup_timeout_ms: server.startupTimeoutMs }
+      : { startup_timeout_sec: inSeconds(server.startupTimeoutMs) }),
+    tool_timeout_sec: inSeconds(server.toolTimeoutMs),
+    enabled_tools: server.includeTools,
+    disabled_tools: field.unlessEmpty(server.excludeTools),
+  });
+}
+
+export const dialect: Dialect = {
+  decode: (raw) => field.readEntry(schema, raw, read),
+  encode,
+  explainLoss: (lost) =>
+    lost === "transport" ? "has no SSE transport" : `cannot expand the reference in ${lost}`,
+  knownKeys: Object.keys(schema.shape),
+  transportKeys: Object.keys({ ...stdio, ...remote }),
+  lacks: [],
+  hasAllowList: true,
+  canExclude: (tool) => !tool.includes("*"),
+  forwardsVariables: true,
+};

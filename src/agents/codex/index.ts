@@ -1,0 +1,17 @@
+import { existsSync } from "node:fs";
+import { findProgram } from "../../system/programs.ts";
+import type { Agent } from "../agent.ts";
+import { CodexConfiguration } from "./configuration.ts";
+import { dialect, objectToName, TITLE } from "./dialect.ts";
+import { PROJECT_FILE, userPath } from "./locations.ts";
+
+export const codex: Agent = {
+  id: "codex",
+  title: TITLE,
+  scopes: ["project", "user"],
+  projectFile: PROJECT_FILE,
+  dialect,
+  isInstalled: (host) => existsSync(userPath(host, "config.toml")) || !!findProgram("codex", host.env),
+  objectToName,
+  load: (context) => new CodexConfiguration(context),
+};

@@ -1,0 +1,119 @@
+import {
+  differingFields,
+  EXCLUDED_TOOL,
+  type Fields,
+  fromFields,
+  spelledLike,
+  toFields,
+} from "../model/fields.ts";
+import { isTable, sameValue, type Table, type Value, valueAt } from "../model/json.ts";
+import { toLauncherEntry } from "../model/launcher-entry.ts";
+import { referencesOf, type Server } from "../model/server.ts";
+import { isSecret } from "../model/template.ts";
+import type { Agent, Definition, Dialect } from "./agent.ts";
+import { interpret } from "./files.ts";
+
+export interface Expression {
+  readonly raw: Table;
+  readonly native: Server;
+  /** Why the entry goes through the launcher, when it does. */
+  readonly obstacle?: string;
+}
+
+/** What a server's entry will mean once it is written in this dialect. */
+export function fieldsIn(dialect: Dialect, server: Server): Fields {
+  const { spellExclusion } = dialect;
+  const excludeTools = spellExclusion ? server.excludeTools.map(spellExclusion) : server.excludeTools;
+  return new Map([...toFields({ ...server, excludeTools })].filter(([key]) => !dialect.lacks.includes(key)));
+}
+
+export function means(dialect: Dialect, { server }: Definition, wanted: Server): boolean {
+  return !!server && differingFields(fieldsIn(dialect, server), fieldsIn(dialect, wanted)).length === 0;
+}
+
+/**
+ * The entry that gives `wanted` in this agent, or why there is none. No entry is trusted until it
+ * has been read back: a native form that loses nothing wins, and the launcher covers the rest.
+ */
+export function express(
+  agent: Agent,
+  wanted: Server,
+  previous: Definition | undefined,
+  program: () => readonly string[],
+): Expression | string {
+  const { dialect, title } = agent;
+  const server = previous?.server
+    ? fromFields(spelledLike(toFields(previous.server), toFields(wanted)))
+    : wanted;
+  const objection = dialect.objectToServer?.(server);
+  if (objection) return objection;
+
+  const direct = encodeOver(dialect, server, server, previous);
+  const limitation = limitationOf(dialect, server) ?? (direct.lost && dialect.explainLoss(direct.lost));
+  if (!limitation) return { raw: direct.raw, native: server };
+
+  const obstacle = `${title} ${limitation}`;
+  if (previous?.bound) return `${obstacle}, and the launcher cannot take over because ${previous.bound}`;
+  const native = toLauncherEntry(server, {
+    program: previous?.launcher ?? program(),
+    forwardVariables: dialect.forwardsVariables,
+    filtersIncluded: !dialect.hasAllowList,
+    filtersExcluded: (tool) => !dialect.canExclude(tool),
+  });
+  const { raw, lost } = encodeOver(dialect, native, server, previous);
+  return lost ? `${obstacle}, and the launcher cannot carry ${lost}` : { raw, native, obstacle };
+}
+
+/** Losses that reading an entry back would not show. */
+function limitationOf(dialect: Dialect, server: Server): string | undefined {
+  if (referencesOf(server).some(isSecret)) return "cannot read the secret store";
+  if (server.transport !== "stdio" && server.sharedLogin) return "cannot use mcpctl's login";
+  const tool = server.excludeTools.find((name) => !dialect.canExclude(name));
+  return tool === undefined ? undefined : `cannot exclude "${tool}"`;
+}
+
+/** Encodes `native` with the least change to the previous entry that still reads back as `meant`. */
+function encodeOver(
+  dialect: Dialect,
+  native: Server,
+  meant: Server,
+  previous: Definition | undefined,
+): { raw: Table; lost?: string } {
+  const checked = (raw: Table): { raw: Table; lost?: string } => {
+    const { server, problem, bound } = interpret(dialect, raw);
+    if (!server) return { raw, lost: problem?.path[0] ?? "transport" };
+    const lost = differingFields(fieldsIn(dialect, meant), fieldsIn(dialect, server)).find(
+      (field) => !(dialect.spellExclusion && field.startsWith(EXCLUDED_TOOL)),
+    );
+    return { raw, lost: lost ?? (bound === previous?.bound ? undefined : bound && "a value") };
+  };
+  const old = previous?.raw;
+  const was = isTable(old) ? dialect.decode(old).server : undefined;
+  if (!isTable(old) || !was) return checked(dialect.encode(native));
+
+  const [before, after] = [dialect.encode(was, old), dialect.encode(native, old)];
+  if ((was.transport === "stdio") === (native.transport === "stdio")) {
+    const patched = checked(carryOver(old, before, after) as Table);
+    if (!patched.lost) return patched;
+  }
+  const kept = Object.entries(old).filter(
+    ([key]) => !dialect.transportKeys.includes(key) && !(key in before),
+  );
+  return checked({ ...dialect.encode(native), ...Object.fromEntries(kept) });
+}
+
+/** Applies the difference between two canonical entries to one as the user spelled it. */
+function carryOver(raw?: Value, before?: Value, after?: Value): Value | undefined {
+  if (sameValue(before, after)) return raw;
+  if (isTable(raw) && (after === undefined || isTable(after))) {
+    const pairs = [...new Set([...Object.keys(raw), ...Object.keys(after ?? {})])]
+      .map((key) => [key, carryOver(...[raw, before, after].map((table) => valueAt(table, [key])))])
+      .filter(([, value]) => value !== undefined);
+    return after === undefined && pairs.length === 0 ? undefined : Object.fromEntries(pairs);
+  }
+  if (Array.isArray(raw) && Array.isArray(before) && Array.isArray(after) && raw.length === before.length) {
+    const spellings = new Map(before.map((item, index) => [item, raw[index]]));
+    return after.map((item) => spellings.get(item) ?? item);
+  }
+  return after;
+}

@@ -1,0 +1,147 @@
+import type { Document, Liberty } from "../documents/types.ts";
+import { UserError } from "../model/errors.ts";
+import type { Value } from "../model/json.ts";
+import { isTable, type Path, type Table, tableAt, valueAt } from "../model/json.ts";
+import { fromLauncherEntry, mcpctlInvocation } from "../model/launcher-entry.ts";
+import type { ConfigFile, FileEdit } from "../store/plan.ts";
+import type { Snapshot } from "../store/snapshot.ts";
+import type { Definition, Dialect, FileProblem, Source } from "./agent.ts";
+import { invalid } from "./schema.ts";
+
+/** Far above the few dozen servers that people configure. */
+export const MAX_SERVERS = 20_000;
+
+const LIBERTIES: Readonly<Record<Liberty["kind"], readonly [found: string, hint: string]>> = {
+  bom: ["starts with a byte-order mark", "Run `mcpctl doctor --fix` to remove it."],
+  comment: ["has a comment", "Remove the comments."],
+  "trailing-comma": ["has a trailing comma", "Run `mcpctl doctor --fix` to remove it."],
+  empty: ["is empty", "Put {} in it, or delete it."],
+};
+
+export interface FileSpec {
+  readonly scope: Source["scope"];
+  readonly file: ConfigFile;
+  /** What the agent's own parser will not accept in this file. */
+  readonly refuses?: readonly Liberty["kind"][];
+}
+
+export interface ReadFile extends FileSpec {
+  readonly document?: Document;
+  readonly data: Table;
+  readonly error?: UserError;
+}
+
+export function jsonFile(path: string, isPrivate: boolean): ConfigFile {
+  return { path, format: "json", isPrivate };
+}
+
+/** Reads one agent's files, and collects what is wrong with them so that one bad file hides no other. */
+export class FileReader {
+  readonly problems: FileProblem[] = [];
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly agentTitle: string,
+  ) {}
+
+  read(spec: FileSpec): ReadFile {
+    let document: Document | undefined;
+    try {
+      document = this.snapshot.read(spec.file);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      return { ...spec, data: {}, error: this.report("unreadable", spec, error) };
+    }
+    const data = document?.data ?? {};
+    // A planned edit fills an empty file while its text is still the old one.
+    const liberties = document?.liberties.filter(
+      ({ kind }) => kind !== "empty" || Object.keys(data).length === 0,
+    );
+    const refused = liberties?.find(({ kind }) => spec.refuses?.includes(kind));
+    if (refused) {
+      const [found, hint] = LIBERTIES[refused.kind];
+      const position = { file: spec.file.path, line: refused.line, column: refused.column };
+      this.report(
+        "refused",
+        spec,
+        new UserError(`${this.agentTitle} refuses a file that ${found}`, hint, position),
+      );
+    }
+    return {
+      ...spec,
+      data,
+      document: liberties?.some(({ kind }) => kind === "empty") ? undefined : document,
+    };
+  }
+
+  source(read: ReadFile, key: Path, writable: boolean, scope = read.scope): Source {
+    const { file, document, data } = read;
+    const table = valueAt(data, key);
+    const source = { scope, file, key, writable, document, servers: {}, error: read.error };
+    if (table !== undefined && !isTable(table)) {
+      return this.refuse(
+        source,
+        `"${key.at(-1)}" must map names to servers`,
+        "Make it a table, or remove it.",
+      );
+    }
+    if (Object.keys(table ?? {}).length > MAX_SERVERS) {
+      return this.refuse(source, `more than ${MAX_SERVERS} servers`, "Remove the ones you do not use.");
+    }
+    return { ...source, servers: tableAt(data, key) };
+  }
+
+  /** The source as one whose servers cannot be known. */
+  refuse(source: Source, message: string, hint: string): Source {
+    const error = new UserError(message, hint, { file: source.file.path, line: 1 });
+    return { ...source, servers: {}, error: this.report("unreadable", source, error) };
+  }
+
+  report(kind: FileProblem["kind"], { file, scope }: FileSpec, error: UserError): UserError {
+    if (!this.problems.some((known) => known.file.path === file.path && known.kind === kind)) {
+      this.problems.push({ kind, file, scope, error });
+    }
+    return error;
+  }
+
+  problemWith(file: ConfigFile): FileProblem | undefined {
+    return this.problems.find((problem) => problem.file.path === file.path);
+  }
+}
+
+/** Decodes an entry and sees through the launcher. */
+export function interpret(dialect: Dialect, raw: Value): Omit<Definition, "name" | "source" | "raw"> {
+  const reading = dialect.decode(raw);
+  const native = reading.server;
+  const inner = native && fromLauncherEntry(native);
+  if (!native || inner === undefined) return { ...reading, native };
+  if (typeof inner === "string")
+    return { ...invalid(`\`mcpctl run\` cannot start: ${inner}`, "args"), native };
+  return { ...reading, server: inner, native, launcher: mcpctlInvocation(native)?.program };
+}
+
+export function definitionsNamed(name: string, sources: readonly Source[], dialect: Dialect): Definition[] {
+  return sources.flatMap((source) => {
+    const raw = valueAt(source.servers, [name]);
+    return raw === undefined ? [] : [{ name, source, raw, ...interpret(dialect, raw) }];
+  });
+}
+
+export function setValue(file: ConfigFile, path: Path, value: Value | undefined): FileEdit {
+  return { file, edit: value === undefined ? { kind: "delete", path } : { kind: "set", path, value } };
+}
+
+export function setEntry(
+  { name, source }: Pick<Definition, "name" | "source">,
+  raw: Table | undefined,
+): FileEdit {
+  return setValue(source.file, [...source.key, name], raw);
+}
+
+export function setItem(file: ConfigFile, path: Path, item: string, present: boolean): FileEdit {
+  return { file, edit: { kind: present ? "add-item" : "remove-item", path, item } };
+}
+
+export function locate({ position, message }: UserError): string {
+  return `${[position?.file, position?.line].filter(Boolean).join(":")}: ${message}`;
+}

@@ -1,0 +1,168 @@
+import { UserError } from "../../model/errors.ts";
+import { compact, stringsAt, valueAt } from "../../model/json.ts";
+import { pathsOf } from "../../system/directories.ts";
+import type {
+  Configuration,
+  Context,
+  Definition,
+  Edits,
+  Entry,
+  FileProblem,
+  NewEntry,
+  Source,
+  Status,
+} from "../agent.ts";
+import {
+  definitionsNamed,
+  FileReader,
+  jsonFile,
+  locate,
+  type ReadFile,
+  setEntry,
+  setValue,
+} from "../files.ts";
+import { shadow } from "../precedence.ts";
+import { dialect, TITLE } from "./dialect.ts";
+import {
+  PROJECT_FILE,
+  systemDefaultsPath,
+  systemSettingsPath,
+  trustedFoldersPath,
+  userPath,
+} from "./locations.ts";
+import { decidingRule, TRUST_LEVELS, trustedByRules, trustOverride } from "./trust.ts";
+
+const REFUSED = ["bom", "trailing-comma", "empty"] as const;
+
+function enablementKey(name: string): string {
+  return name.trim().toLowerCase();
+}
+
+export class GeminiConfiguration implements Configuration {
+  readonly sources: readonly Source[];
+  readonly problems: readonly FileProblem[];
+  /** In rising precedence. */
+  readonly settings: readonly ReadFile[];
+  readonly isTrusted: boolean;
+  private readonly enablement: ReadFile;
+  private readonly trustedFolders: ReadFile;
+  private readonly directory: string;
+
+  constructor(private readonly context: Context) {
+    const { host, root, snapshot } = context;
+    const reader = new FileReader(snapshot, TITLE);
+    const read = (scope: Source["scope"], path: string, refuses: ReadFile["refuses"] = REFUSED): ReadFile =>
+      reader.read({ scope, file: jsonFile(path, scope === "user"), refuses });
+    this.problems = reader.problems;
+    this.directory = root ?? host.cwd;
+    this.settings = [
+      read("managed", systemDefaultsPath(host)),
+      read("user", userPath(host, "settings.json")),
+      ...(root ? [read("project", pathsOf(host).join(root, PROJECT_FILE))] : []),
+      read("managed", systemSettingsPath(host)),
+    ];
+    this.sources = this.settings.map((file) => reader.source(file, ["mcpServers"], file.scope !== "managed"));
+    this.enablement = read("user", userPath(host, "mcp-server-enablement.json"), [...REFUSED, "comment"]);
+    this.trustedFolders = read("user", trustedFoldersPath(host));
+
+    const { data: rules, file } = this.trustedFolders;
+    const mistyped = Object.keys(rules).find((key) => !TRUST_LEVELS.includes(rules[key]));
+    if (mistyped !== undefined) {
+      const message = `${TITLE} refuses the trust level of ${mistyped}`;
+      reader.report(
+        "refused",
+        this.trustedFolders,
+        new UserError(message, `Use ${TRUST_LEVELS.join(" or ")}.`, { file: file.path }),
+      );
+    }
+    this.isTrusted = trustOverride(host, this.settings) ?? trustedByRules(host, rules, this.directory);
+  }
+
+  entriesNamed(name: string): Entry[] {
+    const definitions = definitionsNamed(name, this.sources, dialect);
+    return shadow(
+      definitions.map((definition) => ({
+        ...definition,
+        ...this.statusOf(definition),
+        outerFilter: { excludeTools: this.excludedBySettings(definition) },
+      })),
+    );
+  }
+
+  write(entry: NewEntry): Edits {
+    const extras = compact({ description: entry.description, trust: entry.autoApprove || undefined });
+    return [setEntry(entry, { ...entry.raw, ...extras })];
+  }
+
+  erase(entry: Entry): Edits {
+    return [setEntry(entry, undefined)];
+  }
+
+  readonly switching = {
+    reach: "Gemini CLI turns a server on or off by name, in every project and scope.",
+    set: ({ name }: Entry, enabled: boolean): Edits =>
+      this.isDisabled(name) === enabled
+        ? [setValue(this.enablement.file, [enablementKey(name)], enabled ? undefined : { enabled })]
+        : [],
+  };
+
+  readonly trust = {
+    alsoEnables: "the project's settings, hooks, commands and .env file, and every server added to it later",
+    set: (_names: readonly string[], trusted: boolean): Edits => {
+      const { host } = this.context;
+      const { file, data: rules } = this.trustedFolders;
+      if (trustedByRules(host, rules, this.directory) === trusted) return [];
+      const { [this.directory]: _own, ...others } = rules;
+      const deniedAbove = trustedByRules(host, others, this.directory) ? "DO_NOT_TRUST" : undefined;
+      const level = trusted ? "TRUST_FOLDER" : deniedAbove;
+      const after = compact({ ...rules, [this.directory]: level });
+      return trustedByRules(host, after, this.directory) === trusted
+        ? [setValue(file, [this.directory], level)]
+        : `the rule for ${decidingRule(host, after, this.directory)} in ${file.path} overrides this folder's`;
+    },
+  };
+
+  private isDisabled(name: string): boolean {
+    return valueAt(this.enablement.data, [enablementKey(name), "enabled"]) === false;
+  }
+
+  /** The settings that judge a definition. One project's say nothing about a user's server elsewhere. */
+  private settingsFor({ source }: Definition): readonly ReadFile[] {
+    return this.settings.filter(({ scope }) => scope !== "project" || source.scope === "project");
+  }
+
+  private excludedBySettings(definition: Definition): string[] {
+    const prefix = `mcp_${definition.name}_`;
+    return this.settingsFor(definition)
+      .flatMap(({ data }) => stringsAt(data, ["tools", "exclude"]))
+      .filter((tool) => tool.startsWith(prefix))
+      .map((tool) => tool.slice(prefix.length));
+  }
+
+  private policyOn({ name, source }: Definition): string | undefined {
+    for (const { data, file, scope } of this.settings) {
+      if (scope === "project" && source.scope !== "project" && !this.isTrusted) continue;
+      const allowed = stringsAt(data, ["mcp", "allowed"]);
+      if (stringsAt(data, ["mcp", "excluded"]).includes(name)) return `mcp.excluded in ${file.path} lists it`;
+      if (allowed.length > 0 && !allowed.includes(name))
+        return `mcp.allowed in ${file.path} does not list it`;
+    }
+    return undefined;
+  }
+
+  private statusOf(definition: Definition): Status {
+    if (definition.problem) return { state: "invalid", reason: definition.problem.message };
+    const policy = this.policyOn(definition);
+    if (policy) return { state: "blocked", reason: policy };
+    if (this.isDisabled(definition.name))
+      return { state: "disabled", reason: "it is turned off in every project" };
+    const [broken] = this.problems;
+    if (broken?.kind === "unreadable" && broken.file === this.enablement.file) {
+      return { state: "disabled", reason: `every server is off because of ${locate(broken.error)}` };
+    }
+    if (broken) return { state: "unloaded", reason: locate(broken.error) };
+    return this.isTrusted
+      ? { state: "active" }
+      : { state: "untrusted", reason: "this folder is not trusted" };
+  }
+}

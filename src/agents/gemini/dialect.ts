@@ -1,0 +1,142 @@
+import * as z from "zod/mini";
+import { compact, type Table } from "../../model/json.ts";
+import { guessTransport, type RemoteServer, type Server } from "../../model/server.ts";
+import type { Dialect, Reading } from "../agent.ts";
+import * as field from "../schema.ts";
+import { formatOnce, formatTwice, hasOwnExpansion, parseOnce, parseTwice } from "./text.ts";
+
+export const TITLE = "Gemini CLI";
+
+/** Gemini takes these out of an entry's `env`, so they are no part of what the entry means. */
+export const DROPPED_ENV_KEY =
+  /^(?:NODE_(?:OPTIONS|CLI_FLAGS|PATH)|_FORCE_NODE_OPTIONS|ELECTRON_RUN_AS_NODE|PYTHON(?:PATH|STARTUP)|RUBY(?:OPT|LIB)|PERL5(?:OPT|LIB|DB)|LD_(?:PRELOAD|AUDIT|DEBUG|PROFILE|LIBRARY_PATH)|DYLD_(?:INSERT_LIBRARIES|FORCE_FLAT_NAMESPACE|(?:FALLBACK_)?(?:LIBRARY|FRAMEWORK)_PATH)|(?:BASH_)?ENV|JAVA_TOOL_OPTIONS|_JAVA_OPTIONS|CLASSPATH|DOTNET_STARTUP_HOOKS|CORECLR_(?:PROFILER_PATH|ENABLE_PROFILING))$/i;
+
+const CALLBACK = /^http:\/\/localhost:(\d+)\/oauth\/callback$/;
+const OWN_OAUTH_KEYS = ["clientSecret", "authorizationUrl", "tokenUrl", "audiences"].map(
+  (key) => `oauth.${key}`,
+);
+
+const transport = {
+  type: z.optional(z.unknown()),
+  command: field.text,
+  args: z.optional(
+    z.array(
+      z.custom<string | number>((item) => typeof item === "string" || typeof item === "number", "a string"),
+      "a list of strings",
+    ),
+  ),
+  env: field.textMap,
+  cwd: field.text,
+  url: field.text,
+  httpUrl: field.text,
+  headers: field.textMap,
+  authProviderType: field.text,
+  oauth: z.optional(
+    z.object({ clientId: field.text, scopes: field.texts, redirectUri: field.text }, "an object"),
+  ),
+};
+const schema = z.object({
+  ...transport,
+  timeout: z.optional(z.custom<number | string>((value) => Number(value) >= 0, "a number of milliseconds")),
+  includeTools: field.texts,
+  excludeTools: field.texts,
+});
+
+function read(entry: z.infer<typeof schema>, raw: Table): Reading {
+  const limits = {
+    toolTimeoutMs: Math.round(Number(entry.timeout)) || undefined,
+    // Gemini matches `tool(anything)` as `tool`, in this list only.
+    includeTools: entry.includeTools?.map((tool) => tool.replace(/\(.*/s, "")),
+    excludeTools: entry.excludeTools ?? [],
+  };
+  const url = entry.httpUrl || entry.url;
+  const ownExpansion = Object.values((url ? entry.headers : entry.env) ?? {}).some(hasOwnExpansion)
+    ? "it uses a form of ${…} that other agents read differently"
+    : undefined;
+
+  if (!url) {
+    if (!entry.command) return field.invalid('the entry has no "command", "url" or "httpUrl"');
+    const server: Server = {
+      transport: "stdio",
+      command: parseOnce(entry.command),
+      args: (entry.args ?? []).map((arg) => parseOnce(String(arg))),
+      env: new Map(
+        [...field.parseValues(entry.env, parseTwice)].filter(([key]) => !DROPPED_ENV_KEY.test(key)),
+      ),
+      cwd: entry.cwd ? parseOnce(entry.cwd) : undefined,
+      ...limits,
+    };
+    return { server, bound: ownExpansion };
+  }
+
+  const { clientId, scopes, redirectUri } = entry.oauth ?? {};
+  const port = CALLBACK.exec(redirectUri ?? "")?.[1];
+  const declared = entry.type === "sse" ? "sse" : "http";
+  const server: Server = {
+    transport: entry.httpUrl ? "http" : entry.type === undefined ? guessTransport(url) : declared,
+    url: parseOnce(url),
+    headers: field.parseValues(entry.headers, parseTwice),
+    oauth: { clientId, scopes, callbackPort: port ? Number(port) : undefined },
+    ...limits,
+  };
+  const ownKeys = [
+    ...((entry.authProviderType ?? "dynamic_discovery") === "dynamic_discovery" ? [] : ["authProviderType"]),
+    ...OWN_OAUTH_KEYS,
+    ...(port ? [] : ["oauth.redirectUri"]),
+  ];
+  return { server, bound: field.boundBy(raw, ownKeys) ?? ownExpansion };
+}
+
+function encodeRemote(server: RemoteServer, previous?: Table): Table {
+  const { clientId, scopes, callbackPort } = server.oauth;
+  const redirectUri =
+    callbackPort === undefined ? undefined : `http://localhost:${callbackPort}/oauth/callback`;
+  const oauth = field.unlessEmpty(compact({ clientId, scopes: field.unlessEmpty(scopes), redirectUri }));
+  const url = formatOnce(server.url);
+  // `httpUrl` is the one spelling of streamable HTTP that every release reads.
+  const usesUrl =
+    server.transport === "sse" || (previous?.url !== undefined && previous.httpUrl === undefined);
+  return compact({
+    ...(usesUrl ? { url, type: server.transport } : { httpUrl: url }),
+    headers: field.formatValues(server.headers, formatTwice),
+    oauth: oauth && { enabled: true, ...oauth },
+  });
+}
+
+function encode(server: Server, previous?: Table): Table {
+  return compact({
+    ...(server.transport === "stdio"
+      ? {
+          command: formatOnce(server.command),
+          args: field.unlessEmpty(server.args.map(formatOnce)),
+          env: field.formatValues(server.env, formatTwice),
+          cwd: server.cwd && formatOnce(server.cwd),
+        }
+      : encodeRemote(server, previous)),
+    timeout: server.toolTimeoutMs,
+    includeTools: server.includeTools,
+    excludeTools: field.unlessEmpty(server.excludeTools),
+  });
+}
+
+export const dialect: Dialect = {
+  decode: (raw) => field.readEntry(schema, raw, read),
+  encode,
+  explainLoss: (lost) =>
+    lost.startsWith("env.") && DROPPED_ENV_KEY.test(lost.slice(4))
+      ? `drops ${lost}`
+      : `would read ${lost} differently`,
+  knownKeys: [
+    ...Object.keys(schema.shape),
+    "description",
+    "trust",
+    "targetAudience",
+    "targetServiceAccount",
+    "tcp",
+  ],
+  transportKeys: Object.keys(transport),
+  lacks: ["startupTimeoutMs"],
+  hasAllowList: true,
+  canExclude: (tool) => !tool.includes("*"),
+  forwardsVariables: true,
+};

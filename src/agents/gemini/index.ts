@@ -1,0 +1,17 @@
+import { existsSync } from "node:fs";
+import { findProgram } from "../../system/programs.ts";
+import type { Agent } from "../agent.ts";
+import { GeminiConfiguration } from "./configuration.ts";
+import { dialect, TITLE } from "./dialect.ts";
+import { PROJECT_FILE, userPath } from "./locations.ts";
+
+export const gemini: Agent = {
+  id: "gemini",
+  title: TITLE,
+  scopes: ["project", "user"],
+  projectFile: PROJECT_FILE,
+  dialect,
+  isInstalled: (host) => existsSync(userPath(host, "settings.json")) || !!findProgram("gemini", host.env),
+  objectToName: () => undefined,
+  load: (context) => new GeminiConfiguration(context),
+};

@@ -1,0 +1,53 @@
+import {
+  formatReference,
+  parseTemplate,
+  type Template,
+  VARIABLE_NAME,
+  variable,
+} from "../../model/template.ts";
+
+/*
+ * Gemini expands every string once, and env and header values a second time. It has no escape, so a
+ * literal `$` is written as the default of a variable that nobody sets.
+ */
+const NEVER_SET = "MCPCTL_DOLLAR";
+
+const FIRST_PASS = new RegExp(`\\$(${VARIABLE_NAME})|\\$\\{(${VARIABLE_NAME})(?::-([^}]*))?\\}`, "g");
+const BOTH_PASSES = new RegExp(
+  `\\$(${VARIABLE_NAME})|\\$\\{(${VARIABLE_NAME})(?::?-([^}]*))?\\}|\\\\\\$(?!\\{\\w+:-\\\\\\$\\})`,
+  "g",
+);
+
+function parseWith(text: string, syntax: RegExp, dollar: string): Template {
+  return parseTemplate(text, syntax, ([, bare, braced, fallback]) => {
+    const name = bare ?? braced;
+    return name === undefined || fallback === dollar ? "$" : variable(name, fallback);
+  });
+}
+
+function formatWith(value: Template, dollar: string, unsafe: RegExp): string {
+  const escaped = (): string => formatReference(variable(NEVER_SET, dollar));
+  return value
+    .map((part, index) => {
+      if (typeof part !== "string") return formatReference(part);
+      const joinsReference = index < value.length - 1 && part.endsWith("$");
+      return joinsReference
+        ? part.slice(0, -1).replace(unsafe, escaped) + escaped()
+        : part.replace(unsafe, escaped);
+    })
+    .join("");
+}
+
+export const parseOnce = (text: string): Template => parseWith(text, FIRST_PASS, "$");
+export const parseTwice = (text: string): Template => parseWith(text, BOTH_PASSES, "\\$");
+export const formatOnce = (value: Template): string => formatWith(value, "$", /\$(?=[A-Za-z_{])/g);
+export const formatTwice = (value: Template): string =>
+  formatWith(value, "\\$", /\$(?=[A-Za-z_{])|(?<=\\)\$/g);
+
+/** Whether the second pass does something here that a template cannot say: `${A:+y}`, `${A:-$B}`. */
+export function hasOwnExpansion(text: string): boolean {
+  const rest = text.replace(BOTH_PASSES, (_match, _bare, _braced, fallback = "") =>
+    fallback !== "\\$" && /\$[A-Za-z_{]|\\\$/.test(fallback) ? "${nested}" : " ",
+  );
+  return /\$\{[^{}]+\}/.test(rest);
+}

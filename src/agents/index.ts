@@ -1,0 +1,6 @@
+import type { Agent } from "./agent.ts";
+import { claude } from "./claude/index.ts";
+import { codex } from "./codex/index.ts";
+import { gemini } from "./gemini/index.ts";
+
+export const AGENTS: readonly Agent[] = [claude, gemini, codex];

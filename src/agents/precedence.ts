@@ -1,0 +1,15 @@
+import type { Entry } from "./agent.ts";
+
+/** For agents that use one whole entry of a name: each active one below the last is shadowed. */
+export function shadow(entries: readonly Entry[]): Entry[] {
+  const winner = entries.findLast(({ state }) => state === "active");
+  return entries.map((entry) =>
+    winner && entry !== winner && entry.state === "active"
+      ? {
+          ...entry,
+          state: "shadowed",
+          reason: `the ${winner.source.scope} entry in ${winner.source.file.path} wins`,
+        }
+      : entry,
+  );
+}
