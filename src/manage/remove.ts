@@ -1,0 +1,28 @@
+import { Draft } from "../workspace/draft.ts";
+import { requireWritableEntries } from "../workspace/lookup.ts";
+import type { Outcome } from "../workspace/outcome.ts";
+import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+import { defaultScope } from "./add.ts";
+
+export function planRemove(workspace: Workspace, name: string, selection: Selection): Outcome {
+  const scope = defaultScope(selection);
+  const belongsIn = workspace.agentsFor(scope, name);
+  const agents =
+    selection.agents ??
+    [...new Set([...USUAL_AGENTS, ...belongsIn])].filter((agent) => agent.scopes.includes(scope));
+  for (const agent of agents) {
+    const { error } = workspace.source(agent, scope);
+    if (error) throw error;
+  }
+
+  const draft = new Draft(workspace);
+  const removed = requireWritableEntries(workspace, name, { agents, scope }).filter((entry) =>
+    draft.remove(entry),
+  );
+  const remaining = belongsIn.filter((agent) => !removed.some((entry) => entry.agent === agent));
+  // Without a pin, the next sync on any machine would copy the server back.
+  const isKeptElsewhere = remaining.some((agent) => workspace.entry(agent, scope, name));
+  if (!isKeptElsewhere) draft.pin(scope, name, undefined);
+  else if (remaining.length < belongsIn.length) draft.pin(scope, name, remaining);
+  return draft.finish();
+}

@@ -1,0 +1,196 @@
+import type { Agent, Edits, Extras } from "../agents/agent.ts";
+import { express, means } from "../agents/express.ts";
+import { literalSecretsOf } from "../model/describe.ts";
+import type { UserError } from "../model/errors.ts";
+import { sameValue, stringsAt, valueAt } from "../model/json.ts";
+import { mcpctlInvocation } from "../model/launcher-entry.ts";
+import { labelOf, type Scope, type Server } from "../model/server.ts";
+import type { Bookkeeping, Change, FileEdit } from "../store/plan.ts";
+import { absoluteProgram, ownProgram } from "../system/programs.ts";
+import { recordAgreement, type Touched } from "./agreement.ts";
+import { launchFingerprint } from "./base.ts";
+import { nextSteps } from "./next-steps.ts";
+import type { Conflict, Outcome, Skip } from "./outcome.ts";
+import type { AgentEntry, Workspace } from "./workspace.ts";
+
+export interface WritePolicy {
+  readonly allowSecrets?: boolean;
+  readonly nativeOnly?: boolean;
+}
+
+export interface Target {
+  readonly agent: Agent;
+  readonly scope: Scope;
+  readonly name: string;
+}
+
+export interface PutOptions extends Extras, Pick<Change, "forgetsOldValues"> {
+  /** Start from nothing, without the settings that only this agent knows. */
+  readonly replace?: boolean;
+  /** Write the entry anew even if it already means the same. */
+  readonly refresh?: boolean;
+  /** The user has just given this server, so doctor may start it. */
+  readonly isUsersOwn?: boolean;
+}
+
+export function targetOf({ agent, source, name }: AgentEntry): Target {
+  return { agent, name, scope: source.scope as Scope };
+}
+
+/** Collects a command's changes as data. Every entry that mcpctl writes passes the checks in `put`. */
+export class Draft {
+  readonly changes: Change[] = [];
+  readonly skipped: Skip[] = [];
+  readonly conflicts: Conflict[] = [];
+  readonly errors: UserError[] = [];
+  readonly notes = new Set<string>();
+  private readonly touched = new Map<string, Touched>();
+  private readonly original: Workspace;
+  private program?: string[];
+
+  constructor(
+    public workspace: Workspace,
+    private readonly policy: WritePolicy = {},
+  ) {
+    this.original = workspace;
+  }
+
+  /** Makes the target's entry mean `server`. Returns false, with a skip, when it cannot. */
+  put(target: Target, server: Server, options: PutOptions = {}): boolean {
+    const { agent, scope, name } = target;
+    const source = this.workspace.source(agent, scope);
+    if (source.error) throw source.error;
+    const existing = this.workspace.entry(agent, scope, name);
+    const isSame = existing && !existing.problem && means(agent.dialect, existing, server);
+    if (isSame && !options.refresh) return this.touch(target, options.isUsersOwn && server);
+
+    const previous = options.replace && !isSame ? undefined : existing;
+    const expression =
+      agent.objectToName(name) ??
+      this.objectToSecrets(scope, server, existing) ??
+      express(agent, server, previous, () => this.programFor(agent));
+    if (typeof expression === "string") return this.skip(target, expression);
+    const { obstacle, native, raw } = expression;
+    if (obstacle && this.policy.nativeOnly)
+      return this.skip(target, `${obstacle}, and --native-only rules out the launcher`);
+
+    const edits = this.workspace.configuration(agent).write({ ...options, name, source, raw, native });
+    if (!this.change(target, existing ? "update" : "add", edits, options)) return false;
+    if (obstacle && !existing?.launcher)
+      this.notes.add(`${name} starts through \`mcpctl run\`, because ${obstacle}.`);
+    if (scope === "project" && mcpctlInvocation(native)?.program.length === 2) {
+      this.notes.add(
+        "mcpctl is not on PATH, so the project's entries name it by absolute paths that work on this machine only.",
+      );
+    }
+    return this.touch(target, options.isUsersOwn && server);
+  }
+
+  remove(entry: AgentEntry): boolean {
+    if (entry.source.error) throw entry.source.error;
+    const target = targetOf(entry);
+    return (
+      this.change(target, "remove", this.workspace.configuration(entry.agent).erase(entry)) &&
+      this.touch(target)
+    );
+  }
+
+  /** Records edits under one action, or a skip if they are a refusal. Edits without effect are dropped. */
+  change(target: Target, action: string, edits: Edits, { forgetsOldValues }: PutOptions = {}): boolean {
+    if (typeof edits === "string") return this.skip(target, edits);
+    const { agent, scope, name } = target;
+    const effective = edits.filter((edit) => this.hasEffect(edit));
+    const shown = effective.find(({ order }) => !order) ?? effective[0];
+    if (shown) {
+      this.changes.push({
+        name,
+        agent: agent.id,
+        scope,
+        action,
+        file: shown.file.path,
+        edits: effective,
+        forgetsOldValues,
+      });
+    }
+    return true;
+  }
+
+  /** Records which agents a server belongs in; with none, that it belongs in the default ones. */
+  pin(scope: Scope, name: string, agents: readonly Agent[] | undefined): void {
+    if (scope === "local") return;
+    const settings = this.workspace.settings(scope);
+    const edits = settings.pin(name, agents).filter((edit) => this.hasEffect(edit));
+    if (edits.length === 0) return;
+    const agent = agents?.map(({ id }) => id).join(",") ?? "all";
+    this.changes.push({
+      name,
+      agent,
+      scope,
+      action: agents ? "pin" : "unpin",
+      file: settings.file.path,
+      edits,
+    });
+  }
+
+  skip({ agent, scope, name }: Target, reason: string, isExpected?: boolean): false {
+    this.skipped.push({ name, agent: agent.id, scope, reason, isExpected });
+    return false;
+  }
+
+  /** Makes later steps see the changes so far, as a move must see its own removal. */
+  advance(): Workspace {
+    this.workspace = this.original.after(this.changes.flatMap(({ edits }) => edits));
+    return this.workspace;
+  }
+
+  /** `bookkeeping` replaces the usual record of what the agents now agree on. */
+  finish(bookkeeping?: (after: Workspace) => Bookkeeping[]): Outcome {
+    const { changes, skipped, conflicts, errors, original } = this;
+    const after = this.advance();
+    return {
+      changes,
+      skipped,
+      conflicts,
+      errors,
+      notes: [...this.notes, ...nextSteps(after, changes)],
+      bookkeeping:
+        bookkeeping?.(after) ??
+        [...this.touched.values()].flatMap((touched) => recordAgreement(original, after, touched)),
+    };
+  }
+
+  private touch({ agent, scope, name }: Target, given?: Server | false): true {
+    const touched = this.touched.get(`${scope} ${name}`) ?? { scope, name, agents: new Set<Agent>() };
+    touched.agents.add(agent);
+    if (given) touched.added ??= launchFingerprint(given);
+    this.touched.set(`${scope} ${name}`, touched);
+    return true;
+  }
+
+  private hasEffect({ file, edit }: FileEdit): boolean {
+    if (edit.kind === "tidy") return true;
+    const data = this.workspace.snapshot.read(file)?.data;
+    if ("item" in edit) return stringsAt(data, edit.path).includes(edit.item) !== (edit.kind === "add-item");
+    return !sameValue(valueAt(data, edit.path), edit.kind === "set" ? edit.value : undefined);
+  }
+
+  private objectToSecrets(
+    scope: Scope,
+    server: Server,
+    existing: AgentEntry | undefined,
+  ): string | undefined {
+    if (scope !== "project" || this.policy.allowSecrets) return undefined;
+    const present = existing?.server ? literalSecretsOf(existing.server).map(({ secret }) => secret) : [];
+    const found = literalSecretsOf(server).find(({ secret }) => !present.includes(secret));
+    return (
+      found &&
+      `${labelOf(found)} holds a literal secret, and project files are shared; use \${VAR} or \${secret:NAME}, or pass --allow-secrets`
+    );
+  }
+
+  private programFor({ dialect }: Agent): string[] {
+    if (dialect.needsAbsoluteProgram) return absoluteProgram(this.workspace.host);
+    this.program ??= ownProgram(this.workspace.host);
+    return this.program;
+  }
+}

@@ -1,0 +1,59 @@
+import { closest, distance } from "fastest-levenshtein";
+import type { Agent } from "../agents/agent.ts";
+import { AGENTS } from "../agents/index.ts";
+import { UserError } from "../model/errors.ts";
+import { type AgentEntry, type Selection, USUAL_AGENTS, type Workspace } from "./workspace.ts";
+
+/** The candidate that `typed` is most likely a slip for. */
+export function nearest(typed: string, candidates: readonly string[]): string | undefined {
+  const folded = candidates.map((candidate) => candidate.toLowerCase());
+  const best = folded.length > 0 ? closest(typed.toLowerCase(), folded) : undefined;
+  const isClose =
+    best !== undefined &&
+    distance(typed.toLowerCase(), best) <= Math.max(typed.length > 3 ? 2 : 1, typed.length / 4);
+  return isClose ? candidates[folded.indexOf(best)] : undefined;
+}
+
+function whereElse(workspace: Workspace, name: string, searched: readonly Agent[]): string {
+  const found = workspace.entries(name, { agents: AGENTS }).find(({ source }) => source.writable);
+  if (found) {
+    const { agent, source } = found;
+    const option = searched.includes(agent) ? `--scope ${source.scope}` : `--agent ${agent.id}`;
+    return `${agent.title} has one in ${source.scope} scope: use ${option}.`;
+  }
+  const similar = nearest(name, workspace.names());
+  return similar ? `Did you mean "${similar}"?` : "`mcpctl list` shows every server.";
+}
+
+/** A server's entries in the selection. When there are none, the error says where to look. */
+export function requireEntries(workspace: Workspace, name: string, selection: Selection): AgentEntry[] {
+  const entries = workspace.entries(name, selection);
+  if (entries.length > 0) return entries;
+
+  const { agents = USUAL_AGENTS, scope } = selection;
+  // A file that cannot be read may well be where the server is.
+  const unreadable = agents
+    .flatMap((agent) => workspace.configuration(agent).sources)
+    .find((source) => source.error && (!scope || source.scope === scope));
+  if (unreadable) throw unreadable.error;
+
+  throw new UserError(
+    `no server named "${name}"${scope ? ` in ${scope} scope` : ""}`,
+    whereElse(workspace, name, agents),
+  );
+}
+
+/** As `requireEntries`, for a command that edits them. */
+export function requireWritableEntries(
+  workspace: Workspace,
+  name: string,
+  selection: Selection,
+): AgentEntry[] {
+  const entries = requireEntries(workspace, name, selection);
+  const writable = entries.filter(({ source }) => source.writable);
+  if (writable.length > 0) return writable;
+  throw new UserError(
+    `"${name}" is defined in ${entries[0]?.source.file.path}, which mcpctl does not write from here`,
+    "Run mcpctl in that directory, or ask whoever manages the file.",
+  );
+}

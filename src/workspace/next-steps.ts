@@ -1,0 +1,42 @@
+import { AGENTS } from "../agents/index.ts";
+import { referencesOf } from "../model/server.ts";
+import { isVariable } from "../model/template.ts";
+import { listOf } from "../model/words.ts";
+import type { Change } from "../store/plan.ts";
+import type { Workspace } from "./workspace.ts";
+
+const STARTS_A_SERVER = ["add", "update", "enable"];
+
+/** What the user still has to do before the changes take effect. */
+export function nextSteps(after: Workspace, changes: readonly Change[]): string[] {
+  const changed = changes.flatMap((change) =>
+    AGENTS.filter(({ id }) => id === change.agent && !change.action.endsWith("pin")).map((agent) => ({
+      ...change,
+      agent,
+    })),
+  );
+  const entries = changed
+    .filter(({ action }) => STARTS_A_SERVER.includes(action))
+    .flatMap(({ agent, scope, name }) => after.entry(agent, scope, name) ?? []);
+
+  const held = new Map<string, Set<string>>();
+  const waiting = new Set<string>();
+  for (const { agent, name, state, reason } of entries) {
+    const sentence = `${agent.title} will not start {}: ${reason}.`;
+    if (state === "pending" || state === "untrusted") waiting.add(agent.title);
+    else if (reason) held.set(sentence, (held.get(sentence) ?? new Set<string>()).add(name));
+  }
+  const unset = entries
+    .flatMap(({ server }) => (server ? referencesOf(server) : []))
+    .filter(isVariable)
+    .filter(({ variable, fallback }) => fallback === undefined && !after.host.env[variable])
+    .map(({ variable }) => variable);
+  const running = changed.map(({ agent }) => agent.title);
+
+  return [
+    ...Array.from(held, ([sentence, names]) => sentence.replace("{}", () => listOf(names))),
+    ...(unset.length > 0 ? [`Export ${listOf(unset)} where the agents start: not set in this shell.`] : []),
+    ...(waiting.size > 0 ? [`Approve the project in ${listOf(waiting)}, or run \`mcpctl trust\`.`] : []),
+    ...(running.length > 0 ? [`Restart ${listOf(running)} to load the change.`] : []),
+  ];
+}

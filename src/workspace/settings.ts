@@ -1,0 +1,49 @@
+import type { Agent } from "../agents/agent.ts";
+import { setValue } from "../agents/files.ts";
+import { AGENTS } from "../agents/index.ts";
+import { UserError } from "../model/errors.ts";
+import { type Path, type Table, valueAt } from "../model/json.ts";
+import type { ConfigFile, FileEdit } from "../store/plan.ts";
+import type { Snapshot } from "../store/snapshot.ts";
+
+const VERSION = 1;
+
+/** The optional file that narrows a scope's default agents and says which agents a server belongs in. */
+export class Settings {
+  private readonly data: Table;
+
+  constructor(
+    snapshot: Snapshot,
+    readonly file: ConfigFile,
+  ) {
+    this.data = snapshot.read(file)?.data ?? {};
+    if ((this.data.version ?? VERSION) !== VERSION) {
+      throw new UserError("these settings come from a newer mcpctl", "Upgrade mcpctl.", { file: file.path });
+    }
+  }
+
+  get agents(): Agent[] | undefined {
+    return this.agentsAt(["agents"]);
+  }
+
+  pinOf(name: string): Agent[] | undefined {
+    return this.agentsAt(["pins", name]);
+  }
+
+  /** With no agents, the pin is removed. */
+  pin(name: string, agents: readonly Agent[] | undefined): FileEdit[] {
+    const ids = agents?.map(({ id }) => id);
+    const version = ids && this.data.version === undefined ? [setValue(this.file, ["version"], VERSION)] : [];
+    return [...version, setValue(this.file, ["pins", name], ids)];
+  }
+
+  private agentsAt(path: Path): Agent[] | undefined {
+    const ids = valueAt(this.data, path);
+    if (ids === undefined) return undefined;
+    if (Array.isArray(ids) && ids.every((id) => AGENTS.some((agent) => agent.id === id))) {
+      return AGENTS.filter(({ id }) => ids.includes(id));
+    }
+    const hint = `Use a list of ${AGENTS.map(({ id }) => `"${id}"`).join(", ")}.`;
+    throw new UserError(`"${path.join(".")}" must list agents`, hint, { file: this.file.path });
+  }
+}
