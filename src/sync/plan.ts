@@ -1,0 +1,95 @@
+import type { Agent } from "../agents/agent.ts";
+import { UserError } from "../model/errors.ts";
+import type { Scope } from "../model/server.ts";
+import { Draft, type WritePolicy } from "../workspace/draft.ts";
+import type { Outcome } from "../workspace/outcome.ts";
+import type { Selection, Workspace } from "../workspace/workspace.ts";
+import { type Deletion, ServerSync } from "./server-sync.ts";
+
+export interface Subject {
+  readonly scope: Scope;
+  readonly name: string;
+}
+
+/** Named agents are the ones written. Every agent that a server belongs in is read. */
+export interface SyncOptions extends Selection, WritePolicy {
+  readonly names?: readonly string[];
+  readonly from?: Agent;
+  readonly prefer?: (subject: Subject) => Agent | undefined;
+  readonly prune?: (subject: Subject) => boolean;
+}
+
+export interface SyncOutcome extends Outcome {
+  readonly deletions: readonly Deletion[];
+}
+
+function syncScope(draft: Draft, scope: "project" | "user", options: SyncOptions): ServerSync[] {
+  const { workspace } = draft;
+  const { from, agents: named } = options;
+  const unusual = [...(named ?? []), ...(from ? [from] : [])].filter((agent) => agent.scopes.includes(scope));
+  const inScope = [...new Set([...workspace.defaultAgents(scope), ...unusual])];
+  const settings = workspace.settings(scope);
+  const names = options.names ?? [
+    ...new Set([...workspace.names({ agents: inScope, scope }), ...workspace.base(scope).names()]),
+  ];
+  const belongings = names.map((name) => ({
+    name,
+    agents: settings.pinOf(name) ? workspace.agentsFor(scope, name) : inScope,
+  }));
+
+  // An unreadable file may hold a restriction or a deletion, so nothing in its scope can be judged.
+  for (const agent of new Set([...inScope, ...belongings.flatMap(({ agents }) => agents)])) {
+    const { error } = workspace.source(agent, scope);
+    if (error) throw error;
+  }
+  return belongings.map(({ name, agents }) => {
+    const sync = new ServerSync(draft, scope, name, {
+      agents,
+      from,
+      mayWrite: (agent) => named?.includes(agent) ?? true,
+      prefer: options.prefer?.({ scope, name }),
+      prune: options.prune?.({ scope, name }) ?? false,
+    });
+    sync.plan();
+    return sync;
+  });
+}
+
+function scopesToSync({ root }: Workspace, scope: Scope | undefined): ("project" | "user")[] {
+  if (scope === "local")
+    throw new UserError("local scope is private and is never synced", "Use --scope project or user.");
+  if (scope) return [scope];
+  return root ? ["user", "project"] : ["user"];
+}
+
+function syncScopes(draft: Draft, options: SyncOptions): ServerSync[] {
+  return scopesToSync(draft.workspace, options.scope).flatMap((scope) => {
+    try {
+      // Codex merges a project's entry over the user's, so the project must see the user scope's changes.
+      draft.advance();
+      return syncScope(draft, scope, options);
+    } catch (error) {
+      if (!(error instanceof UserError) || !error.position) throw error;
+      draft.errors.push(error);
+      return [];
+    }
+  });
+}
+
+export function planSync(workspace: Workspace, options: SyncOptions = {}): SyncOutcome {
+  const draft = new Draft(workspace, options);
+  const syncs = syncScopes(draft, options);
+  for (const scope of new Set(syncs.map((sync) => sync.scope))) workspace.base(scope).assertUsable();
+  const outcome = draft.finish((after) => syncs.flatMap((sync) => sync.bookkeeping(after)));
+  return { ...outcome, deletions: syncs.flatMap(({ deletion }) => deletion ?? []) };
+}
+
+export type Drift = Pick<SyncOutcome, "changes" | "conflicts" | "skipped" | "deletions" | "errors">;
+
+/** What a sync would do, for commands that only report it. */
+export function findDrift(workspace: Workspace, options: SyncOptions = {}): Drift {
+  const draft = new Draft(workspace, options);
+  const deletions = syncScopes(draft, options).flatMap(({ deletion }) => deletion ?? []);
+  const { changes, conflicts, skipped, errors } = draft;
+  return { changes, conflicts, skipped, errors, deletions };
+}
