@@ -1,0 +1,105 @@
+import { UserError } from "../model/errors.ts";
+import { execute } from "../store/execute.ts";
+import type { Plan } from "../store/plan.ts";
+import type { Outcome } from "../workspace/outcome.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import type { WriteOptions } from "./options.ts";
+import { diffLines, outcomeJson, outcomeLines } from "./outcome.ts";
+import { confirm } from "./prompts.ts";
+import { EXIT, type Session } from "./session.ts";
+
+export type Planner<O extends Outcome = Outcome> = (workspace: Workspace) => O | Promise<O>;
+
+export interface Job<O extends Outcome = Outcome> {
+  /** The name of the command in the history, free of secrets. */
+  readonly title: string;
+  readonly plan: Planner<O>;
+  /** Asked, after the diff, before anything is written. Without a terminal, --yes must answer it. */
+  readonly question?: string;
+  /** What to say when there is nothing to do. */
+  readonly whenIdle?: string;
+}
+
+export function mayAsk(session: Session, { yes, dryRun, json }: WriteOptions): boolean {
+  return session.terminal.isInteractive && !yes && !dryRun && !json;
+}
+
+async function diffsOf(workspace: Workspace, plan: Plan): Promise<{ file: string; diff: string }[]> {
+  const { preview } = await import("../store/preview.ts");
+  return preview(workspace.snapshot, plan);
+}
+
+/** The planner, held to the edits that the user has seen and agreed to. Undefined if they declined. */
+async function agreed<O extends Outcome>(
+  session: Session,
+  options: WriteOptions,
+  job: Job<O>,
+): Promise<Planner<O> | undefined> {
+  if (!job.question || options.yes) return job.plan;
+  const workspace = new Workspace(session.host);
+  const shown = await job.plan(workspace);
+  if (shown.changes.length > 0) {
+    if (!mayAsk(session, options)) {
+      throw new UserError(
+        "this change needs your confirmation",
+        "Review it with --dry-run, then pass --yes.",
+      );
+    }
+    session.terminal.warn(diffLines(await diffsOf(workspace, shown)));
+    if (!(await confirm(job.question))) return undefined;
+  }
+  const edits = ({ changes }: Plan): string =>
+    JSON.stringify(changes, (_key, value) => (typeof value === "bigint" ? `${value}` : value));
+  return async (current) => {
+    const outcome = await job.plan(current);
+    if (edits(outcome) === edits(shown)) return outcome;
+    throw new UserError(
+      "the files changed while you were deciding; nothing was written",
+      "Run the command again.",
+    );
+  };
+}
+
+/** Previews or applies a job, and prints nothing. Undefined if the user declined. */
+export async function perform<O extends Outcome>(
+  session: Session,
+  options: WriteOptions,
+  job: Job<O>,
+): Promise<{ outcome: O; diffs?: { file: string; diff: string }[] } | undefined> {
+  const { host } = session;
+  if (options.dryRun) {
+    const workspace = new Workspace(host);
+    const outcome = await job.plan(workspace);
+    return { outcome, diffs: await diffsOf(workspace, outcome) };
+  }
+  const plan = await agreed(session, options, job);
+  return (
+    plan && { outcome: await execute(host, job.title, (snapshot) => plan(new Workspace(host, snapshot))) }
+  );
+}
+
+/** The path of every command that writes: plan, preview or apply, report. */
+export async function carryOut<O extends Outcome>(
+  session: Session,
+  options: WriteOptions,
+  job: Job<O>,
+): Promise<O | undefined> {
+  const { terminal } = session;
+  const { outcome, diffs } = (await perform(session, options, job)) ?? {};
+  if (!outcome) {
+    terminal.warn([["Nothing was changed."]]);
+    session.exitWith(EXIT.attention);
+    return undefined;
+  }
+  for (const error of outcome.errors) session.report(error);
+  if (options.json) terminal.json({ ...outcomeJson(outcome), diffs });
+  else
+    terminal.print([
+      ...diffLines(diffs ?? []),
+      ...(await outcomeLines(session, outcome, !!diffs, job.whenIdle)),
+    ]);
+  if (outcome.conflicts.length > 0 || outcome.skipped.some(({ isExpected }) => !isExpected))
+    session.exitWith(EXIT.attention);
+  if (outcome.errors.length > 0) session.exitWith(EXIT.failure);
+  return outcome;
+}

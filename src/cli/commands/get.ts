@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import { lineOf } from "../../documents/locate.ts";
+import { describeServer } from "../../model/describe.ts";
+import { requireEntries } from "../../workspace/lookup.ts";
+import { type AgentEntry, USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
+import { entryJson, reportBrokenFiles, stateSpan } from "../entries.ts";
+import { type SelectionOptions, selectionOf, withExamples, withSelection } from "../options.ts";
+import type { Session } from "../session.ts";
+import { table } from "../table.ts";
+import { type Line, styled } from "../terminal.ts";
+
+function settingsOf({ server }: AgentEntry): [string, string][] {
+  return server ? [...describeServer(server)] : [];
+}
+
+async function entryLines(session: Session, entry: AgentEntry): Promise<Line[]> {
+  const { agent, source, name, reason, launcher } = entry;
+  const line = source.document && lineOf(source.document, [...source.key, name]);
+  const settings = [...settingsOf(entry), ...(launcher ? [["through", "mcpctl run"]] : [])];
+  return [
+    [
+      styled("bold", agent.title),
+      ` (${source.scope})  `,
+      styled("dim", session.place({ file: source.file.path, line })),
+    ],
+    ...(
+      await table([
+        ["  state", stateSpan(entry)],
+        ...settings.map(([key, value = ""]) => [`  ${key}`, value]),
+      ])
+    ).map((row, index) => (index === 0 && reason ? [...row.slice(0, -1), `: ${reason}`] : row)),
+  ];
+}
+
+export function define(command: Command, session: Session): void {
+  withSelection(command)
+    .description("show one server as each agent has it, with secrets masked")
+    .argument("<name>")
+    .action(async (name: string, options: SelectionOptions) => {
+      const workspace = new Workspace(session.host);
+      const entries = requireEntries(workspace, name, selectionOf(options));
+      reportBrokenFiles(session, workspace, options.agent ?? USUAL_AGENTS);
+      if (options.json) {
+        const servers = entries.map((entry) => ({
+          ...entryJson(entry),
+          settings: Object.fromEntries(settingsOf(entry)),
+        }));
+        return session.terminal.json({ servers });
+      }
+      const blocks = await Promise.all(entries.map((entry) => entryLines(session, entry)));
+      session.terminal.print(blocks.flatMap((block, index) => (index === 0 ? block : [[], ...block])));
+    });
+  withExamples(command, "mcpctl get files", "mcpctl get files --agent codex --json");
+}

@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import type { Agent } from "../../agents/agent.ts";
+import { describeTarget } from "../../model/describe.ts";
+import { findDrift } from "../../sync/plan.ts";
+import { type AgentEntry, type Selection, USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
+import { entryJson, reportBrokenFiles, stateSpan } from "../entries.ts";
+import { type SelectionOptions, selectionOf, withExamples, withSelection } from "../options.ts";
+import type { Session } from "../session.ts";
+import { table } from "../table.ts";
+import { type Line, styled } from "../terminal.ts";
+
+const keyOf = (scope: string, name: string): string => `${scope} ${name}`;
+
+/** What a sync would make of each server that is out of step. */
+function driftLabels(workspace: Workspace, selection: Selection): Map<string, string> {
+  if (selection.scope === "local" || (selection.scope === "project" && !workspace.root)) return new Map();
+  const { changes, conflicts, deletions, skipped } = findDrift(workspace, selection);
+  const label = (items: readonly { scope: string; name: string }[], word: string): [string, string][] =>
+    items.map(({ scope, name }) => [keyOf(scope, name), word]);
+  return new Map([
+    ...label(
+      skipped.filter(({ isExpected }) => !isExpected),
+      "skipped",
+    ),
+    ...label(changes, "drift"),
+    ...label(deletions, "deleted"),
+    ...label(conflicts, "conflict"),
+  ]);
+}
+
+/** One row for each name in each scope, with a column for each agent. */
+function rowsOf(
+  entries: readonly AgentEntry[],
+  agents: readonly Agent[],
+  drift: ReadonlyMap<string, string>,
+): Line[] {
+  const groups = new Map<string, [AgentEntry, ...AgentEntry[]]>();
+  for (const entry of entries) {
+    const key = keyOf(entry.source.scope, entry.name);
+    groups.set(key, [entry, ...(groups.get(key) ?? [])]);
+  }
+  const rows = Array.from(groups, ([key, group]): Line => {
+    const server = group.findLast((entry) => entry.server)?.server;
+    const cells = agents.map((agent) => {
+      const entry = group.find((candidate) => candidate.agent === agent);
+      return entry ? stateSpan(entry) : styled("dim", "-");
+    });
+    const sync = drift.has(key) ? styled("yellow", drift.get(key) ?? "") : styled("dim", "ok");
+    return [
+      styled("bold", group[0].name),
+      group[0].source.scope,
+      ...cells,
+      sync,
+      server ? describeTarget(server) : "",
+    ];
+  });
+  const titles = ["server", "scope", ...agents.map(({ id }) => id), "sync", "runs"];
+  return [titles.map((title) => styled("dim", title.toUpperCase())), ...rows];
+}
+
+export function define(command: Command, session: Session): void {
+  withSelection(command)
+    .description("show every server, its state in each agent, and drift")
+    .action(async (options: SelectionOptions) => {
+      const { terminal } = session;
+      const workspace = new Workspace(session.host);
+      const selection = selectionOf(options);
+      const { agents = USUAL_AGENTS } = selection;
+      const entries = workspace.names(selection).flatMap((name) => workspace.entries(name, selection));
+      const drift = driftLabels(workspace, selection);
+      reportBrokenFiles(session, workspace, agents);
+      if (options.json) {
+        const syncOf = ({ source, name }: AgentEntry): string => drift.get(keyOf(source.scope, name)) ?? "ok";
+        terminal.json({ servers: entries.map((entry) => ({ ...entryJson(entry), sync: syncOf(entry) })) });
+      } else if (entries.length === 0) {
+        terminal.print([["No servers. Add one with `mcpctl add`."]]);
+      } else {
+        terminal.print(await table(rowsOf(entries, agents, drift), terminal.columns, [agents.length + 3, 0]));
+      }
+    });
+  withExamples(command, "mcpctl list", "mcpctl list --scope user --json");
+}

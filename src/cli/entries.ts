@@ -1,0 +1,42 @@
+import type { Agent, State } from "../agents/agent.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { EXIT, type Session } from "./session.ts";
+import { type Span, type Style, styled } from "./terminal.ts";
+
+const STATE_STYLES: Readonly<Record<State, Style>> = {
+  active: "green",
+  pending: "yellow",
+  untrusted: "yellow",
+  shadowed: "dim",
+  disabled: "dim",
+  rejected: "dim",
+  blocked: "red",
+  unloaded: "red",
+  invalid: "red",
+};
+
+export function stateSpan({ state }: AgentEntry): Span {
+  return styled(STATE_STYLES[state], state);
+}
+
+export function entryJson({ name, agent, source, server, state, reason, launcher }: AgentEntry): object {
+  const transport = server?.transport ?? null;
+  return {
+    name,
+    agent: agent.id,
+    scope: source.scope,
+    file: source.file.path,
+    transport,
+    state,
+    reason,
+    launcher: !!launcher,
+  };
+}
+
+/** A broken file is reported, and the others are still shown. */
+export function reportBrokenFiles(session: Session, workspace: Workspace, agents: readonly Agent[]): void {
+  for (const { error } of agents.flatMap((agent) => workspace.configuration(agent).problems)) {
+    session.report(error);
+    session.exitWith(EXIT.attention);
+  }
+}

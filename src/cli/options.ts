@@ -1,0 +1,67 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Agent } from "../agents/agent.ts";
+import { AGENTS } from "../agents/index.ts";
+import type { Scope } from "../model/server.ts";
+import { type Selection, USUAL_AGENTS } from "../workspace/workspace.ts";
+
+export const SCOPES: readonly Scope[] = ["project", "user", "local"];
+const AGENT_IDS = AGENTS.map(({ id }) => id).join(", ");
+
+export interface CommonOptions {
+  readonly json?: boolean;
+}
+
+export interface SelectionOptions extends CommonOptions {
+  readonly agent?: Agent[];
+  readonly scope?: Scope;
+}
+
+export interface WriteOptions extends CommonOptions {
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
+
+export function parseAgent(id: string): Agent {
+  const agent = AGENTS.find((candidate) => candidate.id === id);
+  if (!agent) throw new InvalidArgumentError(`The agents are ${AGENT_IDS}.`);
+  return agent;
+}
+
+/** For an option that may be repeated, or given once with commas. */
+export function collectList(text: string, previous: readonly string[] = []): string[] {
+  return [...previous, ...text.split(",").map((item) => item.trim())].filter(Boolean);
+}
+
+function collectAgents(text: string, previous: readonly Agent[] = []): Agent[] {
+  const named = text.split(",").flatMap((id) => (id === "all" ? USUAL_AGENTS : parseAgent(id.trim())));
+  return AGENTS.filter((agent) => previous.includes(agent) || named.includes(agent));
+}
+
+export function selectionOf({ agent, scope }: SelectionOptions): Selection {
+  return { agents: agent, scope };
+}
+
+export function withAgents(command: Command): Command {
+  return command.option("-a, --agent <agents>", `${AGENT_IDS} or all; repeat or use commas`, collectAgents);
+}
+
+export function withSelection(command: Command): Command {
+  return withAgents(command).addOption(
+    new Option("-s, --scope <scope>", "where the server is kept").choices(SCOPES),
+  );
+}
+
+export function withWriting(command: Command): Command {
+  return command.option("--dry-run", "print a diff and change nothing").option("-y, --yes", "do not ask");
+}
+
+/** The options behind `WritePolicy`. */
+export function withPolicy(command: Command): Command {
+  return command
+    .option("--allow-secrets", "write literal secrets into project files")
+    .option("--native-only", "skip an agent that would need the launcher");
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  ${example}`).join("\n")}`);
+}

@@ -1,0 +1,103 @@
+import { describeServer } from "../model/describe.ts";
+import { EXCLUDED_TOOL } from "../model/fields.ts";
+import { count, listOf } from "../model/words.ts";
+import type { Conflict, Outcome, Skip } from "../workspace/outcome.ts";
+import type { Session } from "./session.ts";
+import { table } from "./table.ts";
+import { type Line, type Style, styled } from "./terminal.ts";
+
+const ACTION_STYLES: Readonly<Record<string, Style>> = { add: "green", remove: "red" };
+
+export function outcomeJson({ changes, conflicts, skipped, notes, errors }: Outcome): object {
+  return {
+    changes: changes.map(({ name, agent, scope, action, file }) => ({ name, agent, scope, action, file })),
+    conflicts: conflicts.map(({ name, scope, fields }) => ({ name, scope, fields })),
+    skipped: skipped.map(({ name, agent, scope, reason }) => ({ name, agent, scope, reason })),
+    notes,
+    errors: errors.map(({ message, hint, position }) => ({ message, hint, ...position })),
+  };
+}
+
+export function diffLines(diffs: readonly { diff: string }[]): Line[] {
+  const styles: Readonly<Record<string, Style>> = { "+": "green", "-": "red", "@": "cyan" };
+  return diffs
+    .flatMap(({ diff }) => diff.split(/\r?\n/))
+    .map((text) => {
+      const style = /^(?:\+\+\+|---) /.test(text) ? "bold" : styles[text.charAt(0)];
+      return [style ? styled(style, text) : text];
+    });
+}
+
+/** Each contested field, with every agent's value under it. */
+export async function conflictLines({ name, scope, fields, versions }: Conflict): Promise<Line[]> {
+  const described = versions.map(({ agent, entry }) => {
+    const shown = entry?.server ? describeServer(entry.server) : [];
+    return {
+      agent,
+      entry,
+      values: new Map(
+        Array.from(shown, ([key, value]) => [
+          key.replace(/^headers\..*/s, (header) => header.toLowerCase()),
+          value,
+        ]),
+      ),
+    };
+  });
+  const rows = [
+    ...new Set(fields.map((field) => (field.startsWith(EXCLUDED_TOOL) ? "excludeTools" : field))),
+  ].flatMap((field) =>
+    described.map(
+      ({ agent, entry, values }, index): Line => [
+        `  ${index === 0 ? field : ""}`,
+        styled("cyan", agent),
+        values.get(field) ?? styled("dim", entry ? "(not set)" : "(deleted)"),
+      ],
+    ),
+  );
+  return [[styled("red", "conflict"), " ", styled("bold", name), ` (${scope})`], ...(await table(rows))];
+}
+
+/** Agents that were skipped for one reason share a line. */
+function skipLines(skipped: readonly Skip[]): Line[] {
+  const groups = new Map<string, Skip & { agents: string[] }>();
+  for (const skip of skipped) {
+    const key = JSON.stringify([skip.name, skip.scope, skip.reason]);
+    groups.set(key, { ...skip, agents: [...(groups.get(key)?.agents ?? []), skip.agent] });
+  }
+  return Array.from(groups.values(), ({ name, scope, agents, reason }) => [
+    styled("yellow", "skipped"),
+    " ",
+    styled("bold", name),
+    ` in ${listOf(agents)} (${scope}): ${reason}`,
+  ]);
+}
+
+export async function outcomeLines(
+  session: Session,
+  { changes, conflicts, skipped, notes, errors }: Outcome,
+  isPreview: boolean,
+  whenIdle = "Nothing to change.",
+): Promise<Line[]> {
+  const rows = changes.map(
+    ({ action, name, agent, scope, file }): Line => [
+      styled(ACTION_STYLES[action] ?? "cyan", action),
+      styled("bold", name),
+      agent,
+      scope,
+      styled("dim", session.shorten(file)),
+    ],
+  );
+  const closing =
+    isPreview && changes.length > 0
+      ? [`${count(changes.length, "change")} planned; nothing was written.`]
+      : notes;
+  const sections: Line[][] = [
+    await table(rows),
+    skipLines(skipped),
+    ...(await Promise.all(conflicts.map(conflictLines))),
+    [...new Set(conflicts.map(({ hint }) => hint))].map((hint) => [hint]),
+    closing.map((note) => [note]),
+  ].filter((section) => section.length > 0);
+  if (sections.length === 0) return errors.length > 0 ? [] : [[whenIdle]];
+  return sections.flatMap((section, index) => (index === 0 ? section : [[], ...section]));
+}

@@ -1,0 +1,91 @@
+import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { Command, CommanderError } from "commander";
+import { description, version } from "../../package.json";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import { COMMANDS } from "./commands/index.ts";
+import { withExamples } from "./options.ts";
+import { EXIT, type ExitCode, Session } from "./session.ts";
+import { printable, Terminal } from "./terminal.ts";
+
+const TAKES_A_VALUE = ["-C", "--cwd", "-a", "--agent", "-s", "--scope"];
+
+/** Common options may stand before the command's name, as in `mcpctl -C app list`. */
+function commandFirst(args: readonly string[]): string[] {
+  const index = args.findIndex(
+    (arg, at) => !arg.startsWith("-") && !TAKES_A_VALUE.includes(args[at - 1] ?? ""),
+  );
+  return index > 0 ? [args[index] as string, ...args.toSpliced(index, 1)] : [...args];
+}
+
+function enter(session: Session, directory: string): string {
+  const path = resolve(session.host.cwd, directory);
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserError(`${path} is not a directory`, "Check the value of --cwd.");
+  }
+  session.host = { ...session.host, cwd: realpathSync(path) };
+  return directory;
+}
+
+/** With a `wanted` command, only that one is loaded. */
+export async function buildProgram(session: Session, wanted?: string): Promise<Command> {
+  const { terminal } = session;
+  const program = new Command("mcpctl")
+    .description(description)
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.write("stdout", text),
+      writeErr: (text) => terminal.write("stderr", text),
+      outputError: (text, write) => write(text.split("\n").map(printable).join("\n")),
+    });
+  withExamples(program, "mcpctl add gemini --agent claude --scope project", "mcpctl sync", "mcpctl doctor");
+
+  const only = Object.entries(COMMANDS).filter(([name]) => name === wanted);
+  for (const [name, load] of only.length > 0 ? only : Object.entries(COMMANDS)) {
+    const command = program.command(name);
+    (await load()).define(command, session);
+    for (const leaf of command.commands.length > 0 ? command.commands : [command]) {
+      leaf.option("-C, --cwd <directory>", "run as if started there", (directory) =>
+        enter(session, directory),
+      );
+      leaf.option("--json", "print one JSON object");
+    }
+  }
+  return program;
+}
+
+function handle(session: Session, error: unknown, wantsJson: boolean): ExitCode {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failure;
+  if (error instanceof Error && error.name === "ExitPromptError") return EXIT.interrupted;
+  const failure =
+    error instanceof UserError
+      ? error
+      : new UserError(
+          error instanceof Error ? error.message : String(error),
+          "Set MCPCTL_DEBUG=1 to see where this arose.",
+        );
+  if (session.host.env.MCPCTL_DEBUG) throw error;
+  session.report(failure);
+  if (wantsJson)
+    session.terminal.json({ error: { message: failure.message, hint: failure.hint, ...failure.position } });
+  return EXIT.failure;
+}
+
+export async function runProgram(host: Host, given: readonly string[]): Promise<ExitCode> {
+  const session = new Session(host, await Terminal.open(host.env));
+  const [name, ...rest] = commandFirst(given);
+  const program = await buildProgram(session, name);
+  const command = program.commands.find((candidate) => candidate.name() === name);
+  try {
+    const arranged = command && (await COMMANDS[command.name()]?.())?.arrange?.(rest, command);
+    await program.parseAsync(name === undefined ? ["--help"] : [name, ...(arranged ?? rest)], {
+      from: "user",
+    });
+    return session.exitCode;
+  } catch (error) {
+    return handle(session, error, command?.opts().json === true);
+  }
+}

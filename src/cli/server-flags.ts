@@ -1,0 +1,164 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../model/errors.ts";
+import {
+  guessTransport,
+  type RemoteServer,
+  type Server,
+  type StdioServer,
+  type Transport,
+} from "../model/server.ts";
+import { parseTyped, type Template, VARIABLE_NAME, variable } from "../model/template.ts";
+import { URL_PATTERN } from "./add-arguments.ts";
+import { collectList } from "./options.ts";
+
+/** The flags that describe a server. They are those of the three agents' own `mcp add`. */
+export interface ServerFlags {
+  readonly transport?: Transport;
+  readonly env?: readonly string[];
+  readonly header?: readonly string[];
+  readonly url?: string;
+  readonly bearerTokenEnvVar?: string;
+  readonly clientId?: string;
+  readonly callbackPort?: number;
+  readonly oauthScopes?: readonly string[];
+  readonly serverCwd?: string;
+  readonly timeout?: number;
+  readonly startupTimeout?: number;
+  readonly includeTools?: readonly string[];
+  readonly excludeTools?: readonly string[];
+}
+
+const IS_VARIABLE = new RegExp(`^${VARIABLE_NAME}$`);
+
+const collect = (value: string, previous: readonly string[] = []): string[] => [...previous, value];
+
+/** Agents count in different units. No real limit is under a second or a bare 1000 seconds. */
+function parseDuration(text: string): number {
+  const [, digits, unit] = /^(\d+(?:\.\d+)?)(ms|s|m)?$/.exec(text) ?? [];
+  const amount = Number(digits);
+  if (!(amount > 0)) throw new InvalidArgumentError("Give a time such as 30s, 2m or 30000.");
+  return Math.ceil(amount * ({ ms: 1, s: 1000, m: 60_000 }[unit ?? (amount < 1000 ? "s" : "ms")] ?? 1));
+}
+
+export function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError("Give a port up to 65535.");
+  return Number(text);
+}
+
+export function withServerFlags(command: Command): Command {
+  return command
+    .addOption(
+      new Option("-t, --transport <transport>", "when the target does not show it").choices([
+        "stdio",
+        "http",
+        "sse",
+      ]),
+    )
+    .option("-e, --env <KEY=value>", "set a variable; a bare KEY forwards it", collect)
+    .option("-H, --header <header>", 'send a header, as "Name: value"', collect)
+    .option("--url <url>", "the URL of a remote server")
+    .option("--bearer-token-env-var <VAR>", "send this variable as a bearer token")
+    .option("--client-id <id>", "a registered OAuth client")
+    .option("--callback-port <port>", "the port of the OAuth redirect", parsePort)
+    .option("--oauth-scopes <scopes>", "the OAuth scopes to ask for", collectList)
+    .option("--server-cwd <directory>", "where the server starts")
+    .option("--timeout <time>", "limit of a tool call: 30s, 2m or 30000", parseDuration)
+    .option("--startup-timeout <time>", "limit of the start, where an agent has one", parseDuration)
+    .option("--include-tools <tools>", "offer only these tools", collectList)
+    .option("--exclude-tools <tools>", "hide these tools", collectList);
+}
+
+function parseVariable(text: string): [string, Template] {
+  const [, key = "", value] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];
+  // The value is never quoted back: it may be a secret.
+  if (value === undefined ? !IS_VARIABLE.test(key) : !/^\S+$/.test(key)) {
+    throw new UserError(
+      "--env takes KEY=value, or the name of a variable to forward",
+      "For example: -e MODE=fast",
+    );
+  }
+  return [key, value === undefined ? [variable(key)] : parseTyped(value)];
+}
+
+function parseHeader(text: string): [string, Template] {
+  const [, name, value = ""] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:[ \t]*([^\r\n\0]*?)[ \t]*$/.exec(text) ?? [];
+  if (!name)
+    throw new UserError('--header takes "Name: value" on one line', 'For example: -H "X-Team: core"');
+  return [name, parseTyped(value)];
+}
+
+function refuseFlags(flags: ServerFlags, keys: readonly (keyof ServerFlags)[], kind: string): void {
+  const key = keys.find((candidate) => flags[candidate] !== undefined);
+  const flag = key?.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  if (flag)
+    throw new UserError(
+      `--${flag} does not apply to ${kind}`,
+      "If it is the server's own flag, put it after --.",
+    );
+}
+
+function limitsOf(
+  flags: ServerFlags,
+): Pick<Server, "toolTimeoutMs" | "startupTimeoutMs" | "includeTools" | "excludeTools"> {
+  const { timeout: toolTimeoutMs, startupTimeout: startupTimeoutMs, includeTools, excludeTools = [] } = flags;
+  return { toolTimeoutMs, startupTimeoutMs, includeTools, excludeTools: [...new Set(excludeTools)] };
+}
+
+/** `base` with the flags laid over it. */
+export function stdioServer(
+  base: Pick<StdioServer, "command" | "args"> & Partial<StdioServer>,
+  flags: ServerFlags,
+): StdioServer {
+  refuseFlags(
+    flags,
+    ["header", "url", "bearerTokenEnvVar", "clientId", "callbackPort", "oauthScopes"],
+    "a command",
+  );
+  return {
+    ...base,
+    ...limitsOf(flags),
+    transport: "stdio",
+    env: new Map([...(base.env ?? []), ...(flags.env ?? []).map(parseVariable)]),
+    cwd: flags.serverCwd ? parseTyped(flags.serverCwd) : undefined,
+    toolTimeoutMs: flags.timeout ?? base.toolTimeoutMs,
+  };
+}
+
+function remoteServer(url: string, transport: RemoteServer["transport"], flags: ServerFlags): RemoteServer {
+  refuseFlags(flags, ["env", "serverCwd"], "a URL");
+  if (!url.startsWith("$") && !(URL_PATTERN.test(url) && (url.includes("${") || URL.canParse(url)))) {
+    throw new UserError("the server's URL is not valid", "It starts with http:// or https://.");
+  }
+  const headers = new Map((flags.header ?? []).map(parseHeader));
+  const bearer = flags.bearerTokenEnvVar;
+  if (bearer !== undefined && !IS_VARIABLE.test(bearer)) {
+    throw new UserError(
+      "--bearer-token-env-var takes a variable's name, not the token",
+      "For example: GITHUB_TOKEN",
+    );
+  }
+  if (bearer) headers.set("Authorization", ["Bearer ", variable(bearer)]);
+  const oauth = { clientId: flags.clientId, callbackPort: flags.callbackPort, scopes: flags.oauthScopes };
+  return { transport, url: parseTyped(url), headers, oauth, ...limitsOf(flags) };
+}
+
+/** The server that a command line describes. `target` is a command with its arguments, or a URL. */
+export function serverFromFlags(target: readonly string[], flags: ServerFlags): Server {
+  const [first, ...args] = flags.url === undefined ? target : [flags.url, ...target];
+  if (!first) {
+    throw new UserError(
+      "the server needs a command or a URL",
+      "For example: mcpctl add files -- npx -y some-server",
+    );
+  }
+  const isUrl = flags.url !== undefined || URL_PATTERN.test(first);
+  const transport = flags.transport ?? (isUrl ? guessTransport(first) : "stdio");
+  if (transport === "stdio" && isUrl)
+    throw new UserError("a URL is not a command", "Leave out --transport stdio.");
+  if (transport === "stdio")
+    return stdioServer({ command: parseTyped(first), args: args.map(parseTyped) }, flags);
+  if (args.length > 0)
+    throw new UserError("a remote server takes one URL and no arguments", "Give a command or a URL.");
+  return remoteServer(first, transport, flags);
+}
