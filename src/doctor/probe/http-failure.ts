@@ -1,0 +1,39 @@
+import { STATUS_CODES } from "node:http";
+import type { Failure } from "./result.ts";
+
+const TLS_CODE = /^ERR_(?:SSL|TLS)_|CERT|^UNABLE_TO_|^INVALID_(?:CA|PURPOSE)$|^EPROTO$/;
+
+/** Reads the reason out of a failed fetch. */
+export function networkFailure(error: Error, host: string): Failure {
+  const cause = (error.cause ?? error) as NodeJS.ErrnoException & { reason?: string };
+  const { message, reason } = cause;
+  // An abort has a number for its code.
+  const code = String(cause.code ?? "");
+  if (code === "ENOTFOUND" || code.startsWith("EAI_"))
+    return { kind: "dns", detail: `the name of ${host} does not resolve` };
+  if (code === "ECONNREFUSED") return { kind: "refused", detail: `nothing is listening at ${host}` };
+  if (code === "ETIMEDOUT" || code.endsWith("_TIMEOUT"))
+    return { kind: "timeout", detail: `${host} does not answer` };
+  if (code === "ERR_SSL_WRONG_VERSION_NUMBER")
+    return { kind: "tls", detail: `${host} does not speak TLS; try http://` };
+  if (TLS_CODE.test(code)) return { kind: "tls", detail: `TLS with ${host} failed: ${reason ?? message}` };
+  if (code.startsWith("HPE_")) return { kind: "protocol", detail: `${host} does not speak HTTP` };
+  return { kind: "refused", detail: `the connection to ${host} failed: ${message || code}` };
+}
+
+export function statusFailure({ ok, status, headers, url }: Response): Failure | undefined {
+  if (ok) return undefined;
+  const detail = `it answered HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
+  if (status === 401 || status === 403) {
+    return {
+      kind: "unauthorized",
+      status,
+      oauth: /\bBearer\b/i.test(headers.get("www-authenticate") ?? ""),
+      detail,
+    };
+  }
+  const location = headers.get("location");
+  if (!location || !URL.canParse(location, url)) return { kind: "http", status, detail };
+  const { origin, pathname } = new URL(location, url);
+  return { kind: "http", status, detail: `${detail}, and points to ${origin}${pathname}` };
+}

@@ -1,0 +1,161 @@
+import type { ChildProcess } from "node:child_process";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
+import spawn from "cross-spawn";
+import { onExit } from "signal-exit";
+import type { StdioLaunch } from "../../model/launch.ts";
+import { type Attempt, waitBriefly } from "./attempt.ts";
+import { processTree, signalAll } from "./process-tree.ts";
+import type { Failure, Output } from "./result.ts";
+
+const MAX_LINES = 50_000;
+const JUNK_LINES_KEPT = 5;
+const TEXT_KEPT = 16_384;
+/** Enough to remove a lock file or pass the signal to a container, too little to be noticed. */
+const GRACE_MS = 50;
+/** How long to read on after an exit, when a grandchild holds the pipes open. */
+const DRAIN_MS = 100;
+
+/**
+ * A running stdio server, as a transport for the SDK's client. The SDK's own cannot start before the SDK
+ * has loaded, adds variables to the environment, hides junk and leaves grandchildren running.
+ */
+export class ServerProcess implements Transport {
+  onmessage?: Transport["onmessage"];
+  /** Whether it has sent any MCP message. */
+  spoke = false;
+  readonly #attempt: Attempt;
+  readonly #junk: string[] = [];
+  #child?: ChildProcess;
+  #exited?: Promise<unknown>;
+  #forget?: () => void;
+  #lines = 0;
+  #partialLine = "";
+  #stderr = "";
+
+  constructor(launch: StdioLaunch, attempt: Attempt) {
+    this.#attempt = attempt;
+    const refused = (error: unknown): void =>
+      attempt.fail(spawnFailure(launch, error as NodeJS.ErrnoException));
+    // Registered first: a signal that came between the two would otherwise orphan the child.
+    this.#forget = onExit(() => signalAll(this.#tree(), "SIGKILL"));
+    try {
+      const { command, args, env, cwd } = launch;
+      const detached = process.platform !== "win32";
+      this.#child = spawn(command, args, { env, cwd, detached, windowsHide: true }).on("error", refused);
+      if (this.#child.pid !== undefined) this.#watch(this.#child);
+    } catch (error) {
+      refused(error);
+    }
+  }
+
+  get output(): Output {
+    const unfinished = this.#partialLine.trim() ? [this.#partialLine.slice(0, TEXT_KEPT)] : [];
+    return { junk: [...this.#junk, ...unfinished].slice(0, JUNK_LINES_KEPT), stderr: this.#stderr };
+  }
+
+  async start(): Promise<void> {}
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#child?.stdin?.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** The client calls this when it likes. The probe ends the process, with `stop`. */
+  async close(): Promise<void> {}
+
+  async stop(): Promise<void> {
+    if (this.#exited) {
+      const tree = this.#tree();
+      this.#child?.stdin?.destroy();
+      signalAll(tree, "SIGTERM");
+      await waitBriefly(this.#exited, GRACE_MS);
+      signalAll([...new Set([...tree, ...this.#tree()])], "SIGKILL");
+      await waitBriefly(this.#exited, DRAIN_MS);
+    }
+    for (const pipe of this.#child?.stdio ?? []) pipe?.destroy();
+    this.#child?.unref();
+    this.#forget?.();
+  }
+
+  #tree(): number[] {
+    const { pid, exitCode, signalCode } = this.#child ?? {};
+    if (pid === undefined) return [];
+    if (exitCode === null && signalCode === null) return processTree(pid);
+    // Its group may live on. Windows has none, and soon gives the id to another process.
+    return process.platform === "win32" ? [] : [pid];
+  }
+
+  #watch(child: ChildProcess): void {
+    // A broken pipe means that it exited, and the exit says more.
+    child.stdin?.on("error", () => {});
+    child.stdout?.setEncoding("utf8").on("data", (text: string) => this.#read(text));
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-TEXT_KEPT);
+    });
+    const closed = new Promise((done) => child.on("close", done));
+    this.#exited = new Promise((done) => child.on("exit", done));
+    child.on("exit", async (exitCode, signal) => {
+      await waitBriefly(closed, DRAIN_MS);
+      const ending = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
+      const detail = `it ${ending} before answering ${this.#attempt.awaiting}`;
+      this.#attempt.fail({ kind: "crashed", exitCode, signal, detail });
+    });
+  }
+
+  #read(text: string): void {
+    if (!this.#attempt.admit(Buffer.byteLength(text))) return;
+    const lines = text.split("\n");
+    lines[0] = this.#partialLine + lines[0];
+    this.#partialLine = lines.pop() ?? "";
+    for (const line of lines) {
+      if (++this.#lines > MAX_LINES) {
+        this.#attempt.fail({
+          kind: "flood",
+          detail: `it wrote more than ${MAX_LINES} lines and was cut off`,
+        });
+        return;
+      }
+      const message = parseMessage(line);
+      if (message) {
+        this.spoke = true;
+        // Notifications are of no use to a probe.
+        if ("id" in message) this.onmessage?.(message);
+      } else if (line.trim() && this.#junk.length < JUNK_LINES_KEPT) {
+        this.#junk.push(line.slice(0, TEXT_KEPT));
+      }
+    }
+  }
+}
+
+function parseMessage(line: string): JSONRPCMessage | undefined {
+  if (!line.includes("jsonrpc")) return undefined;
+  try {
+    const value = JSON.parse(line);
+    return value.jsonrpc === "2.0" ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function kindOfPath(path: string): "directory" | "file" | undefined {
+  try {
+    return statSync(path).isDirectory() ? "directory" : "file";
+  } catch {
+    return undefined;
+  }
+}
+
+/** The system gives one code for a missing command, directory and interpreter. */
+function spawnFailure({ command, cwd }: StdioLaunch, { code, message }: NodeJS.ErrnoException): Failure {
+  if (kindOfPath(cwd) !== "directory") {
+    return { kind: "cwd-not-found", detail: `its working directory ${cwd} does not exist` };
+  }
+  if (code === "EACCES") return { kind: "not-executable", detail: `${command} is not executable` };
+  if (code !== "ENOENT" && code !== "ENOTDIR")
+    return { kind: "invalid", detail: `it cannot be started: ${message}` };
+  if (!/[\\/]/.test(command)) return { kind: "command-not-found", detail: `${command} is not on its PATH` };
+  return kindOfPath(resolve(cwd, command))
+    ? { kind: "not-executable", detail: `the interpreter that ${command} names does not exist` }
+    : { kind: "command-not-found", detail: `${command} does not exist` };
+}
