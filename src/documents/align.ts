@@ -1,0 +1,36 @@
+import type { Value } from "../model/json.ts";
+
+export interface Alignment {
+  /** What each old item becomes, by index. The others are removed. */
+  readonly kept: Map<number, Value>;
+  /** New items, by the index of the old item that they follow; -1 is the front. */
+  readonly added: Map<number, Value[]>;
+}
+
+/** Pairs two arrays' items in linear time, so that an item that stays keeps its text and comment. */
+export function align(before: readonly Value[], after: readonly Value[]): Alignment {
+  const oldPrints = before.map(fingerprint);
+  const newPrints = after.map(fingerprint);
+  const lastOld = new Map(oldPrints.map((print, index) => [print, index]));
+  const lastNew = new Map(newPrints.map((print, index) => [print, index]));
+  const alignment: Alignment = { kept: new Map(), added: new Map() };
+  let old = 0;
+  for (const [index, value] of after.entries()) {
+    const comesLater = () => (lastOld.get(newPrints[index]) ?? -1) >= old;
+    const isWanted = () => (lastNew.get(oldPrints[old]) ?? -1) >= index;
+    while (comesLater() && !isWanted()) old++;
+    if (old === before.length || (isWanted() && !comesLater())) append(alignment.added, old - 1, value);
+    else alignment.kept.set(old++, value);
+  }
+  return alignment;
+}
+
+export function append<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+function fingerprint(value: Value): string | undefined {
+  return JSON.stringify(value, (_key, part) => (typeof part === "bigint" ? `${part}n` : part));
+}

@@ -1,0 +1,83 @@
+import { UserError } from "../model/errors.ts";
+import { isTable, sameValue, type Value, valueAt } from "../model/json.ts";
+import { applyEdits } from "./apply.ts";
+import { rewriteJson } from "./json/edit.ts";
+import { jsonOutlineOf } from "./json/parse.ts";
+import { MAX_FILE_BYTES } from "./limits.ts";
+import { parseDocument } from "./parse.ts";
+import { applyPatches, type Patch, type Rewrite, removal } from "./splices.ts";
+import { afterBom } from "./text.ts";
+import { rewriteToml } from "./toml/edit.ts";
+import type { Document, Edit } from "./types.ts";
+
+export { revertSplices, type Splice } from "./splices.ts";
+
+/**
+ * Applies `edits` in order and changes no more text than they need. The result is parsed again, and is
+ * returned only if it holds the intended data.
+ */
+export function editDocument(document: Document, edits: readonly Edit[]): Rewrite {
+  try {
+    const tidied = applyPatches(document.text, tidyingPatches(document, edits));
+    const { file, format, data } = document;
+    const source = tidied.splices.length > 0 ? parseDocument(file, format, tidied.text) : document;
+    if (!sameValue(source.data, data)) throw unverified();
+    const { text, splices } = rewrite(source, edits);
+    return { text, splices: [...tidied.splices, ...splices] };
+  } catch (error) {
+    if (!(error instanceof UserError) || error.position) throw error;
+    throw new UserError(error.message, error.hint, { file: document.file });
+  }
+}
+
+function tidyingPatches(document: Document, edits: readonly Edit[]): Patch[] {
+  const liberties = new Set(edits.flatMap((edit) => (edit.kind === "tidy" ? [edit.liberty] : [])));
+  const bom = liberties.has("bom") ? [{ start: 0, end: afterBom(document.text) }] : [];
+  const tidiesCommas = liberties.has("trailing-comma") && document.format === "json";
+  return [...bom, ...(tidiesCommas ? jsonOutlineOf(document).survey.trailingCommas : [])].map(removal);
+}
+
+/** The edits are folded into the intended data first, so the text is walked once however many there are. */
+function rewrite(document: Document, edits: readonly Edit[]): Rewrite {
+  const intended = applyEdits(document.data, edits);
+  if (intended === document.data) return { text: document.text, splices: [] };
+  if (document.format === "json") {
+    const result = rewriteJson(document, intended);
+    return verified(result, () => sameValue(result.readBack(), intended));
+  }
+  const result = rewriteToml(document, intended, edits);
+  return verified(result, () => sameToml(parseDocument(document.file, "toml", result.text).data, intended));
+}
+
+function verified({ text, splices }: Rewrite, holdsIntendedData: () => boolean): Rewrite {
+  let holds: boolean;
+  try {
+    holds = text.length <= MAX_FILE_BYTES && holdsIntendedData();
+  } catch (error) {
+    throw error instanceof UserError ? unverified(error.message) : error;
+  }
+  if (!holds) throw unverified();
+  return { text, splices };
+}
+
+/** A TOML table that only its keys implied is gone once they are, which counts as being empty. */
+function sameToml(actual: Value | undefined, intended: Value | undefined): boolean {
+  if (Array.isArray(actual) && Array.isArray(intended)) {
+    return (
+      actual.length === intended.length && actual.every((item, index) => sameToml(item, intended[index]))
+    );
+  }
+  const table = actual ?? {};
+  if (!isTable(table) || !isTable(intended)) return sameValue(actual, intended);
+  return (
+    Object.keys(table).every((key) => Object.hasOwn(intended, key)) &&
+    Object.keys(intended).every((key) => sameToml(valueAt(table, [key]), intended[key]))
+  );
+}
+
+function unverified(detail = ""): UserError {
+  return new UserError(
+    `The edited file would not read back as intended, so it was left as it is. ${detail}`.trim(),
+    "Check that the format can hold the new value, or make this change by hand.",
+  );
+}

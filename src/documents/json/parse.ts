@@ -1,0 +1,64 @@
+import { isTable, type Table, type Value } from "../../model/json.ts";
+import { tooDeep } from "../limits.ts";
+import { syntaxError } from "../syntax-error.ts";
+import { afterBom, positionAt, type Range } from "../text.ts";
+import type { Document, Liberty } from "../types.ts";
+import { findJsonFault } from "./fault.ts";
+import { JsonOutline, survey } from "./scan.ts";
+
+/** Parsing has already made the one pass that editing and locating need. */
+const outlines = new WeakMap<Table, JsonOutline>();
+
+export function jsonOutlineOf({ text, data }: Document): JsonOutline {
+  const known = outlines.get(data);
+  return known?.text === text ? known : new JsonOutline(text, survey(text));
+}
+
+export function parseJson(
+  file: string,
+  text: string,
+  reviver?: (key: string, value: Value) => Value | undefined,
+): Pick<Document, "data" | "liberties"> {
+  const found = survey(text);
+  if (found.tooDeep) throw tooDeep({ file, ...positionAt(text, found.end) });
+  const outline = new JsonOutline(text, found);
+  const liberties = [
+    ...firstOf("comment", text, found.comments),
+    ...firstOf("trailing-comma", text, found.trailingCommas),
+  ];
+  if (outline.root === text.length) {
+    return { data: {}, liberties: [...liberties, { kind: "empty", line: 1, column: 1 }] };
+  }
+  const strict = blankOut(text, [
+    { start: 0, end: afterBom(text) },
+    ...found.comments,
+    ...found.trailingCommas,
+  ]);
+  let data: Value;
+  try {
+    data = JSON.parse(strict, reviver);
+  } catch {
+    throw syntaxError(file, text, findJsonFault(strict));
+  }
+  if (!isTable(data)) {
+    const cause = "The top level is not an object.";
+    throw syntaxError(file, text, { offset: outline.root, cause, hint: "Put the settings between { and }." });
+  }
+  outlines.set(data, outline);
+  return { data, liberties };
+}
+
+function firstOf(kind: Liberty["kind"], text: string, [first]: readonly Range[]): Liberty[] {
+  return first ? [{ kind, ...positionAt(text, first.start) }] : [];
+}
+
+/** Spaces take the ranges' place, so that offsets stay true. */
+function blankOut(text: string, ranges: Range[]): string {
+  let blanked = "";
+  let cursor = 0;
+  for (const { start, end } of ranges.sort((a, b) => a.start - b.start)) {
+    blanked += text.slice(cursor, start) + " ".repeat(end - start);
+    cursor = end;
+  }
+  return blanked + text.slice(cursor);
+}

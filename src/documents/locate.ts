@@ -1,0 +1,92 @@
+import type { Path } from "../model/json.ts";
+import { append } from "./align.ts";
+import { jsonOutlineOf } from "./json/parse.ts";
+import type { JsonOutline } from "./json/scan.ts";
+import { lineStarts } from "./text.ts";
+import { type Node, outlineList, outlineToml } from "./toml/outline.ts";
+import type { Document } from "./types.ts";
+
+/** A key's place in the text. What is below it is read on first use. */
+interface Place {
+  readonly offset: number;
+  /** Every occurrence of each key, in order. */
+  children(): ReadonlyMap<string, readonly Place[]>;
+}
+
+const indexes = new WeakMap<Document, { root: Place; lines: number[] }>();
+
+/** The line of the deepest key of `path` that exists. Array indexes are given as strings. */
+export function lineOf(document: Document, path: Path): number | undefined {
+  const { root, lines } = indexOf(document);
+  const deepest = follow(root, path).at(-1);
+  return deepest && lineAt(lines, deepest.offset);
+}
+
+/** The keys that the object at `path` has more than once. Valid TOML has none. */
+export function duplicateKeys(document: Document, path: Path): { key: string; lines: number[] }[] {
+  const { root, lines } = indexOf(document);
+  const place = [root, ...follow(root, path)][path.length];
+  return [...(place?.children() ?? [])]
+    .filter(([, places]) => places.length > 1)
+    .map(([key, places]) => ({ key, lines: places.map(({ offset }) => lineAt(lines, offset)) }));
+}
+
+function indexOf(document: Document): { root: Place; lines: number[] } {
+  const index = indexes.get(document) ?? { root: rootOf(document), lines: lineStarts(document.text) };
+  indexes.set(document, index);
+  return index;
+}
+
+function rootOf(document: Document): Place {
+  if (document.format === "toml") return tomlPlace(outlineToml(document.text).root);
+  const outline = jsonOutlineOf(document);
+  return jsonPlace(outline, outline.root, outline.root);
+}
+
+function follow(root: Place, path: Path): Place[] {
+  const trail: Place[] = [];
+  for (const key of path) {
+    const next = (trail.at(-1) ?? root).children().get(key)?.at(-1);
+    if (!next) break;
+    trail.push(next);
+  }
+  return trail;
+}
+
+function jsonPlace(outline: JsonOutline, offset: number, valueStart: number): Place {
+  return lazyPlace(offset, () => {
+    const members = outline.isList(valueStart) ? outline.listAt(valueStart).items : [];
+    return members.map((member) => [member.key, jsonPlace(outline, member.start, member.valueStart)]);
+  });
+}
+
+function tomlPlace(node: Node): Place {
+  return lazyPlace(node.section?.start ?? node.start, () => {
+    const { children } = node.entry?.list ? outlineList(node.entry.list) : node;
+    return [...children].map(([key, child]) => [key, tomlPlace(child)]);
+  });
+}
+
+function lazyPlace(offset: number, read: () => [string, Place][]): Place {
+  let children: Map<string, Place[]> | undefined;
+  return {
+    offset,
+    children() {
+      if (children) return children;
+      children = new Map();
+      for (const [key, place] of read()) append(children, key, place);
+      return children;
+    },
+  };
+}
+
+function lineAt(starts: readonly number[], offset: number): number {
+  let low = 0;
+  let high = starts.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((starts[middle] as number) <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,34 @@
+import { UserError } from "../model/errors.ts";
+import { parseJson } from "./json/parse.ts";
+import { MAX_FILE_BYTES, tooLarge } from "./limits.ts";
+import { BOM, positionAt } from "./text.ts";
+import { parseToml } from "./toml/parse.ts";
+import type { Document, Format, Liberty } from "./types.ts";
+
+export { MAX_DEPTH, MAX_FILE_BYTES } from "./limits.ts";
+
+/** Reads a file as people really save it, or throws a `UserError` that says where and why it cannot. */
+export function parseDocument(file: string, format: Format, bytes: Uint8Array | string): Document {
+  if (Buffer.byteLength(bytes) > MAX_FILE_BYTES) throw tooLarge({ file });
+  const text = typeof bytes === "string" ? bytes : decode(file, bytes);
+  const bom: Liberty[] = text.startsWith(BOM) ? [{ kind: "bom", line: 1, column: 1 }] : [];
+  const { data, liberties } = format === "json" ? parseJson(file, text) : parseToml(file, text);
+  return { file, format, text, data, liberties: [...bom, ...liberties] };
+}
+
+/** Any other encoding is refused, because writing the file back would corrupt it. */
+function decode(file: string, bytes: Uint8Array): string {
+  const hint = "Save the file as UTF-8.";
+  const [first, second] = bytes;
+  const hasUtf16Mark = (first === 0xff && second === 0xfe) || (first === 0xfe && second === 0xff);
+  if (hasUtf16Mark || (first === 0) !== (second === 0)) {
+    throw new UserError("The file is encoded as UTF-16, not UTF-8.", hint, { file, line: 1, column: 1 });
+  }
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    const lossy = new TextDecoder().decode(bytes);
+    const position = positionAt(lossy, lossy.indexOf("\uFFFD"));
+    throw new UserError("The file is not valid UTF-8.", hint, { file, ...position });
+  }
+}

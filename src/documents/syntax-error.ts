@@ -1,0 +1,72 @@
+import { UserError } from "../model/errors.ts";
+import { positionAt } from "./text.ts";
+
+/** Why a text does not parse. It never quotes the text, which may hold secrets. */
+export interface Fault {
+  readonly offset: number;
+  readonly cause: string;
+  readonly hint: string;
+}
+
+const ODD_CHARACTERS: readonly (readonly [RegExp, name: string, hint: string])[] = [
+  [/[\u2018-\u201F]/, "smart quote", 'Replace it with a straight quote (").'],
+  [/[\u00A0\u202F]/, "non-breaking space", "Replace it with an ordinary space."],
+  [/\uFEFF/, "byte order mark", "Delete it."],
+  [/[\u2010-\u2015\u2212]/, "typographic dash", "Replace it with a hyphen (-)."],
+  [/[\u3001\uFF01-\uFF5E]/, "full-width character", "Replace it with its ASCII form."],
+  [/\0/, "NUL character", "The file is damaged or is not text. Restore it from a backup."],
+];
+
+export function truncated(text: string): Fault {
+  return {
+    offset: text.trimEnd().length,
+    cause: "The file ends before its last value is closed; it may be truncated.",
+    hint: "Add the missing closing quote or bracket, or restore the file from a backup.",
+  };
+}
+
+export function unclosedString(offset: number): Fault {
+  return {
+    offset,
+    cause: "A string is not closed before the end of its line.",
+    hint: "Add the closing quote. Inside a string, write a line break as \\n and a backslash as \\\\.",
+  };
+}
+
+export function missingComma(offset: number): Fault {
+  return { offset, cause: "A comma or closing bracket is missing before this point.", hint: "Add it." };
+}
+
+export function badBackslash(offset: number, hint: string): Fault {
+  return { offset, cause: "A backslash starts an invalid escape, as in a Windows path.", hint };
+}
+
+/** Prefers a cause that a parser cannot see, such as a merge marker, to the parser's own. */
+export function syntaxError(file: string, text: string, fault: Fault): UserError {
+  const { offset, cause, hint } =
+    mergeMarker(text, fault.offset) ?? oddCharacter(text, fault.offset) ?? fault;
+  return new UserError(cause, hint, { file, ...positionAt(text, offset) });
+}
+
+function mergeMarker(text: string, offset: number): Fault | undefined {
+  const start = text.lastIndexOf("\n", offset) + 1;
+  if (!/^\uFEFF?(?:<{7}|={7}|>{7}|\|{7})/.test(text.slice(start, start + 8))) return undefined;
+  return {
+    offset: start,
+    cause: "The file has unresolved merge conflict markers.",
+    hint: "Finish the merge: keep one side and delete the <<<<<<<, ======= and >>>>>>> lines.",
+  };
+}
+
+function oddCharacter(text: string, offset: number): Fault | undefined {
+  const character = text.charAt(offset);
+  if (/^[ \t\r\n]?$/.test(character)) return undefined;
+  const known = ODD_CHARACTERS.find(([pattern]) => pattern.test(character));
+  if (!known && !/[\p{Cc}\p{Cf}\p{Z}]/u.test(character)) return undefined;
+  const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+  return {
+    offset,
+    cause: `Unexpected ${known?.[1] ?? "invisible character"} (U+${code}).`,
+    hint: known?.[2] ?? "Delete it, or retype the line.",
+  };
+}

@@ -1,0 +1,104 @@
+import { applyPatches, insertion, type Patch, type Rewrite, removal } from "../splices.ts";
+import {
+  afterBom,
+  endOfPreviousLine,
+  indentBefore,
+  isLineBreak,
+  lineBreakOf,
+  type Range,
+  REST_OF_LINE,
+  skip,
+  skipBack,
+} from "../text.ts";
+import type { Entry, Section } from "./outline.ts";
+
+/** The comment lines right below a line, unless they lead straight into a header or entry. */
+const CLOSING_COMMENTS = /(?:\r?\n[ \t]*#[^\r\n]*)+(?=\r?\n[ \t]*\r?\n|\s*$)/y;
+const FIRST_COMMENT = /[ \t]*#[^\r\n]*/y;
+const BLANK_LINES = /(?:[ \t]*\r?\n)*/y;
+
+/** A new header and its entries. */
+export interface Block {
+  readonly header: string;
+  readonly entries: readonly string[];
+}
+
+/**
+ * Adds and removes whole lines. A line goes in and out with the line break before it, so the file's habit
+ * of ending with one or not is never touched.
+ */
+export class LineEditor {
+  readonly lineBreak: string;
+  readonly patches: Patch[] = [];
+  /** Applied last: an entry inserted at the same offset belongs to the section above. */
+  private readonly blocks: Patch[] = [];
+  private readonly top: number;
+
+  constructor(private readonly text: string) {
+    this.lineBreak = lineBreakOf(text);
+    this.top = afterBom(text);
+  }
+
+  removeLines({ start, end }: Range): void {
+    this.patches.push(removal({ start: endOfPreviousLine(this.text, start), end: this.lineEnd(end) }));
+  }
+
+  /** Takes the blank line above the header too. */
+  removeSection(section: Section, end = section.items.at(-1)?.end ?? section.end): void {
+    const above = endOfPreviousLine(this.text, section.start);
+    this.removeLines({ start: isLineBreak(this.text, above - 1) ? above : section.start, end });
+  }
+
+  addEntries(section: Section, after: Entry | undefined, entries: readonly string[]): void {
+    const anchor = after ?? section;
+    const indent = indentBefore(this.text, anchor.start) ?? "";
+    const lines = entries.map((entry) => this.lineBreak + indent + entry).join("");
+    if (after || section.keys.length > 0) this.patches.push(insertion(this.lineEnd(anchor.end), lines));
+    else this.patches.push(this.atTop(lines));
+  }
+
+  /** Puts blocks after a section and indents them like it or, given none, at the end of the file. */
+  addBlocks(after: Section | undefined, blocks: readonly Block[]): void {
+    const { text, lineBreak } = this;
+    const last = after?.items.at(-1) ?? after;
+    const offset = last
+      ? skip(CLOSING_COMMENTS, text, this.lineEnd(last.end))
+      : this.lineEnd(skipBack(" \t\r\n", text, text.length));
+    const headerIndent = (after && indentBefore(text, after.start)) ?? "";
+    const entryIndent = (last && indentBefore(text, last.start)) ?? "";
+    for (const { header, entries } of blocks) {
+      const gap = offset === this.top && this.blocks.length + this.patches.length === 0 ? "" : lineBreak;
+      const lines = [gap, headerIndent + header, ...entries.map((entry) => entryIndent + entry)];
+      this.blocks.push(insertion(offset, lines.join(lineBreak)));
+    }
+  }
+
+  finish(): Rewrite {
+    const { text, top } = this;
+    const patches = [...this.patches, ...this.blocks];
+    if (text.length === top && patches.length > 0) patches.push(insertion(top, this.lineBreak));
+    const rewrite = applyPatches(text, patches);
+    if (skip(BLANK_LINES, text, top) > top) return rewrite;
+    // The first line has no line break before it, so adding or removing it leaves one over.
+    const trimmed = applyPatches(rewrite.text, [
+      removal({ start: top, end: skip(BLANK_LINES, rewrite.text, top) }),
+    ]);
+    return { text: trimmed.text, splices: [...rewrite.splices, ...trimmed.splices] };
+  }
+
+  /** The first top-level entries go below the file's opening comment and above every header. */
+  private atTop(lines: string): Patch {
+    const { text, top } = this;
+    const firstLineEnd = this.lineEnd(top);
+    const commentsEnd = skip(CLOSING_COMMENTS, text, firstLineEnd);
+    const isBlank = text.slice(top, firstLineEnd).trim() === "";
+    const standsApart = /^(?:\r?\n[ \t]*\r?\n|\s*$)/.test(text.slice(commentsEnd));
+    if (isBlank) return insertion(firstLineEnd, lines);
+    if (skip(FIRST_COMMENT, text, top) > top && standsApart) return insertion(commentsEnd, lines);
+    return insertion(top, lines + this.lineBreak.repeat(2));
+  }
+
+  private lineEnd(offset: number): number {
+    return skip(REST_OF_LINE, this.text, offset);
+  }
+}
