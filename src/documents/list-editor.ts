@@ -122,7 +122,8 @@ class ListEditor {
     const shifted = patches.map((patch) => removal({ start: patch.start - start, end: patch.end - start }));
     const rest = applyPatches(inside, shifted).text;
     if (rest.trim() !== "") return patches;
-    const lineBreak = skip(LINE_BREAK, rest, 0);
+    const wasOnOneLine = !isLineBreak(inside, skip(BLANKS, inside, 0));
+    const lineBreak = wasOnOneLine ? 0 : skip(LINE_BREAK, rest, 0);
     const padding = lineBreak > 0 ? this.style.indent : inside.slice(0, skip(BLANKS, inside, 0));
     return [
       {

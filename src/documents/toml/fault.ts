@@ -19,6 +19,9 @@ export function explainTomlError(text: string, reason: string, at: { line: numbe
   if (reason.includes("in strings") && isLineBreak(text, offset)) return unclosedString(offset);
   if (/^unfinished (?:string|array|table)/.test(reason) || offset >= text.length) return truncated(text);
   if (reason.includes("expected comma")) return missingComma(offset);
+  if (reason === "invalid value" && text.slice(lineStart, offset) === "[") {
+    return fault("An array above this header is not closed.", "Add its closing ].");
+  }
   if (reason === "invalid value" || reason.includes("numeric")) {
     return fault("Expected a value.", "Put text in quotes; true and false are lower case.");
   }

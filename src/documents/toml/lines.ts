@@ -67,7 +67,8 @@ export class LineEditor {
     const headerIndent = (after && indentBefore(text, after.start)) ?? "";
     const entryIndent = (last && indentBefore(text, last.start)) ?? "";
     for (const { header, entries } of blocks) {
-      const gap = offset === this.top && this.blocks.length + this.patches.length === 0 ? "" : lineBreak;
+      const opensBlankFile = offset === this.top && offset < text.length && this.blocks.length === 0;
+      const gap = opensBlankFile ? "" : lineBreak;
       const lines = [gap, headerIndent + header, ...entries.map((entry) => entryIndent + entry)];
       this.blocks.push(insertion(offset, lines.join(lineBreak)));
     }
