@@ -1,4 +1,6 @@
+import type { Splice } from "../documents/edit.ts";
 import type { Edit, Format } from "../documents/types.ts";
+import type { Path } from "../model/json.ts";
 import type { Scope } from "../model/server.ts";
 
 export interface ConfigFile {
@@ -36,7 +38,34 @@ export interface Bookkeeping extends FileEdit {
   readonly name: string;
 }
 
+/** What goes with a plan's edits of one file when they take back an earlier command's. */
+export interface Cleanup {
+  readonly file: ConfigFile;
+  /** Containers that mcpctl created. Each is removed if the edits leave it empty. */
+  readonly containers: readonly Path[];
+  /** The file's earlier bytes, which replace the edits. */
+  readonly earlier?: Revision;
+  /** mcpctl created the file, and these directories for it. They go if nothing is left in them. */
+  readonly newDirectories?: readonly string[];
+}
+
+/** A file's next text and the way there. */
+export interface Revision {
+  readonly text: string;
+  readonly splices: readonly Splice[];
+}
+
+export interface Undoing {
+  readonly id: number;
+  /** No change of the record was refused. */
+  readonly isWhole: boolean;
+  /** The record is itself an undo. */
+  readonly isRedo: boolean;
+}
+
 export interface Plan {
   readonly changes: readonly Change[];
   readonly bookkeeping: readonly Bookkeeping[];
+  readonly cleanups?: readonly Cleanup[];
+  readonly undoes?: Undoing;
 }

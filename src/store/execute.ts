@@ -1,0 +1,73 @@
+import type { Host } from "../model/host.ts";
+import { valueAt } from "../model/json.ts";
+import { Journal } from "./journal.ts";
+import { isHeld, withLock } from "./lock.ts";
+import type { FileEdit, Plan } from "./plan.ts";
+import { describe, JOURNAL_VERSION, type JournalRecord } from "./record.ts";
+import { HalfWritten } from "./replace.ts";
+import { Snapshot } from "./snapshot.ts";
+import { type Witness, writePlan } from "./write.ts";
+
+/** Whether a killed command left a write for the next one to finish. */
+export function hasInterruptedWrite(host: Host): boolean {
+  const journal = new Journal(host);
+  return journal.hasPending() && !isHeld(journal.lock);
+}
+
+/** The `remove-item` edits that leave their array empty. */
+function emptyingEdits(snapshot: Snapshot, { changes }: Plan): FileEdit[] {
+  const edits = changes.flatMap((change) => change.edits);
+  const after = snapshot.withEdits(edits);
+  return edits.filter(({ file, edit }) => {
+    const array = edit.kind === "remove-item" && valueAt(after.read(file)?.data, edit.path);
+    return Array.isArray(array) && array.length === 0;
+  });
+}
+
+/**
+ * Plans under the lock and writes the plan, whole or not at all. The planner runs again if a file changes
+ * meanwhile. Documents that `seen` has read are used again where they are unchanged.
+ */
+export function execute<P extends Plan>(
+  host: Host,
+  title: string,
+  planner: (snapshot: Snapshot) => P | Promise<P>,
+  seen?: Snapshot,
+): Promise<P> {
+  const journal = new Journal(host);
+  return withLock(journal.lock, async ({ scratch }) => {
+    if (journal.hasPending()) await (await import("./recover.ts")).recover(host, journal);
+    const snapshot = seen ?? new Snapshot();
+
+    const planWithCleanups = async (): Promise<P> => {
+      const plan = await planner(snapshot);
+      const emptying = plan.cleanups ? [] : emptyingEdits(snapshot, plan);
+      if (emptying.length === 0) return plan;
+      return { ...plan, cleanups: (await import("./own-containers.ts")).ownContainers(journal, emptying) };
+    };
+    let record: JournalRecord | undefined;
+    const witness: Witness = {
+      announce(plan, prepared, sites) {
+        const time = new Date().toISOString();
+        const description = describe(plan, prepared, snapshot, sites);
+        record = { version: JOURNAL_VERSION, time, title, cwd: host.cwd, ...description };
+        journal.begin(record, `${scratch}record`);
+      },
+      async staged({ changes }) {
+        const forgetting = changes.filter(({ forgetsOldValues }) => forgetsOldValues);
+        if (forgetting.length > 0) (await import("./forget.ts")).forget(journal, snapshot, forgetting);
+      },
+    };
+
+    const { plan, hasWritten } = await writePlan(snapshot, planWithCleanups, witness).catch((error) => {
+      if (record && !(error instanceof HalfWritten)) journal.discard();
+      throw error;
+    });
+    if (record && hasWritten) journal.finish(record);
+    else {
+      if (record) journal.discard();
+      if (plan.undoes) journal.mark(plan.undoes);
+    }
+    return plan;
+  });
+}

@@ -1,0 +1,64 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { UserError } from "../model/errors.ts";
+
+const FREE_SPACE = "Free some space, then run the command again.";
+const CHECK_PERMISSIONS = "Check the owner and permissions of the file and of its directory.";
+
+const CAUSES: Readonly<Record<string, readonly [cause: string, hint: string]>> = {
+  ENOSPC: ["the disk is full", FREE_SPACE],
+  EDQUOT: ["your disk quota is used up", FREE_SPACE],
+  EFBIG: ["it would pass the limit on file size", "Raise the limit (ulimit -f), then run the command again."],
+  EACCES: ["permission denied", CHECK_PERMISSIONS],
+  EPERM: ["the operation is not permitted", CHECK_PERMISSIONS],
+  EROFS: ["the file system is read-only", "Mount it for writing, or choose another scope."],
+  EBUSY: ["it is in use or is a mount point", "Close what holds it, or mount its directory instead."],
+  ELOOP: ["its symbolic links form a loop", "Point the link at a file."],
+  ENOTDIR: ["part of its path is not a directory", "Move the file that is in the way."],
+};
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Runs `action`, and gives undefined if the system answers with one of `codes`. */
+export function ignoring<T>(codes: readonly string[], action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (codes.includes(codeOf(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** Runs `action`, and turns a failure of the system into a message about `file`. */
+export function explaining<T>(verb: "read" | "write", file: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === undefined || !Object.hasOwn(error as object, "syscall")) throw error;
+    const [cause, hint] = CAUSES[code] ?? [`the system reported ${code}`, "Check the disk, then try again."];
+    throw new UserError(`Cannot ${verb} this file: ${cause}.`, hint, { file });
+  }
+}
+
+/** For clearing up, which must not hide the outcome of the work. The next run clears what is left. */
+export function ifPossible(action: () => void): void {
+  try {
+    action();
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+  }
+}
+
+/** The file that a write to `path` lands in, even when it or its directory does not exist yet. */
+export function targetOf(path: string): string {
+  const existing = ignoring(["ENOENT", "ENOTDIR"], () => realpathSync.native(path));
+  if (existing !== undefined || dirname(path) === path) return existing ?? path;
+  const directory = targetOf(dirname(path));
+  const link = ignoring(["ENOENT", "ENOTDIR", "EINVAL"], () => readlinkSync(path));
+  if (link === undefined) return join(directory, basename(path));
+  // `join` would cancel a ".." against a name that may itself be a link.
+  return targetOf(isAbsolute(link) ? link : directory + sep + link);
+}

@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import type { Host } from "../model/host.ts";
+import { stateDirectory } from "../system/directories.ts";
+import { createDurably, syncDirectory } from "./durable.ts";
+import { explaining, ignoring } from "./files.ts";
+import type { Undoing } from "./plan.ts";
+import { JOURNAL_VERSION, type JournalRecord, serialize } from "./record.ts";
+
+const MAX_RECORDS = 100;
+const MAX_BYTES = 16 * 2 ** 20;
+/** A hundred records below this size fit in the slack of the byte limit, so they need no count. */
+const SMALL_RECORD = 2 ** 15;
+const RECORD_NAME = /^(\d+)(?:\.(undone|refused))?\.json$/;
+
+export interface Entry {
+  readonly id: number;
+  readonly path: string;
+  readonly mark?: "undone" | "refused";
+}
+
+function isOurs(text: string): boolean {
+  try {
+    return JSON.parse(text).version === JOURNAL_VERSION;
+  } catch {
+    return false;
+  }
+}
+
+/** A directory of records, one file each. A record is `pending.json` until its write is complete. */
+export class Journal {
+  readonly lock: string;
+  readonly pending: string;
+  private readonly directory: string;
+  private pendingSize = Number.POSITIVE_INFINITY;
+
+  constructor(host: Host) {
+    this.lock = join(stateDirectory(host), "write.lock");
+    this.directory = join(stateDirectory(host), "journal");
+    this.pending = join(this.directory, "pending.json");
+  }
+
+  /** Newest first. */
+  entries(): Entry[] {
+    const list = (): string[] => ignoring(["ENOENT"], () => readdirSync(this.directory)) ?? [];
+    return explaining("read", this.directory, list)
+      .flatMap((name) => {
+        const [, id, mark] = RECORD_NAME.exec(name) ?? [];
+        return id ? [{ id: Number(id), path: `${this.directory}/${name}`, mark: mark as Entry["mark"] }] : [];
+      })
+      .sort((a, b) => b.id - a.id);
+  }
+
+  hasPending(): boolean {
+    return existsSync(this.pending);
+  }
+
+  begin(record: JournalRecord, temporary: string): void {
+    const text = serialize(record);
+    this.writing(() => {
+      mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+      createDurably(temporary, text, 0o600);
+      renameSync(temporary, this.pending);
+      syncDirectory(this.directory);
+    });
+    this.pendingSize = text.length;
+  }
+
+  /** Moves the pending record into the history, if it has anything to show. */
+  finish({ changes, undoes }: JournalRecord): void {
+    if (undoes) this.mark(undoes);
+    if (changes.length === 0) {
+      this.discard();
+      return;
+    }
+    const earlier = this.entries();
+    const path = join(this.directory, `${(earlier[0]?.id ?? 0) + 1}.json`);
+    this.writing(() => {
+      renameSync(this.pending, path);
+      this.trim(earlier, path);
+    });
+  }
+
+  discard(): void {
+    this.drop(this.pending);
+  }
+
+  drop(path: string): void {
+    this.writing(() => ignoring(["ENOENT"], () => unlinkSync(path)));
+  }
+
+  mark({ id, isWhole }: Undoing): void {
+    const entry = this.entries().find((each) => each.id === id);
+    const marked = join(this.directory, `${id}.${isWhole ? "undone" : "refused"}.json`);
+    if (entry) this.writing(() => renameSync(entry.path, marked));
+  }
+
+  private trim(earlier: readonly Entry[], newest: string): void {
+    const sizeOf = (path: string): number => (this.pendingSize < SMALL_RECORD ? 0 : statSync(path).size);
+    let bytes = sizeOf(newest) + MAX_RECORDS * SMALL_RECORD;
+    for (const [index, { path }] of earlier.entries()) {
+      bytes += sizeOf(path);
+      if (index + 1 < MAX_RECORDS && bytes <= MAX_BYTES) continue;
+      if (isOurs(readFileSync(path, "utf8"))) unlinkSync(path);
+      else renameSync(path, `${path}.unreadable`);
+    }
+  }
+
+  private writing(action: () => void): void {
+    explaining("write", this.pending, action);
+  }
+}

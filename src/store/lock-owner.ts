@@ -1,0 +1,52 @@
+import { readFileSync, readlinkSync, statSync } from "node:fs";
+import { hostname, uptime } from "node:os";
+import { basename } from "node:path";
+import { codeOf, ignoring } from "./files.ts";
+
+/** A process on another machine or in another container cannot be asked, so its claim expires. */
+const FOREIGN_CLAIM_MS = 30_000;
+const NO_PROC = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
+
+let identity: { readonly birth: string; readonly machine: string } | undefined;
+let claims = 0;
+
+/** Linux tells a process from a later one with its number, and from its own zombie. */
+function birthOf(pid: number): string | undefined {
+  const status = ignoring(NO_PROC, () => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const fields = status?.slice(status.lastIndexOf(")") + 2).split(" ");
+  return fields?.[0] === "Z" ? "zombie" : fields?.[19];
+}
+
+function self(): NonNullable<typeof identity> {
+  identity ??= {
+    birth: birthOf(process.pid) ?? "",
+    machine: `${hostname()}${ignoring(NO_PROC, () => readlinkSync("/proc/self/ns/pid")) ?? ""}`.replace(
+      /\W/g,
+      "",
+    ),
+  };
+  return identity;
+}
+
+/** A file name that says which process made it, and that no other claim has. */
+export function newClaim(): string {
+  return [process.pid, self().birth, self().machine, claims++].join("-");
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** Whether the process that made the claim at `path` is gone. */
+export function isAbandoned(path: string): boolean {
+  const [pid, birth, machine] = basename(path).split("-");
+  const ageMs = (): number => Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  if (machine !== self().machine) return ageMs() > FOREIGN_CLAIM_MS;
+  if (!isRunning(Number(pid))) return true;
+  const birthNow = birthOf(Number(pid));
+  return birthNow === undefined ? ageMs() > uptime() * 1000 : birthNow !== birth;
+}

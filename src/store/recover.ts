@@ -1,0 +1,86 @@
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import { sameValue } from "../model/json.ts";
+import { clearAbandoned } from "./file-locks.ts";
+import type { Journal } from "./journal.ts";
+import type { Plan } from "./plan.ts";
+import { readRecord } from "./read-record.ts";
+import type { JournalRecord, RecordedChange, RecordedFile, Step } from "./record.ts";
+import { Replay } from "./replay.ts";
+import { Snapshot } from "./snapshot.ts";
+import { planUndo } from "./undo.ts";
+import { writePlan } from "./write.ts";
+
+const GIVING_UP = "to leave the files of that interrupted command as they are";
+
+/** Undefined when the file cannot be read. */
+function isAsRead(snapshot: Snapshot, { file, stamp }: RecordedFile): boolean | undefined {
+  try {
+    snapshot.read(file);
+    return snapshot.stamp(file.path) === stamp;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** Whether any file shows the command's work. */
+function hasStarted(record: JournalRecord, snapshot: Snapshot): boolean {
+  const replay = new Replay(record, snapshot, "after");
+  const steps = [...record.changes.flatMap((change) => change.steps), ...record.bookkeeping];
+  return record.files.some((file, index) => {
+    const own = steps.filter((step) => step.file === index && !sameValue(step.before, step.after));
+    return (
+      isAsRead(snapshot, file) === false &&
+      (own.length === 0 || own.some((step) => replay.isAt("after", step)))
+    );
+  });
+}
+
+/** What is left to do. An entry that someone has changed since the crash is theirs, and stays. */
+function remainder(record: JournalRecord, snapshot: Snapshot): Plan {
+  const replay = new Replay(record, snapshot, "after");
+  // Without the old values, only an untouched file shows that an entry is unchanged.
+  const isSafeBlind = (step: Step): boolean => {
+    const isUntouched = isAsRead(snapshot, replay.fileOf(step));
+    return isUntouched !== undefined && (isUntouched || replay.isAt("after", step));
+  };
+  const canFinish = (change: RecordedChange): boolean =>
+    change.forgetsOldValues ? change.steps.every(isSafeBlind) : replay.obstacle(change) === undefined;
+  const finishing = new Set(record.changes.filter(canFinish));
+  const abandoned = new Set(
+    record.changes.filter((change) => !finishing.has(change)).map(({ name }) => name),
+  );
+  return {
+    changes: [...finishing].map((change) => ({ ...change, edits: replay.edits(change.steps) })),
+    bookkeeping: replay.bookkeeping(({ name }) => !abandoned.has(name)),
+    cleanups: record.files.map(({ file, pruned }) => ({ file, containers: pruned })),
+  };
+}
+
+/** Finishes the write that a killed process began, or drops it if no file was replaced yet. */
+export async function recover(host: Host, journal: Journal): Promise<void> {
+  const record = readRecord(journal.pending, GIVING_UP);
+  const { undoes } = record;
+  const isOpenUndo = journal.entries().some(({ id, mark }) => id === undoes?.id && mark !== "undone");
+  const snapshot = new Snapshot();
+  try {
+    await clearAbandoned(record.files.map(({ site }) => site));
+    if (!hasStarted(record, snapshot)) {
+      journal.discard();
+      return;
+    }
+    // Planning an undo again keeps what it knows of the earlier bytes.
+    const planner = (): Plan =>
+      isOpenUndo ? planUndo(host, snapshot, undoes?.id) : remainder(record, snapshot);
+    await writePlan(snapshot, planner);
+    journal.finish(record);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(
+      `"${record.title}" was interrupted and cannot be finished. ${error.message}`,
+      `${error.hint ?? ""} Or delete ${journal.pending} ${GIVING_UP}.`.trim(),
+      error.position,
+    );
+  }
+}

@@ -1,0 +1,138 @@
+import { applyEdits } from "../documents/apply.ts";
+import { revertSplices } from "../documents/edit.ts";
+import { parseDocument } from "../documents/parse.ts";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import { sameValue } from "../model/json.ts";
+import { type Entry, Journal } from "./journal.ts";
+import type { Change, Cleanup, Plan, Revision } from "./plan.ts";
+import { prune, undoSplices } from "./prepare.ts";
+import { recordAt } from "./read-record.ts";
+import {
+  containersOf,
+  editTo,
+  type JournalRecord,
+  type RecordedChange,
+  type RecordedFile,
+  type Step,
+  stateAt,
+} from "./record.ts";
+import { Replay } from "./replay.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export interface Refusal extends Pick<Change, "name" | "agent" | "scope"> {
+  readonly reason: string;
+}
+
+export interface UndoPlan extends Plan {
+  /** The title of the command that is undone. */
+  readonly title: string;
+  readonly refused: readonly Refusal[];
+}
+
+const PAIRS = [
+  ["add", "remove"],
+  ["enable", "disable"],
+  ["pin", "unpin"],
+  ["trust", "revoke"],
+];
+const FORGOTTEN = "its old value held a secret, which mcpctl did not keep";
+
+function oppositeOf(action: string): string {
+  return PAIRS.find((pair) => pair.includes(action))?.find((other) => other !== action) ?? "update";
+}
+
+const isUndo = ({ undoes }: JournalRecord): boolean => undoes !== undefined && !undoes.isRedo;
+
+function choose(entries: readonly Entry[], id: number | undefined): [Entry, JournalRecord] {
+  for (const entry of entries.filter((each) => (id === undefined ? !each.mark : each.id === id))) {
+    const record = recordAt(entry);
+    if (record instanceof UserError) throw record;
+    if (entry.mark === "undone")
+      throw new UserError(`Record ${id} is already undone.`, "See `mcpctl history`.");
+    if (id !== undefined || !isUndo(record)) return [entry, record];
+  }
+  const message = id === undefined ? "There is nothing to undo." : `The history has no record ${id}.`;
+  throw new UserError(message, "See `mcpctl history`.");
+}
+
+/**
+ * The file's text before the command, if the recorded splices still fit. The proof is in the data: the
+ * result has the old values, and the command's edits turn it into what the file holds now.
+ */
+function earlierText(
+  snapshot: Snapshot,
+  recorded: RecordedFile,
+  steps: readonly Step[],
+): Revision | undefined {
+  const { file, splices } = recorded;
+  if (!splices) return undefined;
+  const backwards = undoSplices([{ splices }]);
+  try {
+    const { text: current = "", data = {} } = snapshot.read(file) ?? {};
+    if (current.length !== recorded.length) return undefined;
+    const text = revertSplices(current, splices);
+    const earlier = parseDocument(file.path, file.format, text).data;
+    const edits = steps.map((step) => editTo(step, step.after));
+    // Emptied containers say nothing: they may have been pruned, and TOML drops those it only implied.
+    const containers = containersOf(steps);
+    const fits =
+      steps.every((step) => sameValue(stateAt(earlier, step), step.before)) &&
+      sameValue(prune(applyEdits(earlier, edits), containers).after, prune(data, containers).after);
+    return fits ? { text, splices: backwards } : undefined;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+function cleanupsOf(record: JournalRecord, snapshot: Snapshot, kept: readonly RecordedChange[]): Cleanup[] {
+  const stepsIn = (changes: readonly RecordedChange[], index: number): Step[] =>
+    changes.flatMap(({ steps }) => steps.filter(({ file }) => file === index));
+  return record.files.map((recorded, index) => ({
+    file: recorded.file,
+    containers: recorded.created,
+    earlier:
+      stepsIn(kept, index).length > 0
+        ? undefined
+        : earlierText(snapshot, recorded, stepsIn(record.changes, index)),
+    newDirectories: recorded.isNew ? recorded.site.newDirectories : undefined,
+  }));
+}
+
+/** Plans to take back a record: the one with this id, or the newest that no undo has dealt with. */
+export function planUndo(host: Host, snapshot: Snapshot, id?: number): UndoPlan {
+  const [entry, record] = choose(new Journal(host).entries(), id);
+  const replay = new Replay(record, snapshot, "before");
+  const reasons = record.changes.map((change) =>
+    change.forgetsOldValues ? FORGOTTEN : replay.obstacle(change),
+  );
+  const cleanups = cleanupsOf(
+    record,
+    snapshot,
+    record.changes.filter((_, index) => reasons[index]),
+  );
+
+  const changes: Change[] = [];
+  const refused: Refusal[] = [];
+  for (const [index, { name, agent, scope, action, file, steps }] of record.changes.entries()) {
+    // A change of layout has no steps, so only the earlier bytes take it back.
+    const isLayout = steps.length === 0;
+    const isLost = isLayout && !cleanups.some((cleanup) => cleanup.earlier && cleanup.file.path === file);
+    const reason = reasons[index] ?? (isLost ? `${file} has changed since` : undefined);
+    if (reason) refused.push({ name, agent, scope, reason });
+    const edits = reason ? [] : replay.edits(steps);
+    if (edits.length > 0 || (isLayout && !reason)) {
+      changes.push({ name, agent, scope, action: oppositeOf(action), file, edits });
+    }
+  }
+
+  const undoneNames = new Set(record.changes.map(({ name }) => name));
+  for (const { name } of refused) undoneNames.delete(name);
+  // Only what is stored under the server's name goes back. The file's version, for one, stays.
+  const bookkeeping = replay.bookkeeping(
+    ({ name, path }) => undoneNames.has(name) && path.length > 1 && path.at(-1) === name,
+  );
+  const undoes = { id: entry.id, isWhole: refused.length === 0, isRedo: isUndo(record) };
+  return { title: record.title, changes, bookkeeping, cleanups, refused, undoes };
+}

@@ -1,0 +1,54 @@
+import { UserError } from "../model/errors.ts";
+import { FileLocks, type Site } from "./file-locks.ts";
+import type { Plan } from "./plan.ts";
+import { type Prepared, prepare } from "./prepare.ts";
+import { Replacement, siteOf } from "./replace.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+const MAX_ATTEMPTS = 20;
+
+/** What a journal does around a write. */
+export interface Witness {
+  /** Called before anything is created beside the files. */
+  announce(plan: Plan, prepared: Prepared, sites: readonly Site[]): void;
+  /** Called when only the renames are left. */
+  staged(plan: Plan): Promise<void>;
+}
+
+/** Plans and writes, again if another program gets between. Resolves to the plan and whether it wrote. */
+export async function writePlan<P extends Plan>(
+  snapshot: Snapshot,
+  planner: () => P | Promise<P>,
+  witness?: Witness,
+): Promise<{ plan: P; hasWritten: boolean }> {
+  // The locks are kept from one attempt to the next, so only a writer that takes none can win twice.
+  const locks = new FileLocks();
+  let changed: string | undefined;
+  try {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      snapshot.refresh();
+      const plan = await planner();
+      const prepared = prepare(snapshot, plan);
+      if (prepared.writes.length === 0) return { plan, hasWritten: false };
+
+      const wanted = prepared.drafts.map(siteOf);
+      const isLocked = locks.holds(wanted);
+      if (!isLocked) locks.release();
+      const sites = isLocked ? locks.sites : wanted;
+      witness?.announce(plan, prepared, sites);
+      if (!isLocked) await locks.acquire(sites);
+
+      const replacement = new Replacement(prepared, snapshot, locks);
+      changed = replacement.changedFile();
+      if (changed) continue;
+      replacement.stage();
+      await witness?.staged(plan);
+      changed = replacement.commit();
+      if (!changed) return { plan, hasWritten: true };
+    }
+  } finally {
+    locks.release();
+  }
+  const hint = "Nothing was written. Close that program, then run the command again.";
+  throw new UserError("Another program keeps changing this file.", hint, { file: changed ?? "" });
+}

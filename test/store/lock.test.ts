@@ -1,0 +1,36 @@
+import { spawnSync } from "node:child_process";
+import { utimesSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { isHeld, withLock } from "../../src/store/lock.ts";
+import { newClaim } from "../../src/store/lock-owner.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+test("holders take turns, and a failure releases the lock", async () => {
+  const box = sandbox();
+  let count = 0;
+  const increment = async () => {
+    const seen = count;
+    await sleep(2);
+    count = seen + 1;
+    if (count % 2) throw new Error("odd");
+  };
+  await Promise.allSettled(Array.from({ length: 20 }, () => withLock(box.path("new/a.lock"), increment)));
+  expect([count, box.exists("new/a.lock")]).toEqual([20, false]);
+});
+
+const claimWith = (index, field) => newClaim().split("-").with(index, field).join("-");
+
+test.each([
+  ["this process, however old", newClaim, 120, true],
+  ["a process that has ended", () => claimWith(0, spawnSync("true").pid), 0, false],
+  ["an earlier process with this number", () => claimWith(1, "1"), 0, process.platform !== "linux"],
+  ["another machine, lately", () => claimWith(2, "elsewhere"), 5, true],
+  ["another machine, long ago", () => claimWith(2, "elsewhere"), 60, false],
+])("a claim by %s", (_, claim, age, holds) => {
+  const path = `a.lock/${claim()}`;
+  const box = sandbox({ [path]: "" });
+  const time = Date.now() / 1000 - age;
+  utimesSync(box.path(path), time, time);
+  expect(isHeld(box.path("a.lock"))).toBe(holds);
+});

@@ -1,0 +1,85 @@
+import { applyPatch } from "diff";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { prepare } from "../../src/store/prepare.ts";
+import { preview } from "../../src/store/preview.ts";
+import { Snapshot } from "../../src/store/snapshot.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { adding, change, fileIn, planOf, STATE, set, unset } from "./plans.ts";
+
+const serversOf = (count) =>
+  Object.fromEntries(Array.from({ length: count }, (_, n) => [`s${n}`, { command: "c", n }]));
+
+function expectPatchGivesText(box, path, changes) {
+  const [{ diff }] = preview(new Snapshot(), planOf(changes));
+  const { text } = prepare(new Snapshot(), planOf(changes)).writes.at(-1);
+  expect(applyPatch(box.read(path), diff)).toBe(text);
+}
+
+test("a diff, applied as a patch, gives the text that would be written", () => {
+  const text = JSON.stringify({ servers: serversOf(12) }, null, 2);
+  const toml = Object.keys(serversOf(12))
+    .map((name) => `[servers.${name}]\ncommand = "c"`)
+    .join("\n\n");
+  const box = sandbox({ "a.json": text, "crlf.json": `${text}\n`.replaceAll("\n", "\r\n"), "a.toml": toml });
+  const edits = fc.array(fc.tuple(fc.nat(14), fc.boolean(), fc.constantFrom(undefined, "first", "last")));
+  fc.assert(
+    fc.property(fc.constantFrom("a.json", "crlf.json", "a.toml"), edits, (path, chosen) => {
+      const file = fileIn(box, path);
+      const changes = chosen.map(([n, removes, order]) =>
+        change("x", [
+          removes
+            ? unset(file, ["servers", `s${n}`], order)
+            : set(file, ["servers", `s${n}`], { url: "u" }, order),
+        ]),
+      );
+      expectPatchGivesText(box, path, [adding(file, "x"), adding(fileIn(box, path), "y"), ...changes]);
+    }),
+  );
+});
+
+test("a change to 1,000 servers is a valid patch too", () => {
+  const box = sandbox({ "a.json": { servers: serversOf(1000) } });
+  const changes = Object.keys(serversOf(1000)).map((name) =>
+    adding(fileIn(box, "a.json"), name, { url: "u" }),
+  );
+  expectPatchGivesText(box, "a.json", changes);
+});
+
+test("a new file is shown whole, bookkeeping is not, and nothing is touched", () => {
+  const box = sandbox();
+  const bookkeeping = [{ ...set(fileIn(box, `${STATE}/base.json`), ["x"], 1), name: "x" }];
+  const file = box.path("new/a.toml");
+  expect(preview(new Snapshot(), planOf([adding(fileIn(box, "new/a.toml"), "x")], bookkeeping))).toEqual([
+    { file, diff: `--- /dev/null\n+++ ${file}\n@@ -0,0 +1,2 @@\n+[servers.x]\n+command = "x"\n` },
+  ]);
+  expect([box.exists("new"), box.exists(STATE)]).toEqual([false, false]);
+});
+
+test("secrets are masked in removed, added and context lines", () => {
+  const box = sandbox({
+    "a.toml":
+      '[servers.x]\nPRIVATE_KEY = """\nfirst plantedA\nlast plantedB"""\nargs = ["--token", "plantedC"]\n',
+  });
+  const edit = set(fileIn(box, "a.toml"), ["servers", "x", "args"], ["--token", "plantedD"]);
+  const [{ diff }] = preview(new Snapshot(), planOf([change("x", [edit])]));
+  expect(diff).not.toContain("planted");
+  expect(diff).toContain('-args = ["--token", "****"]\n+args = ["--token", "****"]');
+});
+
+test("a minified file is shown around the change only, and no cut exposes part of a secret", () => {
+  const servers = Object.fromEntries(
+    Array.from({ length: 500 }, (_, n) => [
+      `s${n}`,
+      { PASSWORD: `planted,a,b,c,d,e,f,g,h,i,j,k,planted${n}` },
+    ]),
+  );
+  const box = sandbox({ "a.json": JSON.stringify({ servers }) });
+  const [{ diff }] = preview(
+    new Snapshot(),
+    planOf([adding(fileIn(box, "a.json"), "s250", { command: "fresh" })]),
+  );
+  expect(diff).toContain("fresh");
+  expect(diff).not.toContain("planted");
+  expect(diff.length).toBeLessThan(5000);
+});
