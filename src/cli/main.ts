@@ -10,5 +10,8 @@ export async function main(script: string): Promise<void> {
   } else if (args.join(" ") === "serve gemini") {
     const { serveGemini } = await import("../bridge/serve.ts");
     await serveGemini(host);
+  } else {
+    const { runProgram } = await import("./program.ts");
+    process.exitCode = await runProgram(host, args);
   }
 }
