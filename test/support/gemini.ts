@@ -1,7 +1,6 @@
 import { cpSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { listen } from "./servers.ts";
+import { GEMINI_SETTINGS, startGeminiApi } from "./gemini-api.ts";
 
 const TRUSTED_FOLDERS = "~/.gemini/trustedFolders.json";
 const LISTED =
@@ -26,9 +25,8 @@ function homeForOneRun(box, source = box.home) {
   const settings = box.exists(file) ? box.data(file) : {};
   box.write(file, {
     ...settings,
-    security: { ...settings.security, auth: { selectedType: "gemini-api-key" } },
-    privacy: { usageStatisticsEnabled: false },
-    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    ...GEMINI_SETTINGS,
+    security: { ...settings.security, ...GEMINI_SETTINGS.security },
   });
   return home;
 }
@@ -47,20 +45,13 @@ export const gemini = {
 
   /** Without a terminal, Gemini offers only the tools that need no approval; yolo mode approves them all. */
   async tools(box, { env, cwd } = {}) {
-    const offered = [];
-    const api = await listen(async (request, response) => {
-      const { tools = [] } = await json(request);
-      offered.push(...tools.flatMap((tool) => tool.functionDeclarations ?? []).map(({ name }) => name));
-      const candidates = [{ content: { role: "model", parts: [{ text: "ok" }] }, finishReason: "STOP" }];
-      response.writeHead(200, { "content-type": "text/event-stream" });
-      response.end(`data: ${JSON.stringify({ candidates })}\n\n`);
-    });
-    const model = { GOOGLE_GEMINI_BASE_URL: api.origin, GEMINI_API_KEY: "test" };
+    const api = await startGeminiApi();
     const { code, stderr } = await box.run("gemini", ["--approval-mode=yolo", "-m", "flash", "-p", "hello"], {
       cwd,
-      env: { ...model, ...env, GEMINI_CLI_HOME: homeForOneRun(box, env?.GEMINI_CLI_HOME) },
+      env: { ...api.env, ...env, GEMINI_CLI_HOME: homeForOneRun(box, env?.GEMINI_CLI_HOME) },
     });
     api.close();
+    const offered = api.requests.flatMap(({ tools }) => tools);
     if (code !== 0 || offered.length === 0) throw new Error(`Gemini asked its model nothing: ${stderr}`);
     return [...new Set(offered)].filter((name) => name.startsWith("mcp_")).sort();
   },
