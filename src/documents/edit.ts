@@ -3,7 +3,7 @@ import { isTable, sameValue, type Value, valueAt } from "../model/json.ts";
 import { applyEdits } from "./apply.ts";
 import { rewriteJson } from "./json/edit.ts";
 import { jsonOutlineOf } from "./json/parse.ts";
-import { MAX_FILE_BYTES } from "./limits.ts";
+import { MAX_FILE_BYTES, tooLarge } from "./limits.ts";
 import { parseDocument } from "./parse.ts";
 import { applyPatches, type Patch, type Rewrite, removal } from "./splices.ts";
 import { afterBom } from "./text.ts";
@@ -50,9 +50,10 @@ function rewrite(document: Document, edits: readonly Edit[]): Rewrite {
 }
 
 function verified({ text, splices }: Rewrite, holdsIntendedData: () => boolean): Rewrite {
+  if (text.length > MAX_FILE_BYTES) throw unverified(tooLarge().message);
   let holds: boolean;
   try {
-    holds = text.length <= MAX_FILE_BYTES && holdsIntendedData();
+    holds = holdsIntendedData();
   } catch (error) {
     throw error instanceof UserError ? unverified(error.message) : error;
   }

@@ -3,7 +3,7 @@ import { type Position, UserError } from "../model/errors.ts";
 export const MAX_FILE_BYTES = 128 * 1024 * 1024;
 export const MAX_DEPTH = 256;
 
-export function tooLarge(position: Position): UserError {
+export function tooLarge(position?: Position): UserError {
   return new UserError(
     `The file is larger than the limit of ${MAX_FILE_BYTES / 1024 / 1024} MiB.`,
     "Remove what it no longer needs, or restore a smaller copy.",

@@ -2,7 +2,16 @@ import type { Value } from "../model/json.ts";
 import { align } from "./align.ts";
 import type { Item, List } from "./list.ts";
 import { applyPatches, insertion, type Patch, removal } from "./splices.ts";
-import { BLANKS, endOfPreviousLine, indentBefore, isLineBreak, LINE_BREAK, skip, skipBack } from "./text.ts";
+import {
+  BLANKS,
+  endOfPreviousLine,
+  indentBefore,
+  isLineBreak,
+  LINE_BREAK,
+  skip,
+  skipAll,
+  skipBack,
+} from "./text.ts";
 
 /** Writes a new item, given the indentation of its line, or undefined when it shares a line. */
 export type NewItem = (indent: string | undefined) => string;
@@ -18,8 +27,8 @@ export interface ListStyle {
   readonly indentUnit: string;
   /** What follows a comma within a line. */
   readonly space: string;
-  /** Matches the comments that begin on the rest of a line. */
-  readonly sideComments: RegExp;
+  /** Matches a comment that begins on the rest of a line. */
+  readonly sideComment: RegExp;
   /** The indentation of the line that opens the list. */
   readonly indent: string;
   /** Whether an empty list gets its items on lines of their own. */
@@ -147,7 +156,7 @@ class ListEditor {
     { isFirst, commaAtEnd }: { isFirst: boolean; commaAtEnd: boolean },
   ): Patch {
     const { text, style, list } = this;
-    const tail = skip(style.sideComments, text, item.comma === undefined ? item.end : item.comma + 1);
+    const tail = skipAll(style.sideComment, text, item.comma === undefined ? item.end : item.comma + 1);
     const next = skip(BLANKS, text, tail);
     const commented = this.hasComment(item.end, tail);
     const indent = indentBefore(text, item.start);
@@ -170,7 +179,7 @@ class ListEditor {
     const commaIsNear = comma !== undefined && !/[\r\n]/.test(text.slice(item.end, comma));
     const farComma = comma === undefined || commaIsNear ? [] : [removal({ start: comma, end: comma + 1 })];
     const end = commaIsNear ? comma + 1 : item.end;
-    const lineEnd = skip(BLANKS, text, skip(this.style.sideComments, text, end));
+    const lineEnd = skip(BLANKS, text, skipAll(this.style.sideComment, text, end));
     const startsLine = indentBefore(text, item.start) !== undefined;
     if (startsLine && isLineBreak(text, lineEnd)) {
       return [removal({ start: endOfPreviousLine(text, item.start), end: lineEnd }), ...farComma];

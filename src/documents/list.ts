@@ -1,4 +1,4 @@
-import { type Range, skip } from "./text.ts";
+import { type Range, skipAll } from "./text.ts";
 
 export interface Item extends Range {
   /** Where the value begins, after the key if there is one. */
@@ -14,7 +14,7 @@ export interface List<Member extends Item = Item> {
   readonly items: readonly Member[];
 }
 
-/** Reads a list in valid text. `trivia` matches white space and comments. */
+/** Reads a list in valid text. `trivia` matches white space or one comment. */
 export function readList<Member extends Item>(
   text: string,
   open: number,
@@ -22,14 +22,14 @@ export function readList<Member extends Item>(
   readItem: (start: number) => Member,
 ): List<Member> {
   const items: Member[] = [];
-  let at = skip(trivia, text, open + 1);
+  let at = skipAll(trivia, text, open + 1);
   while (at < text.length && text[at] !== "}" && text[at] !== "]") {
     const item = readItem(at);
     items.push(item);
-    at = skip(trivia, text, item.end);
+    at = skipAll(trivia, text, item.end);
     if (text[at] !== ",") break;
     item.comma = at;
-    at = skip(trivia, text, at + 1);
+    at = skipAll(trivia, text, at + 1);
   }
   return { open, close: at, items };
 }

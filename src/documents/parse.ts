@@ -1,7 +1,7 @@
 import { UserError } from "../model/errors.ts";
 import { parseJson } from "./json/parse.ts";
 import { MAX_FILE_BYTES, tooLarge } from "./limits.ts";
-import { BOM, positionAt } from "./text.ts";
+import { afterBom, positionAt } from "./text.ts";
 import { parseToml } from "./toml/parse.ts";
 import type { Document, Format, Liberty } from "./types.ts";
 
@@ -11,7 +11,7 @@ export { MAX_DEPTH, MAX_FILE_BYTES } from "./limits.ts";
 export function parseDocument(file: string, format: Format, bytes: Uint8Array | string): Document {
   if (Buffer.byteLength(bytes) > MAX_FILE_BYTES) throw tooLarge({ file });
   const text = typeof bytes === "string" ? bytes : decode(file, bytes);
-  const bom: Liberty[] = text.startsWith(BOM) ? [{ kind: "bom", line: 1, column: 1 }] : [];
+  const bom: Liberty[] = afterBom(text) > 0 ? [{ kind: "bom", line: 1, column: 1 }] : [];
   const { data, liberties } = format === "json" ? parseJson(file, text) : parseToml(file, text);
   return { file, format, text, data, liberties: [...bom, ...liberties] };
 }

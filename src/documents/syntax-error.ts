@@ -17,6 +17,9 @@ const ODD_CHARACTERS: readonly (readonly [RegExp, name: string, hint: string])[]
   [/\0/, "NUL character", "The file is damaged or is not text. Restore it from a backup."],
 ];
 
+/** Not a literal, whose Unicode tables would be loaded at every start. */
+const INVISIBLE = "[\\p{Cc}\\p{Cf}\\p{Z}]";
+
 export function truncated(text: string): Fault {
   return {
     offset: text.trimEnd().length,
@@ -62,7 +65,7 @@ function oddCharacter(text: string, offset: number): Fault | undefined {
   const character = text.charAt(offset);
   if (/^[ \t\r\n]?$/.test(character)) return undefined;
   const known = ODD_CHARACTERS.find(([pattern]) => pattern.test(character));
-  if (!known && !/[\p{Cc}\p{Cf}\p{Z}]/u.test(character)) return undefined;
+  if (!known && !new RegExp(INVISIBLE, "u").test(character)) return undefined;
   const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
   return {
     offset,

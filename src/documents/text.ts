@@ -1,19 +1,24 @@
-export const BOM = "\uFEFF";
-
 export interface Range {
   readonly start: number;
   readonly end: number;
 }
 
-/** The offset at which content can begin. */
+/** The offset at which content can begin: after the byte order mark, if there is one. */
 export function afterBom(text: string): number {
-  return text.startsWith(BOM) ? 1 : 0;
+  return text.charCodeAt(0) === 0xfeff ? 1 : 0;
 }
 
 /** The end of a sticky pattern's match at `offset`, or `offset` itself when there is none. */
 export function skip(pattern: RegExp, text: string, offset: number): number {
   pattern.lastIndex = offset;
   return pattern.test(text) ? pattern.lastIndex : offset;
+}
+
+/** Skips match after match. A repeated group in the pattern would overflow the stack on a very long run. */
+export function skipAll(pattern: RegExp, text: string, offset: number): number {
+  let end = offset;
+  for (let next = skip(pattern, text, end); next > end; next = skip(pattern, text, end)) end = next;
+  return end;
 }
 
 /** Moves back over any of `characters`. */

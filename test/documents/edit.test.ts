@@ -122,3 +122,8 @@ test("applyEdits changes neither its input nor an edit's value, and shares the r
   expect(result).toEqual({ a: { list: ["y", "x"] }, b: {}, c: { d: 1 } });
   expect(result.b).toBe(data.b);
 });
+
+test("millions of blank lines do not overflow the stack", () => {
+  const blank = "\n".repeat(5_000_000);
+  expect(edit("toml", `${blank}a = 1`, set("a", 2)).slice(blank.length)).toBe("a = 2");
+});

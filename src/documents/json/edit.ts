@@ -8,7 +8,7 @@ import { jsonOutlineOf, parseJson } from "./parse.ts";
 import type { JsonOutline, Member } from "./scan.ts";
 import { JsonWriter } from "./write.ts";
 
-const SIDE_COMMENTS = /(?:[ \t]*(?:\/\/[^\r\n]*|\/\*[\s\S]*?\*\/))*/y;
+const SIDE_COMMENT = /[ \t]*(?:\/\/[^\r\n]*|\/\*[\s\S]*?\*\/)/y;
 
 /** Up to this length the whole result is parsed again. */
 const FULL_CHECK_LENGTH = 256 * 1024;
@@ -124,7 +124,7 @@ class JsonEditor {
 
   private editList(list: List, change: ListChange, indent: string, expand: boolean): void {
     const { lineBreak, indentUnit, space } = this.writer;
-    const style = { lineBreak, indentUnit, space, sideComments: SIDE_COMMENTS, indent, expand, padding: "" };
+    const style = { lineBreak, indentUnit, space, sideComment: SIDE_COMMENT, indent, expand, padding: "" };
     for (const patch of editList(this.text, list, change, style)) this.patches.push(patch);
   }
 }

@@ -1,8 +1,8 @@
 import { MAX_DEPTH } from "../limits.ts";
 import { type Item, type List, readList } from "../list.ts";
-import { afterBom, endOfEscapedString, type Range, REST_OF_LINE, skip } from "../text.ts";
+import { afterBom, endOfEscapedString, type Range, REST_OF_LINE, skip, skipAll } from "../text.ts";
 
-export const TRIVIA = /(?:[ \t\r\n]+|\/\/[^\r\n]*|\/\*[\s\S]*?\*\/)*/y;
+const TRIVIA = /[ \t\r\n]+|\/\/[^\r\n]*|\/\*[\s\S]*?\*\//y;
 const BARE_VALUE = /[\w.+-]*/y;
 
 /** Shorter objects and arrays are cheaper to scan again than to remember. */
@@ -73,7 +73,7 @@ export class JsonOutline {
     readonly text: string,
     readonly survey: Survey,
   ) {
-    this.root = skip(TRIVIA, text, afterBom(text));
+    this.root = skipAll(TRIVIA, text, afterBom(text));
   }
 
   isList(offset: number): boolean {
@@ -86,7 +86,7 @@ export class JsonOutline {
     return readList<Member>(text, open, TRIVIA, (start) => {
       if (text[open] === "[") return { key: `${index++}`, start, valueStart: start, end: this.endOf(start) };
       const keyEnd = endOfEscapedString(text, start);
-      const valueStart = skip(TRIVIA, text, skip(TRIVIA, text, keyEnd) + 1);
+      const valueStart = skipAll(TRIVIA, text, skipAll(TRIVIA, text, keyEnd) + 1);
       return { key: JSON.parse(text.slice(start, keyEnd)), start, valueStart, end: this.endOf(valueStart) };
     });
   }

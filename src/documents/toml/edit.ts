@@ -141,7 +141,7 @@ class TomlEditor {
       lineBreak,
       indentUnit: "  ",
       space: " ",
-      sideComments: SIDE_COMMENT,
+      sideComment: SIDE_COMMENT,
       indent,
       expand,
       padding,

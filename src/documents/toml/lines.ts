@@ -8,14 +8,15 @@ import {
   type Range,
   REST_OF_LINE,
   skip,
+  skipAll,
   skipBack,
 } from "../text.ts";
 import type { Entry, Section } from "./outline.ts";
 
-/** The comment lines right below a line, unless they lead straight into a header or entry. */
-const CLOSING_COMMENTS = /(?:\r?\n[ \t]*#[^\r\n]*)+(?=\r?\n[ \t]*\r?\n|\s*$)/y;
-const FIRST_COMMENT = /[ \t]*#[^\r\n]*/y;
-const BLANK_LINES = /(?:[ \t]*\r?\n)*/y;
+const FIRST_COMMENT = /[ \t]*#/y;
+const COMMENT_BELOW = /\r?\n[ \t]*#[^\r\n]*/y;
+const BLANK_LINE = /[ \t]*\r?\n/y;
+const PARAGRAPH_END = /\r?\n[ \t]*\r?\n|\s*$/y;
 
 /** A new header and its entries. */
 export interface Block {
@@ -62,7 +63,7 @@ export class LineEditor {
     const { text, lineBreak } = this;
     const last = after?.items.at(-1) ?? after;
     const offset = last
-      ? skip(CLOSING_COMMENTS, text, this.lineEnd(last.end))
+      ? (this.endOfClosingComments(last.end) ?? this.lineEnd(last.end))
       : this.lineEnd(skipBack(" \t\r\n", text, text.length));
     const headerIndent = (after && indentBefore(text, after.start)) ?? "";
     const entryIndent = (last && indentBefore(text, last.start)) ?? "";
@@ -79,10 +80,10 @@ export class LineEditor {
     const patches = [...this.patches, ...this.blocks];
     if (text.length === top && patches.length > 0) patches.push(insertion(top, this.lineBreak));
     const rewrite = applyPatches(text, patches);
-    if (skip(BLANK_LINES, text, top) > top) return rewrite;
+    if (skip(BLANK_LINE, text, top) > top) return rewrite;
     // The first line has no line break before it, so adding or removing it leaves one over.
     const trimmed = applyPatches(rewrite.text, [
-      removal({ start: top, end: skip(BLANK_LINES, rewrite.text, top) }),
+      removal({ start: top, end: skipAll(BLANK_LINE, rewrite.text, top) }),
     ]);
     return { text: trimmed.text, splices: [...rewrite.splices, ...trimmed.splices] };
   }
@@ -91,12 +92,17 @@ export class LineEditor {
   private atTop(lines: string): Patch {
     const { text, top } = this;
     const firstLineEnd = this.lineEnd(top);
-    const commentsEnd = skip(CLOSING_COMMENTS, text, firstLineEnd);
-    const isBlank = text.slice(top, firstLineEnd).trim() === "";
-    const standsApart = /^(?:\r?\n[ \t]*\r?\n|\s*$)/.test(text.slice(commentsEnd));
-    if (isBlank) return insertion(firstLineEnd, lines);
-    if (skip(FIRST_COMMENT, text, top) > top && standsApart) return insertion(commentsEnd, lines);
-    return insertion(top, lines + this.lineBreak.repeat(2));
+    if (text.slice(top, firstLineEnd).trim() === "") return insertion(firstLineEnd, lines);
+    const commentsEnd = skip(FIRST_COMMENT, text, top) > top ? this.endOfClosingComments(top) : undefined;
+    return commentsEnd === undefined
+      ? insertion(top, lines + this.lineBreak.repeat(2))
+      : insertion(commentsEnd, lines);
+  }
+
+  /** The end of a line and the comments right below it, unless they lead straight into a header or entry. */
+  private endOfClosingComments(offset: number): number | undefined {
+    const end = skipAll(COMMENT_BELOW, this.text, this.lineEnd(offset));
+    return end === this.text.length || skip(PARAGRAPH_END, this.text, end) > end ? end : undefined;
   }
 
   private lineEnd(offset: number): number {

@@ -1,8 +1,8 @@
 import { parse } from "smol-toml";
 import { type Item, type List, readList } from "../list.ts";
-import { afterBom, BLANKS, endOfEscapedString, type Range, skip } from "../text.ts";
+import { afterBom, BLANKS, endOfEscapedString, type Range, skip, skipAll } from "../text.ts";
 
-const TRIVIA = /(?:[ \t\r\n]+|#[^\r\n]*)*/y;
+const TRIVIA = /[ \t\r\n]+|#[^\r\n]*/y;
 const BARE_KEY = /[\w-]*/y;
 /** A number, boolean or date. Only a date holds a space. */
 const BARE_VALUE = /[\w.:+-]*(?: \d[\w.:+-]*)?/y;
@@ -58,19 +58,19 @@ export function outlineToml(text: string): TomlOutline {
   const sections = [section];
   const root: Node = { start: top, children: new Map(), section };
   let current = root;
-  for (let at = skip(TRIVIA, text, top); at < text.length; ) {
+  for (let at = skipAll(TRIVIA, text, top); at < text.length; ) {
     if (text[at] === "[") {
       const brackets = text[at + 1] === "[" ? 2 : 1;
       const { keys, end } = readKeys(text, at + brackets);
       section = { start: at, end: end + brackets, keys, items: [] };
       sections.push(section);
       current = openTable(root, section, brackets === 2);
-      at = skip(TRIVIA, text, section.end);
+      at = skipAll(TRIVIA, text, section.end);
     } else {
       const entry = readEntry(text, at);
       section.items.push(entry);
       addEntry(current, section, entry);
-      at = skip(TRIVIA, text, entry.end);
+      at = skipAll(TRIVIA, text, entry.end);
     }
   }
   return { root, sections, current };
