@@ -104,7 +104,7 @@ describe("a failing server", () => {
     ["same-page", { kind: "protocol", detail: expect.stringContaining("same page") }],
     ["list-error", { kind: "protocol", detail: expect.stringContaining("tools/list failed: no access") }],
     ["no-list", { kind: "protocol", detail: expect.stringContaining("no list of tools") }],
-    ["bad-handshake", { kind: "protocol", detail: expect.stringContaining("protocolVersion") }],
+    ["bad-handshake", { kind: "protocol", detail: expect.stringContaining("not an MCP handshake") }],
     ["old-version", { kind: "protocol", detail: expect.stringContaining("1999") }],
   ])("%s", async (fault, expected) => {
     const result = await probe(faulty(sandbox(), fault), PATIENT);

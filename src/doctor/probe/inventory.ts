@@ -1,4 +1,4 @@
-import { Client, type StandardSchemaV1, type Transport } from "@modelcontextprotocol/client";
+import { Client, SdkErrorCode, type StandardSchemaV1, type Transport } from "@modelcontextprotocol/client";
 import { version } from "../../../package.json";
 import { isTable, type Table, type Value } from "../../model/json.ts";
 import { type Attempt, LONGEST_TIMER_MS } from "./attempt.ts";
@@ -55,7 +55,10 @@ export async function takeInventory(
     }
   }
 
-  await client.connect(transport, limits);
+  await client.connect(transport, limits).catch((error) => {
+    // The SDK's text is a page of validator output.
+    throw error.code === SdkErrorCode.InvalidResult ? new Error("the answer is not an MCP handshake") : error;
+  });
   const startupMs = attempt.elapsedMs;
   const { name = "", version: serverVersion = "" } = client.getServerVersion() ?? {};
   const tools: Tool[] = [];

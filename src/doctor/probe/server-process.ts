@@ -10,6 +10,8 @@ import { processTree, signalAll } from "./process-tree.ts";
 import type { Failure, Output } from "./result.ts";
 
 const MAX_LINES = 50_000;
+/** Requests and answers cost far more than lines. Three lists of the longest length need fewer. */
+const MAX_MESSAGES = 5000;
 const JUNK_LINES_KEPT = 5;
 const TEXT_KEPT = 16_384;
 /** Enough to remove a lock file or pass the signal to a container, too little to be noticed. */
@@ -31,6 +33,7 @@ export class ServerProcess implements Transport {
   #exited?: Promise<unknown>;
   #forget?: () => void;
   #lines = 0;
+  #messages = 0;
   #partialLine = "";
   #stderr = "";
 
@@ -109,18 +112,17 @@ export class ServerProcess implements Transport {
     lines[0] = this.#partialLine + lines[0];
     this.#partialLine = lines.pop() ?? "";
     for (const line of lines) {
-      if (++this.#lines > MAX_LINES) {
-        this.#attempt.fail({
-          kind: "flood",
-          detail: `it wrote more than ${MAX_LINES} lines and was cut off`,
-        });
+      if (++this.#lines > MAX_LINES || this.#messages > MAX_MESSAGES) {
+        this.#attempt.fail({ kind: "flood", detail: "it wrote to stdout without end and was cut off" });
         return;
       }
       const message = parseMessage(line);
       if (message) {
         this.spoke = true;
         // Notifications are of no use to a probe.
-        if ("id" in message) this.onmessage?.(message);
+        if (!("id" in message)) continue;
+        this.#messages++;
+        this.onmessage?.(message);
       } else if (line.trim() && this.#junk.length < JUNK_LINES_KEPT) {
         this.#junk.push(line.slice(0, TEXT_KEPT));
       }

@@ -21,7 +21,7 @@ export async function probeStdio(launch: StdioLaunch, options: ProbeOptions): Pr
   }
 }
 
-/** A program that prints only text, and then waits or ends content, is not speaking MCP on stdout. */
+/** A program that prints only text, and then waits or exits with 0, is not speaking MCP on stdout. */
 function blameJunk(failure: Failure, server: ServerProcess): Failure {
   const endedQuietly = failure.kind === "timeout" || (failure.kind === "crashed" && failure.exitCode === 0);
   if (!endedQuietly || server.spoke || server.output.junk.length === 0) return failure;
