@@ -1,0 +1,7 @@
+import { PROMPT_CONTEXT } from "./prompts.ts";
+import { printable } from "./terminal.ts";
+
+export async function askSecret(message: string): Promise<string> {
+  const { password } = await import("@inquirer/prompts");
+  return password({ message: printable(message), mask: true }, PROMPT_CONTEXT);
+}

@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import type { AsyncEntry } from "@napi-rs/keyring";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+
+/** All that a later process needs to find the same keychain items, whatever its environment. */
+export interface KeychainAddress {
+  readonly service: string;
+  /** The D-Bus session on which Secret Service answers. */
+  readonly bus?: string;
+}
+
+const needsBus = ({ platform }: Host): boolean => platform !== "darwin" && platform !== "win32";
+
+/** The session bus that the environment names. None is guessed, so a scratch environment finds none. */
+export function sessionBus(host: Host): string | undefined {
+  if (!needsBus(host)) return undefined;
+  const { DBUS_SESSION_BUS_ADDRESS: address, XDG_RUNTIME_DIR: runtime } = host.env;
+  // A user's own socket outlives the guid, which changes at each login. Elsewhere the guid tells an impostor.
+  if (address) return address.replace(/^(unix:path=\/run\/user\/\d+\/bus),guid=\w+$/, "$1");
+  return runtime && existsSync(`${runtime}/bus`) ? `unix:path=${runtime}/bus` : undefined;
+}
+
+async function entryOf({ service, bus }: KeychainAddress, account: string): Promise<AsyncEntry> {
+  // The native library takes the address from the real environment only.
+  if (bus) process.env.DBUS_SESSION_BUS_ADDRESS = bus;
+  const { AsyncEntry } = await import("@napi-rs/keyring");
+  // Left to choose, the library falls back to the kernel's keyring, which a reboot empties.
+  return new AsyncEntry(service, account, { linux: { store: "secret-service" } });
+}
+
+/** The keychain that belongs to this home directory, if there is one. A locked one counts. */
+export async function findKeychain(host: Host): Promise<KeychainAddress | undefined> {
+  const address = { service: `mcpctl (${host.home})`, bus: sessionBus(host) };
+  const isOwnHome = (): boolean => host.platform === process.platform && host.home === userInfo().homedir;
+  if (needsBus(host) ? !address.bus : !isOwnHome()) return undefined;
+  return entryOf(address, "probe").then(
+    () => address,
+    () => undefined,
+  );
+}
+
+export async function useKeychain<T>(
+  address: KeychainAddress,
+  account: string,
+  action: (entry: AsyncEntry) => Promise<T>,
+): Promise<T> {
+  try {
+    return await action(await entryOf(address, account));
+  } catch (error) {
+    throw new UserError(
+      `The OS keychain, where mcpctl keeps secrets, cannot be used (${(error as Error).message.split("\n")[0]}).`,
+      address.bus
+        ? "Unlock it, and run `mcpctl secret list` in your desktop session so that agents find it again."
+        : "Unlock it and try again.",
+    );
+  }
+}
+
+/** Windows holds 2,560 bytes an item, less than many tokens. A code point takes at most four. */
+export function keychainParts(host: Host, value: string): string[] {
+  return (host.platform === "win32" && value.match(/.{1,640}/gsu)) || [value];
+}
