@@ -16,5 +16,9 @@ export const COMMANDS: Readonly<Record<string, () => Promise<CommandModule>>> = 
 
   sync: () => import("./sync.ts"),
 
+  secret: () => import("./secret.ts"),
+  login: () => import("./login.ts"),
+  logout: () => import("./logout.ts"),
+
   serve: () => import("./serve.ts"),
 };

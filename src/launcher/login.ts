@@ -1,0 +1,156 @@
+import {
+  type AuthOptions,
+  auth,
+  Client,
+  computeScopeUnion,
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+  type OAuthClientInformationMixed,
+  type OAuthClientProvider,
+  validateAuthorizationResponseIssuer,
+} from "@modelcontextprotocol/client";
+import { version } from "../../package.json";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import type { RemoteLaunch } from "../model/launch.ts";
+import type { OAuthSettings } from "../model/server.ts";
+import { remoteTransport } from "../system/remote-transport.ts";
+import { type Callback, listenForCallback } from "./callback.ts";
+import { describeFailure } from "./diagnostics.ts";
+import { readLogin, saveLogin } from "./saved-login.ts";
+
+const REQUEST_TIMEOUT_MS = 30_000;
+/** In order of preference: a program on the user's machine is a public client. */
+const CLIENT_AUTHENTICATION = ["none", "client_secret_basic", "client_secret_post"];
+
+export interface LoginOptions extends OAuthSettings {
+  readonly clientSecret?: string;
+  /** Values to hide from errors. */
+  readonly secrets: readonly string[];
+  /** Sends the user to the authorization server. */
+  visit(url: URL): void | Promise<void>;
+}
+
+type Challenge = ReturnType<typeof extractWWWAuthenticateParams>;
+
+const fetchFn: AuthOptions["fetchFn"] = (url, init) =>
+  fetch(url, { ...init, signal: init?.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+
+/** What the server says to a client without a token. Some ask for one only when tools are listed. */
+async function challengeOf(launch: RemoteLaunch): Promise<Challenge | undefined> {
+  let challenge: Challenge | undefined;
+  const client = new Client({ name: "mcpctl", version });
+  const transport = remoteTransport(launch, undefined, async (url, init) => {
+    const response = await fetch(url, init);
+    if (response.status === 401) challenge ??= extractWWWAuthenticateParams(response);
+    return response;
+  });
+  const deadline = setTimeout(() => void transport.close(), REQUEST_TIMEOUT_MS);
+  try {
+    await client.connect(transport);
+    await client.request({ method: "tools/list" });
+  } catch {
+    // Discovery does without a challenge, and reports a server that cannot be reached.
+  } finally {
+    clearTimeout(deadline);
+    await transport.close();
+  }
+  return challenge;
+}
+
+/** The SDK's authorization-code flow. Nothing is stored before it succeeds, so a failure keeps the old login. */
+async function authorize(
+  host: Host,
+  request: AuthOptions & { serverUrl: string },
+  callback: Callback,
+  { clientId, clientSecret, visit }: LoginOptions,
+): Promise<void> {
+  let client: OAuthClientInformationMixed | undefined =
+    clientId === undefined ? undefined : { client_id: clientId, client_secret: clientSecret };
+  let resource: string | undefined;
+  let scope: string | undefined;
+  let verifier = "";
+  const discovery = await discoverOAuthServerInfo(request.serverUrl, request);
+  const { authorizationServerUrl, authorizationServerMetadata: metadata } = discovery;
+  const supported = metadata?.token_endpoint_auth_methods_supported ?? CLIENT_AUTHENTICATION;
+  const provider: OAuthClientProvider = {
+    redirectUrl: callback.url,
+    clientMetadata: {
+      client_name: "mcpctl",
+      redirect_uris: [callback.url],
+      grant_types: ["authorization_code", "refresh_token"],
+      response_types: ["code"],
+      token_endpoint_auth_method: CLIENT_AUTHENTICATION.find((method) => supported.includes(method)),
+    },
+    sdkLogger: {},
+    state: () => callback.state,
+    discoveryState: () => discovery,
+    clientInformation: () => client,
+    codeVerifier: () => verifier,
+    tokens: () => undefined,
+    saveClientInformation(information) {
+      client = information;
+    },
+    saveResourceUrl(url) {
+      resource = url;
+    },
+    saveCodeVerifier(text) {
+      verifier = text;
+    },
+    async saveTokens(tokens) {
+      if (!client) throw new Error("The tokens came before the client was registered.");
+      // An ID token is large, and of no use here.
+      const kept = { ...tokens, id_token: undefined };
+      const login = { authorizationServerUrl, metadata, resource, client, scope, tokens: kept };
+      await saveLogin(host, request.serverUrl, { ...login, obtainedAt: Date.now() });
+    },
+    redirectToAuthorization(url) {
+      // The system would open any scheme that a server names, with whatever program handles it.
+      if (!/^https?:$/.test(url.protocol)) throw new Error("The login page is not an http or https URL.");
+      scope = url.searchParams.get("scope") ?? undefined;
+      return visit(url);
+    },
+  };
+
+  await auth(provider, request);
+  const answer = await callback.received();
+  const iss = answer.get("iss") ?? undefined;
+  const authorizationCode = answer.get("code");
+  if (authorizationCode) return void (await auth(provider, { ...request, authorizationCode, iss }));
+
+  validateAuthorizationResponseIssuer({
+    iss,
+    expectedIssuer: metadata?.issuer,
+    issParameterSupported: false,
+  });
+  throw new Error(
+    [answer.get("error") ?? "no code", answer.get("error_description") ?? []].flat().join(": "),
+  );
+}
+
+export async function logIn(host: Host, launch: RemoteLaunch, options: LoginOptions): Promise<void> {
+  // A damaged or vanished login is replaced, and an unreachable keychain is reported when saving.
+  const earlier = await readLogin(host, launch.url).catch(() => undefined);
+  const callback = await listenForCallback(options.callbackPort ?? 0);
+  let challenge: Challenge | undefined;
+  try {
+    challenge = await challengeOf(launch);
+    const asked = options.scopes?.join(" ") || challenge?.scope;
+    const { missingScope } = earlier ?? {};
+    const scope = missingScope ? computeScopeUnion(asked, earlier?.scope, missingScope) : asked;
+    const { resourceMetadataUrl } = challenge ?? {};
+    await authorize(host, { serverUrl: launch.url, resourceMetadataUrl, scope, fetchFn }, callback, options);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const cause = describeFailure(error, [...options.secrets, options.clientSecret ?? ""]);
+    throw new UserError(`The login failed: ${cause}`, hintFor(cause, challenge));
+  } finally {
+    callback.close();
+  }
+}
+
+function hintFor(cause: string, challenge: Challenge | undefined): string | undefined {
+  if (!challenge) return "The server did not ask for a login. Check its URL with `mcpctl doctor`.";
+  if (!/registration/i.test(cause)) return undefined;
+  return "Register a client with the provider, then pass --client-id and --callback-port.";
+}

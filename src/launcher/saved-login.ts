@@ -1,0 +1,163 @@
+import {
+  type AuthorizationServerMetadata,
+  type AuthProvider,
+  computeScopeUnion,
+  type OAuthClientInformationMixed,
+  OAuthError,
+  type OAuthTokens,
+  refreshAuthorization,
+} from "@modelcontextprotocol/client";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import { fingerprint } from "../system/hash.ts";
+import { exclusively, itemKeys, readItem, removeItem, writeItem } from "./vault.ts";
+
+const EXPIRY_MARGIN_MS = 30_000;
+const UNDATED_TOKEN_LIFE_MS = 60_000;
+/** Other agents wait for this, so it is shorter than their limits on a server's start. */
+const REFRESH_TIMEOUT_MS = 15_000;
+const REFUSALS = ["invalid_grant", "invalid_client", "unauthorized_client", "invalid_token"];
+
+export const LOG_IN = "Run `mcpctl login` with this server's name.";
+
+/** It names its authorization server, so a refresh token goes to no other, whatever the server later says. */
+export interface Login {
+  readonly authorizationServerUrl: string;
+  readonly metadata?: AuthorizationServerMetadata;
+  readonly resource?: string;
+  readonly client: OAuthClientInformationMixed;
+  readonly tokens: OAuthTokens;
+  readonly obtainedAt: number;
+  /** The scopes that were asked for. */
+  readonly scope?: string;
+  /** The scopes that the server has since demanded. The next login asks for them. */
+  readonly missingScope?: string;
+}
+
+/** Only a new `mcpctl login` helps. */
+export class LoginRequired extends UserError {
+  constructor(message: string) {
+    super(message, LOG_IN);
+  }
+}
+
+/** A URL may hold a secret, and keys are not hidden. */
+function keyOf(url: string): string {
+  return `login-${fingerprint(new URL(url).href.replace(/#.*/, ""))}`;
+}
+
+export async function readLogin(host: Host, url: string): Promise<Login | undefined> {
+  const text = await readItem(host, keyOf(url));
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    throw new LoginRequired("The saved login is damaged.");
+  }
+}
+
+const locked = <T>(host: Host, url: string, action: () => Promise<T>): Promise<T> =>
+  exclusively(host, keyOf(url), action);
+
+const write = (host: Host, url: string, login: Login): Promise<void> =>
+  writeItem(host, keyOf(url), JSON.stringify(login));
+
+export async function hasLogin(host: Host, url: string): Promise<boolean> {
+  return (await itemKeys(host)).includes(keyOf(url));
+}
+
+export function saveLogin(host: Host, url: string, login: Login): Promise<void> {
+  return locked(host, url, () => write(host, url, login));
+}
+
+/** Resolves to whether there was a login. */
+export async function logOut(host: Host, url: string): Promise<boolean> {
+  return (await hasLogin(host, url)) && locked(host, url, () => removeItem(host, keyOf(url)));
+}
+
+export async function recordMissingScope(host: Host, url: string, scope: string): Promise<void> {
+  await locked(host, url, async () => {
+    const login = await readLogin(host, url);
+    if (login)
+      await write(host, url, { ...login, missingScope: computeScopeUnion(login.missingScope, scope) });
+  });
+}
+
+function isExpiring({ tokens, obtainedAt }: Login, assumedLifeMs: number): boolean {
+  const life = tokens.expires_in ? tokens.expires_in * 1000 : assumedLifeMs;
+  return Date.now() - obtainedAt > life - Math.min(EXPIRY_MARGIN_MS, life / 10);
+}
+
+async function refreshed(login: Login): Promise<Login> {
+  const refreshToken = login.tokens.refresh_token;
+  if (!refreshToken) throw new LoginRequired("The login has expired.");
+  try {
+    const tokens = await refreshAuthorization(login.authorizationServerUrl, {
+      metadata: login.metadata,
+      clientInformation: login.client,
+      resource: login.resource,
+      refreshToken,
+      fetchFn: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REFRESH_TIMEOUT_MS) }),
+    });
+    return { ...login, tokens, obtainedAt: Date.now() };
+  } catch (error) {
+    // What the authorization server says may quote the token, so only its code is passed on.
+    const cause = error instanceof OAuthError ? error.code : "no usable answer";
+    if (REFUSALS.includes(cause)) throw new LoginRequired(`The login has expired or was revoked (${cause}).`);
+    const { origin } = new URL(login.authorizationServerUrl);
+    throw new UserError(`The login could not be refreshed at ${origin} (${cause}).`, "Try again later.");
+  }
+}
+
+/** A refresh token may be good for one use, so one process refreshes and the others take its result. */
+function renew(host: Host, url: string, stale: Login): Promise<Login> {
+  return locked(host, url, async () => {
+    const saved = await readLogin(host, url);
+    if (!saved) throw new LoginRequired("You have logged out of this server.");
+    const isNewer = saved.obtainedAt !== stale.obtainedAt;
+    if (isNewer && !(saved.tokens.refresh_token && isExpiring(saved, UNDATED_TOKEN_LIFE_MS))) return saved;
+    const login = await refreshed(saved);
+    await write(host, url, login);
+    return login;
+  });
+}
+
+export interface SavedLogin extends AuthProvider {
+  /** What to hide from any output. */
+  secrets(): string[];
+  /** Takes up a login that was made since. Resolves to whether there was one with other scopes. */
+  widen(): Promise<boolean>;
+  /** Resolves when no refresh is under way. To exit during one could lose the only refresh token. */
+  settled(): Promise<void>;
+}
+
+/** The login for exactly this URL. It refreshes by itself and never opens a browser. */
+export async function savedLogin(host: Host, url: string): Promise<SavedLogin | undefined> {
+  const first = await readLogin(host, url);
+  if (!first) return undefined;
+  let login = first;
+  let renewal: Promise<void> | undefined;
+  const renewOnce = (): Promise<void> => {
+    renewal ??= renew(host, url, login)
+      .then((renewed) => {
+        login = renewed;
+      })
+      .finally(() => {
+        renewal = undefined;
+      });
+    return renewal;
+  };
+  return {
+    async token() {
+      if (login.tokens.refresh_token && isExpiring(login, Number.POSITIVE_INFINITY)) await renewOnce();
+      return login.tokens.access_token;
+    },
+    onUnauthorized: renewOnce,
+    async widen() {
+      const { scope } = login;
+      login = (await readLogin(host, url)) ?? login;
+      return login.scope !== scope;
+    },
+    secrets: () => [first.tokens.access_token, login.tokens.access_token],
+    settled: async () => renewal?.catch(() => {}),
+  };
+}
