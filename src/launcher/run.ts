@@ -1,5 +1,56 @@
 import type { Host } from "../model/host.ts";
+import { isLauncherKey, parseLauncherArguments } from "../model/launcher-entry.ts";
+import { template } from "../model/template.ts";
+import { runChild } from "./child.ts";
+import { describeFailure, warn } from "./diagnostics.ts";
+import { resolveLaunch } from "./resolve.ts";
 
-export async function run(_host: Host, _args: readonly string[]): Promise<void> {
-  throw new Error("not built yet");
+const HELP = `Usage: mcpctl run [options] -- <command> [args...]
+       mcpctl run [options] --url <url>
+
+Start or connect to an MCP server, and offer it on stdio. Agents run this; \`add\` and \`sync\` write it.
+
+Options:
+  --include-tool <name>     offer only these tools (repeatable)
+  --exclude-tool <pattern>  hide these tools; * matches any text (repeatable)
+  --no-tools                hide every tool
+  --cwd <directory>         where the command runs
+  --transport <http|sse>    how to reach the URL (default: http)
+  --login                   require the tokens of \`mcpctl login\`
+  --client-id <id>, --callback-port <port>, --oauth-scope <scope>
+                            settings that \`mcpctl login\` reads
+
+Environment:
+  MCPCTL_ENV_<NAME>         sets NAME for the command
+  MCPCTL_HEADER_<n>         sends the header "Name: value"
+  MCPCTL_URL                stands for --url
+
+Any value may hold {{VAR}}, {{VAR:-default}} and {{secret:NAME}}.
+`;
+
+/** `mcpctl run`. It reports its own failures, each as one line on stderr. */
+export async function run(host: Host, args: readonly string[]): Promise<void> {
+  if (args[0] === "--help" || args[0] === "-h") return void process.stdout.write(HELP);
+  let hidden: readonly string[] = [];
+  try {
+    const settings = Object.entries(host.env).filter(([key]) => isLauncherKey(key));
+    const server = parseLauncherArguments(
+      args.map((arg) => template(arg)),
+      new Map(settings.map(([key, value = ""]) => [key, template(value)])),
+    );
+    if (typeof server === "string") {
+      warn(`Bad usage: ${server}. See \`mcpctl run --help\`.`);
+      process.exitCode = 2;
+      return;
+    }
+    const { launch, secrets } = await resolveLaunch(host, server);
+    hidden = secrets;
+    if (launch.transport === "stdio") return await runChild(host, launch, server, secrets);
+
+    const { relay } = await import("./relay.ts");
+    await relay(host, launch, { ...server, secrets });
+  } catch (error) {
+    warn(describeFailure(error, hidden));
+    process.exitCode = 1;
+  }
 }

@@ -26,7 +26,7 @@ const URL_KEY = "MCPCTL_URL";
 
 /** Keys that may keep their name. The rest could steer the launcher's own process, or be dropped. */
 const STEERS_A_PROCESS =
-  /^(?:PATH|HOME|USERPROFILE|(?:BASH_)?ENV|CLASSPATH)$|^_?(?:MCPCTL|NODE|FORCE_NODE|ELECTRON|LD|DYLD|XDG|DBUS|JAVA|DOTNET|CORECLR)_|^(?:PYTHON|RUBY|PERL)/i;
+  /^(?:PATH|HOME|USERPROFILE|(?:BASH_)?ENV|CLASSPATH)$|^_?(?:MCPCTL|NODE|FORCE_NODE|ELECTRON|LD|DYLD|XDG|DBUS|JAVA|DOTNET|CORECLR|OPENSSL)_|^(?:PYTHON|RUBY|PERL)/i;
 
 const ESCAPE = "\\{\\{([${])\\}\\}";
 const ESCAPES = new RegExp(ESCAPE, "g");
@@ -170,7 +170,7 @@ export function parseLauncherArguments(
     return { transport: "stdio", command, args, cwd, env: new Map(carried(ENV_PREFIX)), ...filter };
   }
 
-  const url = given.get("--url")?.at(-1) ?? carried(URL_KEY)[0]?.[1];
+  const url = given.get("--url")?.at(-1) ?? carried(URL_KEY).find(([suffix]) => suffix === "")?.[1];
   if (!url) return 'it needs a command after "--", or --url';
   const transport = texts("--transport")?.at(-1) ?? "http";
   if (transport !== "http" && transport !== "sse") return "--transport must be http or sse";

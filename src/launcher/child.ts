@@ -1,0 +1,80 @@
+import { type ChildProcess, spawn as spawnDirectly } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
+import spawn from "cross-spawn";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import type { StdioLaunch } from "../model/launch.ts";
+import type { ToolFilter } from "../model/server.ts";
+import { endBySignal, onSignals } from "./signals.ts";
+
+/** How long to wait for output that something the server left behind holds open. */
+const DRAIN_MS = 1000;
+
+/*
+ * A process cannot act on its own SIGKILL, but the kernel closes its pipes. This fixed script waits
+ * for that, then ends the server's process group. It sees nothing of the server but the group's id.
+ */
+const WATCHDOG = 'read _; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"';
+
+function watch(group: number): ChildProcess {
+  const watchdog = spawnDirectly("/bin/sh", ["-c", WATCHDOG, "mcpctl-watchdog", String(group)], {
+    stdio: ["pipe", "ignore", "ignore"],
+    env: { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" },
+    cwd: "/",
+    detached: true,
+  });
+  // A container without a shell still gets its server.
+  watchdog.on("error", () => {}).unref();
+  return watchdog;
+}
+
+function startFailure({ command, cwd }: StdioLaunch, { code }: NodeJS.ErrnoException): UserError {
+  if (code === "ENOTDIR" || !existsSync(cwd)) {
+    return new UserError(`Cannot start ${command} in ${cwd}: no such directory.`);
+  }
+  if (code === "ENOENT")
+    return new UserError(`Cannot find ${command}.`, "Install it, or give its full path.");
+  return new UserError(`Cannot start ${command} (${code}).`);
+}
+
+/** Runs a stdio server and ends as it does. A stream that needs no filtering is handed over, not copied. */
+export async function runChild(
+  host: Host,
+  launch: StdioLaunch,
+  filter: ToolFilter,
+  secrets: readonly string[],
+): Promise<void> {
+  const filters = filter.includeTools !== undefined || filter.excludeTools.length > 0;
+  const pipes = filters || secrets.length > 0 ? await import("./child-pipes.ts") : undefined;
+  const messages = filters ? "pipe" : "inherit";
+  // On Windows, Node's job object ends the child with this process.
+  const hasGroups = host.platform !== "win32";
+
+  let child: ChildProcess;
+  let watchdog: ChildProcess | undefined;
+  onSignals((signal) => child.kill(signal));
+  try {
+    child = spawn(launch.command, launch.args, {
+      env: launch.env,
+      cwd: launch.cwd,
+      stdio: [messages, messages, secrets.length > 0 ? "pipe" : "inherit"],
+      detached: hasGroups,
+      windowsHide: true,
+    });
+    if (hasGroups && child.pid) watchdog = watch(child.pid);
+    pipes?.connect(child, filter, secrets);
+    const [code, signal] = await once(child, "exit");
+    if (signal) endBySignal(signal);
+    else process.exitCode = code;
+  } catch (error) {
+    throw startFailure(launch, error as Error);
+  } finally {
+    watchdog?.stdin?.destroy();
+    if (filters) process.stdin.destroy();
+  }
+  setTimeout(() => {
+    for (const stream of [child.stdout, child.stderr]) (stream as Socket | null)?.unref();
+  }, DRAIN_MS).unref();
+}

@@ -1,0 +1,116 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { InsufficientScopeError } from "@modelcontextprotocol/client";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import type { RemoteLaunch } from "../model/launch.ts";
+import type { RemoteServer, ToolFilter } from "../model/server.ts";
+import { AgentChannel } from "./agent-channel.ts";
+import { describeFailure, warn } from "./diagnostics.ts";
+import { ERROR, failure, isRequest, type Message, type Request } from "./message.ts";
+import { INITIALIZED, Remote } from "./remote.ts";
+import { LOG_IN, LoginRequired, recordMissingScope, type SavedLogin, savedLogin } from "./saved-login.ts";
+import { httpStatusOf } from "./session.ts";
+import { endBySignal, onSignals } from "./signals.ts";
+
+/** How long answers are awaited after stdin ends, and how long the server gets to end the session. */
+const LAST_ANSWERS_MS = 5000;
+const GOODBYE_MS = 1000;
+
+export interface RelayOptions extends ToolFilter, Pick<RemoteServer, "sharedLogin"> {
+  readonly secrets: readonly string[];
+}
+
+const hasAuthorization = ({ headers }: RemoteLaunch): boolean =>
+  Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+
+async function loginFor(
+  host: Host,
+  launch: RemoteLaunch,
+  isRequired: boolean,
+): Promise<SavedLogin | undefined> {
+  if (!isRequired && hasAuthorization(launch)) return undefined;
+  const login = await savedLogin(host, launch.url);
+  if (isRequired && !login)
+    throw new LoginRequired(`You are not logged in to ${new URL(launch.url).origin}.`);
+  return login;
+}
+
+async function explain(host: Host, launch: RemoteLaunch, error: unknown): Promise<unknown> {
+  if (error instanceof InsufficientScopeError && error.requiredScope && !hasAuthorization(launch)) {
+    // The agent is told either way.
+    await recordMissingScope(host, launch.url, error.requiredScope).catch(() => {});
+    return new LoginRequired(`The server wants a login with the scope "${error.requiredScope}".`);
+  }
+  if (httpStatusOf(error) !== 401) return error;
+  const hint = hasAuthorization(launch) ? "Check its Authorization header." : LOG_IN;
+  return new UserError("The server answered 401 Unauthorized.", hint);
+}
+
+/** Offers a remote server on stdio until the agent leaves or the first connection fails, then exits. */
+export async function relay(host: Host, launch: RemoteLaunch, options: RelayOptions): Promise<void> {
+  const login = await loginFor(host, launch, options.sharedLogin === true);
+  const agent = new AgentChannel(options);
+  const remote = new Remote(launch, login, (message) => agent.send(message));
+  const inFlight = new Set<Promise<void>>();
+  /** Holds messages back during the handshake, whose order matters. Later ones run side by side. */
+  let handshake: Promise<unknown> = Promise.resolve();
+  let stop: () => void;
+  const stopped = new Promise<void>((resolve) => {
+    stop = resolve;
+  });
+
+  async function report(error: unknown): Promise<string> {
+    const secrets = [...options.secrets, ...(login?.secrets() ?? [])];
+    const cause = describeFailure(await explain(host, launch, error), secrets);
+    const status = httpStatusOf(error);
+    const line = `${new URL(launch.url).host}: ${cause}${status && status !== 401 ? ` (HTTP ${status})` : ""}`;
+    if (!process.exitCode) warn(line);
+    return line;
+  }
+
+  async function answer(request: Request): Promise<void> {
+    // An agent asks this first, and goes on to `initialize` when the method is unknown.
+    const isProbe = request.method === "server/discover";
+    const unknownMethod = failure(request.id, ERROR.method, "Method not found");
+    if (isProbe && launch.transport === "sse") return agent.send(unknownMethod);
+    try {
+      const response = await remote.request(request, handshake).catch(async (error) => {
+        if (!(error instanceof InsufficientScopeError && (await login?.widen()))) throw error;
+        return remote.request(request, Promise.resolve());
+      });
+      if (response) agent.send(response);
+    } catch (error) {
+      if (isProbe) return agent.send(unknownMethod);
+      agent.send(failure(request.id, ERROR.internal, `mcpctl run: ${await report(error)}`));
+      if (remote.hasAnswered) return;
+      process.exitCode = 1;
+      stop();
+    }
+  }
+
+  function forward(message: Message): void {
+    const work = isRequest(message)
+      ? answer(message)
+      : remote.send(message, handshake).catch(async (error) => void (await report(error)));
+    if (message.method === "initialize" || message.method === INITIALIZED) handshake = work;
+    inFlight.add(work);
+    void work.finally(() => inFlight.delete(work));
+  }
+
+  onSignals((signal) => {
+    endBySignal(signal);
+    stop();
+  });
+  const finished = agent.listen(forward).then(
+    () => Promise.race([Promise.all(inFlight), delay(LAST_ANSWERS_MS)]),
+    async (error) => {
+      await report(error);
+      process.exitCode = 1;
+    },
+  );
+  await Promise.race([finished, stopped]);
+  await Promise.race([remote.close(), delay(GOODBYE_MS)]);
+  await login?.settled();
+  // A connection attempt cannot be called off, and would keep the process alive.
+  process.stdout.write("", () => process.exit());
+}
