@@ -120,6 +120,7 @@ test.each([
   ["claude", { type: "remote", url: URL }, '"type" must be one of'],
   ["claude", { command: "s", env: { PORT: 1 } }, '"env" must be a table of strings'],
   ["gemini", null, "must be a table"],
+  ["gemini", { command: "s", timeout: { toString: 0 } }, "a number of milliseconds"],
   ["codex", { command: "s", url: URL }, '"url" cannot stand beside "command"'],
   ["codex", { url: URL, args: [] }, '"args" cannot stand beside "url"'],
   ["codex", { command: "s", tools: ["a"] }, '"tools" must be a table'],

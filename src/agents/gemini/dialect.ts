@@ -37,7 +37,12 @@ const transport = {
 };
 const schema = z.object({
   ...transport,
-  timeout: z.optional(z.custom<number | string>((value) => Number(value) >= 0, "a number of milliseconds")),
+  timeout: z.optional(
+    z.custom<number | string>(
+      (value) => /^(?:number|string)$/.test(typeof value) && Number(value) >= 0,
+      "a number of milliseconds",
+    ),
+  ),
   includeTools: field.texts,
   excludeTools: field.texts,
 });
