@@ -38,6 +38,7 @@ test("the same server again changes nothing; a different one needs --force", asy
 test.each([
   [["my db"], 'Try "my-db"'],
   [["Café!"], 'Try "Cafe"'],
+  [["__proto__", "-a", "gemini"], 'Try "proto"'],
   [["workspace"], 'Try "workspace-mcp"'],
   [["s", "-s", "local", "-a", "codex"], "Codex has no local scope"],
   [["s", "-a", "cursor"], "The agents are"],

@@ -22,7 +22,7 @@ import {
   setValue,
 } from "../files.ts";
 import { shadow } from "../precedence.ts";
-import { dialect, TITLE } from "./dialect.ts";
+import { dialect, objectToName, TITLE } from "./dialect.ts";
 import {
   PROJECT_FILE,
   systemDefaultsPath,
@@ -151,7 +151,8 @@ export class GeminiConfiguration implements Configuration {
   }
 
   private statusOf(definition: Definition): Status {
-    if (definition.problem) return { state: "invalid", reason: definition.problem.message };
+    const fault = definition.problem?.message ?? objectToName(definition.name);
+    if (fault) return { state: "invalid", reason: fault };
     const policy = this.policyOn(definition);
     if (policy) return { state: "blocked", reason: policy };
     if (this.isDisabled(definition.name))

@@ -47,6 +47,10 @@ const schema = z.object({
   excludeTools: field.texts,
 });
 
+export function objectToName(name: string): string | undefined {
+  return name === "__proto__" ? `${TITLE} ignores a server of that name` : undefined;
+}
+
 function read(entry: z.infer<typeof schema>, raw: Table): Reading {
   const limits = {
     toolTimeoutMs: Math.round(Number(entry.timeout)) || undefined,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { findProgram } from "../../system/programs.ts";
 import type { Agent } from "../agent.ts";
 import { GeminiConfiguration } from "./configuration.ts";
-import { dialect, TITLE } from "./dialect.ts";
+import { dialect, objectToName, TITLE } from "./dialect.ts";
 import { PROJECT_FILE, userPath } from "./locations.ts";
 
 export const gemini: Agent = {
@@ -12,6 +12,6 @@ export const gemini: Agent = {
   projectFile: PROJECT_FILE,
   dialect,
   isInstalled: (host) => existsSync(userPath(host, "settings.json")) || !!findProgram("gemini", host.env),
-  objectToName: () => undefined,
+  objectToName,
   load: (context) => new GeminiConfiguration(context),
 };
