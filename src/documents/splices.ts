@@ -25,12 +25,12 @@ export function removal({ start, end }: Range): Patch {
   return { start, end, text: "" };
 }
 
-/** Removals may overlap. Insertions at one offset keep their order. */
+/** Removals may overlap. Insertions at one offset keep their order, ahead of what is replaced there. */
 export function applyPatches(original: string, patches: readonly Patch[]): Rewrite {
   const splices: Splice[] = [];
   let text = "";
   let cursor = 0;
-  for (const patch of patches.toSorted((a, b) => a.start - b.start)) {
+  for (const patch of patches.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
     const start = Math.max(patch.start, cursor);
     text += original.slice(cursor, start);
     cursor = Math.max(patch.end, start);

@@ -21,6 +21,8 @@ const jsonCases = [
   ["the only entry", '{\n  "a": 1,\n}', [remove("a")], "{}"],
   ["the last item", '{"a": [1,22]}', [set("a", [1])], '{"a": [1]}'],
   ["an item in front", '{"a": [\n  "x" // x\n]}', [set("a", ["w", "x"])], '{"a": [\n  "w",\n  "x" // x\n]}'],
+  ["a repeated item", '{"a": [1, /* one */ 2, 1]}', [set("a", [3, 2, 1])], '{"a": [3, /* one */ 2, 1]}'],
+  ["an item in front of reordered ones", '{"a": [1, 2]}', [set("a", [3, 2, 1])], '{"a": [3, 2, 1]}'],
   ["items as a set", '{"a": ["x", "y", "x"]}', [removeItem("a", "x"), addItem("a", "y"), addItem("a", "z")], '{"a": ["y", "z"]}'],
   ["a duplicate key", '{"a": 1, "a": 2}', [set("a", 3)], '{"a": 1, "a": 3}'],
   ["all duplicates", '{"a": 1, "b": 0, "a": 2}', [remove("a")], '{"b": 0}'],

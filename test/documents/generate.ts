@@ -195,13 +195,11 @@ class Styler {
 }
 
 /** A document in an arbitrary style, with its data and comments. A comment with no clear owner has null. */
-export const styled = (format) =>
-  fc
-    .tuple(tableOf(nested(value)), fc.array(fc.nat(59), { minLength: 37, maxLength: 37 }))
-    .map(([data, choices]) => {
-      const styler = new Styler(choices);
-      return { data, text: styler.document(format, data), comments: styler.comments };
-    });
+export const styled = (format, tables = tableOf(nested(value))) =>
+  fc.tuple(tables, fc.array(fc.nat(59), { minLength: 37, maxLength: 37 })).map(([data, choices]) => {
+    const styler = new Styler(choices);
+    return { data, text: styler.document(format, data), comments: styler.comments };
+  });
 
 /** The path of every value that keys alone lead to, the root first. */
 export function pathsIn(data, path = []) {

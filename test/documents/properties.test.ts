@@ -74,6 +74,16 @@ describe.each(["json", "toml"])("%s", (format) => {
     );
   });
 
+  test("any array becomes any other", () => {
+    const items = fc.array(fc.constantFrom("a", "b", "c", 1, { k: 1 }, { k: 2 }, ["a"]), { maxLength: 6 });
+    fc.assert(
+      fc.property(styled(format, fc.record({ list: items })), items, ({ text }, list) => {
+        const result = edit(format, text, { kind: "set", path: ["list"], value: list });
+        expect(parse(format, result).data).toEqual({ list });
+      }),
+    );
+  });
+
   test("a new key only inserts text, and deleting it restores every byte", () => {
     fc.assert(
       fc.property(documents, fc.nat(), value, ({ data, text }, place, added) => {
