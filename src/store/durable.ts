@@ -3,38 +3,54 @@ import {
   fchmodSync,
   fchownSync,
   fstatSync,
-  fsyncSync,
+  fsync,
   openSync,
   type Stats,
   writeFileSync,
 } from "node:fs";
-import { ignoring } from "./files.ts";
+import { codeOf, ignoring } from "./files.ts";
 
-function withDescriptor<T>(descriptor: number, action: (descriptor: number) => T): T {
+/** Not every system can flush a directory. */
+const CANNOT_FLUSH_DIRECTORY = ["EPERM", "EACCES", "EISDIR", "EINVAL", "ENOTSUP"];
+
+/** Only the flush is asynchronous, so that several can wait for the disk together. */
+async function flushed(descriptor: number, write?: (descriptor: number) => void): Promise<void> {
   try {
-    return action(descriptor);
+    write?.(descriptor);
+    await new Promise<void>((done, fail) => fsync(descriptor, (error) => (error ? fail(error) : done())));
   } finally {
     closeSync(descriptor);
   }
 }
 
 /** Creates a file that has reached the disk. It gets a mode under the umask, or another file's mode and owner. */
-export function createDurably(path: string, text: string, like: number | Stats): void {
-  withDescriptor(openSync(path, "wx", typeof like === "number" ? like : 0o600), (descriptor) => {
+export async function createDurably(
+  path: string,
+  chunks: Iterable<string>,
+  like: number | Stats,
+): Promise<void> {
+  await flushed(openSync(path, "wx", typeof like === "number" ? like : 0o600), (descriptor) => {
     if (typeof like !== "number") {
       const { uid, gid } = fstatSync(descriptor);
       if (uid !== like.uid || gid !== like.gid) fchownSync(descriptor, like.uid, like.gid);
       // Some file systems have no modes to keep.
       ignoring(["ENOTSUP", "ENOSYS"], () => fchmodSync(descriptor, like.mode & 0o7777));
     }
-    writeFileSync(descriptor, text);
-    fsyncSync(descriptor);
+    for (const chunk of chunks) writeFileSync(descriptor, chunk);
   });
 }
 
-/** Makes a rename in the directory survive a power cut, where the system offers that. */
-export function syncDirectory(path: string): void {
-  ignoring(["EPERM", "EACCES", "EISDIR", "EINVAL", "ENOTSUP"], () =>
-    withDescriptor(openSync(path, "r"), fsyncSync),
-  );
+/** Makes a rename in the directory survive a power cut. */
+export async function syncDirectory(path: string): Promise<void> {
+  try {
+    await flushed(openSync(path, "r"));
+  } catch (error) {
+    if (!CANNOT_FLUSH_DIRECTORY.includes(codeOf(error) ?? "")) throw error;
+  }
+}
+
+/** Unlike `Promise.all`, leaves nothing running when it fails. */
+export async function finishAll(tasks: readonly Promise<void>[]): Promise<void> {
+  await Promise.allSettled(tasks);
+  await Promise.all(tasks);
 }

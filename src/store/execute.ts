@@ -1,3 +1,4 @@
+import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import { valueAt } from "../model/json.ts";
 import { Journal } from "./journal.ts";
@@ -24,6 +25,14 @@ function emptyingEdits(snapshot: Snapshot, { changes }: Plan): FileEdit[] {
   });
 }
 
+function finish(journal: Journal, record: JournalRecord): void {
+  try {
+    journal.finish(record);
+  } catch (error) {
+    throw error instanceof UserError ? new HalfWritten(error) : error;
+  }
+}
+
 /**
  * Plans under the lock and writes the plan, whole or not at all. The planner runs again if a file changes
  * meanwhile. Documents that `seen` has read are used again where they are unchanged.
@@ -35,7 +44,7 @@ export function execute<P extends Plan>(
   seen?: Snapshot,
 ): Promise<P> {
   const journal = new Journal(host);
-  return withLock(journal.lock, async ({ scratch }) => {
+  return withLock(journal.lock, async (lock) => {
     if (journal.hasPending()) await (await import("./recover.ts")).recover(host, journal);
     const snapshot = seen ?? new Snapshot();
 
@@ -47,11 +56,11 @@ export function execute<P extends Plan>(
     };
     let record: JournalRecord | undefined;
     const witness: Witness = {
-      announce(plan, prepared, sites) {
+      async announce(plan, prepared, sites) {
         const time = new Date().toISOString();
-        const description = describe(plan, prepared, snapshot, sites);
+        const description = await describe(plan, prepared, snapshot, sites);
         record = { version: JOURNAL_VERSION, time, title, cwd: host.cwd, ...description };
-        journal.begin(record, `${scratch}record`);
+        await journal.begin(record, lock.temporary());
       },
       async staged({ changes }) {
         const forgetting = changes.filter(({ forgetsOldValues }) => forgetsOldValues);
@@ -63,7 +72,7 @@ export function execute<P extends Plan>(
       if (record && !(error instanceof HalfWritten)) journal.discard();
       throw error;
     });
-    if (record && hasWritten) journal.finish(record);
+    if (record && hasWritten) finish(journal, record);
     else {
       if (record) journal.discard();
       if (plan.undoes) journal.mark(plan.undoes);

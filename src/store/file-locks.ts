@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { AgentLock } from "./agent-lock.ts";
 import { explaining, ifPossible } from "./files.ts";
-import { acquireLock, type Lock } from "./lock.ts";
+import { acquireLock, claimsOn, type Lock } from "./lock.ts";
 
 /** A file to be written, and what must be locked and created for it. */
 export interface Site {
@@ -35,7 +35,7 @@ function removeEmptyDirectories(sites: readonly Site[]): void {
 
 /** Removes the locks, temporary files and directories that a killed process left at these sites. */
 export async function clearAbandoned(sites: readonly Site[]): Promise<void> {
-  for (const site of sites.filter((each) => existsSync(lockPathOf(each)))) {
+  for (const site of sites.filter((each) => claimsOn(lockPathOf(each)).length > 0)) {
     const lock = await acquireLock(lockPathOf(site), site.path);
     try {
       for (const path of site.guarded) AgentLock.clearAbandoned(path);
@@ -51,7 +51,6 @@ export class FileLocks {
   sites: readonly Site[] = [];
   private readonly locks = new Map<string, Lock>();
   private readonly agentLocks: AgentLock[] = [];
-  private temporaries = 0;
 
   /** Whether exactly these sites are locked already. */
   holds(sites: readonly Site[]): boolean {
@@ -80,7 +79,7 @@ export class FileLocks {
   temporary(target: string): string {
     const lock = this.locks.get(target);
     if (!lock) throw new Error(`${target} is not locked`);
-    return lock.scratch + this.temporaries++;
+    return lock.temporary();
   }
 
   /** False if an agent has taken its lock back. */

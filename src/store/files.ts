@@ -31,16 +31,24 @@ export function ignoring<T>(codes: readonly string[], action: () => T): T | unde
   }
 }
 
-/** Runs `action`, and turns a failure of the system into a message about `file`. */
+/** A failure of the system as a message about `file`. Any other error stays as it is. */
+function explained(verb: "read" | "write", file: string, error: unknown): unknown {
+  const code = codeOf(error);
+  if (code === undefined || !Object.hasOwn(error as object, "syscall")) return error;
+  const [cause, hint] = CAUSES[code] ?? [`the system reported ${code}`, "Check the disk, then try again."];
+  return new UserError(`Cannot ${verb} this file: ${cause}.`, hint, { file });
+}
+
 export function explaining<T>(verb: "read" | "write", file: string, action: () => T): T {
   try {
     return action();
   } catch (error) {
-    const code = codeOf(error);
-    if (code === undefined || !Object.hasOwn(error as object, "syscall")) throw error;
-    const [cause, hint] = CAUSES[code] ?? [`the system reported ${code}`, "Check the disk, then try again."];
-    throw new UserError(`Cannot ${verb} this file: ${cause}.`, hint, { file });
+    throw explained(verb, file, error);
   }
+}
+
+export function explainingWrite(file: string, writing: Promise<void>): Promise<void> {
+  return writing.catch((error) => Promise.reject(explained("write", file, error)));
 }
 
 /** For clearing up, which must not hide the outcome of the work. The next run clears what is left. */

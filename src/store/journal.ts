@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Host } from "../model/host.ts";
 import { stateDirectory } from "../system/directories.ts";
 import { createDurably, syncDirectory } from "./durable.ts";
-import { explaining, ignoring } from "./files.ts";
+import { explaining, explainingWrite, ifPossible, ignoring } from "./files.ts";
 import type { Undoing } from "./plan.ts";
 import { JOURNAL_VERSION, type JournalRecord, serialize } from "./record.ts";
 
@@ -55,15 +55,15 @@ export class Journal {
     return existsSync(this.pending);
   }
 
-  begin(record: JournalRecord, temporary: string): void {
+  async begin(record: JournalRecord, temporary: string): Promise<void> {
     const text = serialize(record);
+    this.pendingSize = text.length;
+    await explainingWrite(this.pending, createDurably(temporary, [text], 0o600));
     this.writing(() => {
       mkdirSync(this.directory, { recursive: true, mode: 0o700 });
-      createDurably(temporary, text, 0o600);
       renameSync(temporary, this.pending);
-      syncDirectory(this.directory);
     });
-    this.pendingSize = text.length;
+    await explainingWrite(this.pending, syncDirectory(this.directory));
   }
 
   /** Moves the pending record into the history, if it has anything to show. */
@@ -75,10 +75,8 @@ export class Journal {
     }
     const earlier = this.entries();
     const path = join(this.directory, `${(earlier[0]?.id ?? 0) + 1}.json`);
-    this.writing(() => {
-      renameSync(this.pending, path);
-      this.trim(earlier, path);
-    });
+    this.writing(() => renameSync(this.pending, path));
+    ifPossible(() => this.trim(earlier, path));
   }
 
   discard(): void {

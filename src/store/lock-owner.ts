@@ -1,6 +1,5 @@
 import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { hostname, uptime } from "node:os";
-import { basename } from "node:path";
 import { codeOf, ignoring } from "./files.ts";
 
 /** A process on another machine or in another container cannot be asked, so its claim expires. */
@@ -28,7 +27,7 @@ function self(): NonNullable<typeof identity> {
   return identity;
 }
 
-/** A file name that says which process made it, and that no other claim has. */
+/** Part of a file name. It says which process made it, and no other claim has it. */
 export function newClaim(): string {
   return [process.pid, self().birth, self().machine, claims++].join("-");
 }
@@ -41,9 +40,9 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Whether the process that made the claim at `path` is gone. */
-export function isAbandoned(path: string): boolean {
-  const [pid, birth, machine] = basename(path).split("-");
+/** Whether the process that made the claim, whose file is `path`, is gone. */
+export function isAbandoned(claim: string, path: string): boolean {
+  const [pid, birth, machine] = claim.split("-");
   const ageMs = (): number => Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
   if (machine !== self().machine) return ageMs() > FOREIGN_CLAIM_MS;
   if (!isRunning(Number(pid))) return true;

@@ -1,66 +1,58 @@
-import { closeSync, mkdirSync, openSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { closeSync, mkdirSync, openSync, readdirSync, unlinkSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { UserError } from "../model/errors.ts";
 import { explaining, ifPossible, ignoring } from "./files.ts";
 import { isAbandoned, newClaim } from "./lock-owner.ts";
 
 /*
- * A lock is a directory. A process puts a claim in it, and holds the lock if it then sees no claim of
+ * A process creates the empty file `<path>@<claim>`, and holds the lock if it then sees no such file of
  * another living process. Claims are removed by name, so clearing a dead one cannot hit a live one.
  */
 
 const PATIENCE_MS = 60_000;
-const LONGEST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 250;
 
 export interface Lock {
-  /** A path prefix for the holder's temporary files, which go when the lock does, even after a crash. */
-  readonly scratch: string;
+  /** An unused path beside the lock. A file there goes when the lock does, even after a crash. */
+  temporary(): string;
   release(): void;
 }
 
-function entriesOf(directory: string): string[] {
-  return ignoring(["ENOENT"], () => readdirSync(directory)) ?? [];
+/** The claims on a lock, and their owners' temporary files. */
+export function claimsOn(path: string): string[] {
+  const prefix = `${basename(path)}@`;
+  const names = ignoring(["ENOENT", "ENOTDIR"], () => readdirSync(dirname(path))) ?? [];
+  return names.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
 }
 
-function removeEntries(directory: string, names: readonly string[]): void {
-  for (const name of names) ignoring(["ENOENT"], () => unlinkSync(join(directory, name)));
+function remove(path: string, claim: string): void {
+  ifPossible(() => unlinkSync(`${path}@${claim}`));
 }
 
 export function isHeld(path: string): boolean {
-  return entriesOf(path).some((name) => !isAbandoned(join(path, name)));
+  return claimsOn(path).some((claim) => !isAbandoned(claim, `${path}@${claim}`));
 }
 
 /** Clears what dead processes left, and names a living rival if there is one. */
-function rivalOf(path: string, claim: string): string | undefined {
-  const others = entriesOf(path).filter((name) => name !== claim);
-  const abandoned = others.filter((name) => isAbandoned(join(path, name)));
-  removeEntries(path, abandoned);
-  return others.find((name) => !abandoned.includes(name));
-}
-
-function withdraw(path: string, claim: string): void {
-  ifPossible(() => {
-    const temporary = entriesOf(path).filter((name) => name.startsWith(`${claim}-`));
-    removeEntries(path, [...temporary, claim]);
-    rmdirSync(path);
-  });
+function rivalOf(path: string, own: string): string | undefined {
+  // Last first, so that a claim outlives its temporary files.
+  for (const claim of claimsOn(path).sort().reverse()) {
+    if (claim === own) continue;
+    if (!isAbandoned(claim, `${path}@${claim}`)) return claim;
+    remove(path, claim);
+  }
+  return undefined;
 }
 
 /** Takes the lock, or names who is in the way. */
 function tryClaim(path: string, claim: string): string | undefined {
-  const isNew = ignoring(["EEXIST"], () => mkdirSync(path) ?? true);
-  const holder = isNew ? undefined : rivalOf(path, claim);
-  if (holder !== undefined) return holder;
-  let rival: string | undefined = "";
+  closeSync(openSync(`${path}@${claim}`, "w"));
+  let rival: string | undefined = claim;
   try {
-    // The last holder may remove the directory at this moment.
-    ignoring(["ENOENT"], () => {
-      closeSync(openSync(join(path, claim), "w"));
-      rival = rivalOf(path, claim);
-    });
+    rival = rivalOf(path, claim);
     return rival;
   } finally {
-    if (rival !== undefined) withdraw(path, claim);
+    if (rival !== undefined) remove(path, claim);
   }
 }
 
@@ -72,32 +64,43 @@ export function pause(attempt: number): Promise<void> {
 /** Takes the lock at `path`, in a directory that exists. A failure is reported against `guarded`. */
 export async function acquireLock(path: string, guarded = path): Promise<Lock> {
   const claim = newClaim();
-  let waiting = { holder: "", since: Date.now() };
+  let waiting = { rival: "", since: 0 };
   for (let attempt = 1; ; attempt++) {
-    const holder = explaining("write", guarded, () => tryClaim(path, claim));
-    if (holder === undefined) break;
-    if (holder !== waiting.holder) waiting = { holder, since: Date.now() };
+    // A waiter looks before it claims, so that it does not get in the way of the others.
+    const rival = explaining(
+      "write",
+      guarded,
+      () => (attempt > 1 && rivalOf(path, claim)) || tryClaim(path, claim),
+    );
+    if (rival === undefined) break;
+    if (rival !== waiting.rival) waiting = { rival, since: Date.now() };
     if (Date.now() - waiting.since > PATIENCE_MS) {
       throw new UserError(
-        `Process ${holder.split("-")[0]} has held this lock for over a minute.`,
+        `Process ${rival.split("-")[0]} has held this lock for over a minute.`,
         "Let it finish or stop it. If it is not mcpctl, delete the lock.",
-        { file: path },
+        { file: `${path}@${rival}` },
       );
     }
     await pause(attempt);
   }
+  const owned = [claim];
   return {
-    scratch: join(path, `${claim}-`),
-    release: () => withdraw(path, claim),
+    temporary() {
+      owned.unshift(`${claim}-${owned.length}.tmp`);
+      return `${path}@${owned[0]}`;
+    },
+    release() {
+      for (const name of owned) remove(path, name);
+    },
   };
 }
 
 /**
- * Runs `action` while no other mcpctl holds the lock at `path`. The lock is a directory of that name,
- * and its parent is created private if it is missing. A lock is never taken from a living process.
+ * Runs `action` while no other mcpctl holds the lock named `path`, whose directory is created private if it
+ * is missing. A lock is never taken from a living process, and a dead one's is taken at once.
  */
 export async function withLock<T>(path: string, action: (lock: Lock) => T | Promise<T>): Promise<T> {
-  explaining("write", path, () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+  explaining("write", dirname(path), () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
   const lock = await acquireLock(path);
   try {
     return await action(lock);

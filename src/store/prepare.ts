@@ -1,5 +1,5 @@
 import { applyEdits } from "../documents/apply.ts";
-import { editDocument } from "../documents/edit.ts";
+import { editDocument, type Splice } from "../documents/edit.ts";
 import { parseDocument } from "../documents/parse.ts";
 import type { Document, Edit } from "../documents/types.ts";
 import { isTable, type Path, type Table, valueAt } from "../model/json.ts";
@@ -24,6 +24,10 @@ export interface Draft {
 /** One replacement of a file. A file has several when another must be written between them. */
 export interface Write extends Revision {
   readonly draft: Draft;
+  /** The text that the splices start from. */
+  readonly source: string;
+  /** It adds or lifts a restriction, so it must reach the disk in its turn. */
+  readonly isOrdered: boolean;
 }
 
 export interface Prepared {
@@ -34,6 +38,7 @@ export interface Prepared {
 interface Batch {
   readonly target: string;
   readonly edits: Edit[];
+  isOrdered?: boolean;
 }
 
 const RANKS = { first: 0, normal: 1, last: 2 };
@@ -61,12 +66,13 @@ function batchesOf(
   const batches: Batch[] = [];
   for (const stage of stages) {
     const open = new Map(batches.slice(-1).map((batch) => [batch.target, batch]));
-    for (const { file, edit } of stage) {
+    for (const { file, edit, order } of stage) {
       const target = targetFor(file);
       const batch = open.get(target) ?? { target, edits: [] };
       if (!open.has(target)) batches.push(batch);
       open.set(target, batch);
       batch.edits.push(edit);
+      batch.isOrdered ||= order !== undefined;
     }
   }
   return batches;
@@ -118,18 +124,24 @@ function prepareFile(
       isLast && earlier
         ? { text: earlier.text, splices: [...undoSplices(writes.values()), ...earlier.splices] }
         : editDocument(document(), isLast ? [...batch.edits, ...pruned.map(deletion)] : batch.edits);
-    if (revision.text !== text) writes.set(batch, { ...revision, draft });
+    if (revision.splices.length > 0)
+      writes.set(batch, { ...revision, draft, source: text, isOrdered: batch.isOrdered ?? false });
     text = revision.text;
   }
   return writes;
 }
 
 /** The splices that take back those of `revisions`. */
-export function undoSplices(revisions: Iterable<Pick<Revision, "splices">>): Revision["splices"] {
+export function undoSplices(revisions: Iterable<Pick<Revision, "splices">>): Splice[] {
   return [...revisions]
     .flatMap(({ splices }) => splices)
     .map(({ start, removed, inserted }) => ({ start, removed: inserted, inserted: removed }))
     .reverse();
+}
+
+/** All that happens to one file, as one series of splices. */
+export function splicesOf(draft: Draft, writes: readonly Write[]): Splice[] {
+  return writes.flatMap((write) => (write.draft === draft ? write.splices : []));
 }
 
 /** Works out the new text of every file, in the order of writing. Touches nothing. */

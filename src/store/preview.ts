@@ -1,6 +1,7 @@
+import { isTable, type Value, valueAt } from "../model/json.ts";
 import { secretsIn } from "../model/secrets.ts";
 import type { Plan } from "./plan.ts";
-import { prepare } from "./prepare.ts";
+import { prepare, splicesOf } from "./prepare.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { maskedHunks } from "./unified-diff.ts";
 
@@ -9,15 +10,26 @@ export interface FileDiff {
   readonly diff: string;
 }
 
+/** `after` without what it shares with `before`, which is nearly all of a large file. */
+function newParts(before: Value | undefined, after: Value): Value {
+  if (!isTable(after)) return after;
+  return Object.fromEntries(
+    Object.entries(after)
+      .filter(([key, value]) => value !== valueAt(before, [key]))
+      .map(([key, value]) => [key, newParts(valueAt(before, [key]), value)]),
+  );
+}
+
 /** What the plan's changes would do to each file, as unified diffs with secrets masked. */
 export function preview(snapshot: Snapshot, plan: Plan): FileDiff[] {
   const { drafts, writes } = prepare(snapshot, { ...plan, bookkeeping: [] });
   return drafts.map((draft) => {
     const { file, before, after, removedWith } = draft;
-    const own = writes.filter((write) => write.draft === draft);
-    const revision = { text: own.at(-1)?.text ?? "", splices: own.flatMap(({ splices }) => splices) };
-    const secrets = new Set([...secretsIn(before?.data), ...secretsIn(after)]);
+    const secrets = [...new Set([...secretsIn(before?.data), ...secretsIn(newParts(before?.data, after))])];
     const header = `--- ${before ? file.path : "/dev/null"}\n+++ ${removedWith ? "/dev/null" : file.path}\n`;
-    return { file: file.path, diff: header + maskedHunks(before?.text ?? "", revision, [...secrets]) };
+    return {
+      file: file.path,
+      diff: header + maskedHunks(before?.text ?? "", splicesOf(draft, writes), secrets),
+    };
   });
 }

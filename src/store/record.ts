@@ -1,11 +1,13 @@
 import type { Edit } from "../documents/types.ts";
 import { type Path, stringsAt, type Table, type Value, valueAt } from "../model/json.ts";
 import type { Site } from "./file-locks.ts";
+import { chunksOf } from "./patches.ts";
 import type { Change, ConfigFile, FileEdit, Plan, Revision, Undoing } from "./plan.ts";
-import { deletion, type Prepared } from "./prepare.ts";
+import { type Draft, deletion, type Prepared, splicesOf } from "./prepare.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export const JOURNAL_VERSION = 1;
+const MAX_PARSED_TWICE = 8 * 2 ** 20;
 const MAX_SPLICED_CHARACTERS = 2 ** 20;
 
 /** One value before and after a command. With `item`, the values say whether the array held it. */
@@ -37,6 +39,8 @@ export interface RecordedFile {
   readonly splices?: Revision["splices"];
   /** Of the text that the command left. */
   readonly length: number;
+  /** The same, for a file too large to recognise by parsing it a second time. */
+  readonly digest?: string;
 }
 
 /** What one command wrote: enough to finish it after a crash, and to undo it. */
@@ -73,13 +77,18 @@ export function containersOf(places: readonly Place[]): Path[] {
   return [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
 }
 
+async function digestIfLarge({ before }: Draft, splices: Revision["splices"]): Promise<string | undefined> {
+  if (!before || before.text.length <= MAX_PARSED_TWICE) return undefined;
+  return (await import("./digest.ts")).digestOf(chunksOf(before.text, splices));
+}
+
 /** The parts of a record that describe a plan. */
-export function describe(
+export async function describe(
   plan: Plan,
   { drafts, writes }: Prepared,
   snapshot: Snapshot,
   sites: readonly Site[],
-): Pick<JournalRecord, "files" | "changes" | "bookkeeping" | "undoes"> {
+): Promise<Pick<JournalRecord, "files" | "changes" | "bookkeeping" | "undoes">> {
   const indexOf = (file: ConfigFile): number =>
     drafts.findIndex(({ aliases }) => aliases.some(({ path }) => path === file.path));
   const stepsOf = ({ file, edit, order }: FileEdit, forgets = false): Step[] => {
@@ -103,10 +112,11 @@ export function describe(
   const forgetting = plan.changes.filter(({ forgetsOldValues }) => forgetsOldValues);
   const withSecrets = new Set(forgetting.flatMap(({ edits }) => edits.map(({ file }) => indexOf(file))));
   const steps = changes.flatMap((change) => change.steps);
-  const files = drafts.map((draft, index) => {
-    const splices = writes.flatMap((write) => (write.draft === draft ? write.splices : []));
+  const files = drafts.map(async (draft, index) => {
+    const splices = splicesOf(draft, writes);
     const size = splices.reduce((sum, { removed, inserted }) => sum + removed.length + inserted.length, 0);
     const isBookkeeping = bookkeeping.some(({ file }) => file === index);
+    const keepsSplices = !isBookkeeping && !withSecrets.has(index) && size <= MAX_SPLICED_CHARACTERS;
     return {
       file: draft.file,
       site: sites.find(({ target }) => target === draft.target) as Site,
@@ -118,10 +128,11 @@ export function describe(
       ),
       pruned: draft.pruned,
       length: writes.findLast((write) => write.draft === draft)?.text.length ?? 0,
-      splices: isBookkeeping || withSecrets.has(index) || size > MAX_SPLICED_CHARACTERS ? undefined : splices,
+      splices: keepsSplices ? splices : undefined,
+      digest: keepsSplices ? await digestIfLarge(draft, splices) : undefined,
     };
   });
-  return { undoes: plan.undoes, files, changes, bookkeeping };
+  return { undoes: plan.undoes, files: await Promise.all(files), changes, bookkeeping };
 }
 
 /** Starts a string that stands for a value which JSON lacks. The next character says which kind. */

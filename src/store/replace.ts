@@ -1,14 +1,20 @@
 import { accessSync, constants, readFileSync, renameSync, statSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../model/errors.ts";
-import { createDurably, syncDirectory } from "./durable.ts";
+import { createDurably, finishAll, syncDirectory } from "./durable.ts";
 import { type FileLocks, missingDirectories, type Site } from "./file-locks.ts";
-import { explaining, ignoring } from "./files.ts";
+import { explaining, explainingWrite, ignoring } from "./files.ts";
+import { chunksOf } from "./patches.ts";
 import type { Draft, Prepared, Write } from "./prepare.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-/** A write that failed and could not be taken back either. The next run finishes it. */
-export class HalfWritten extends UserError {}
+/** A failure that came after files were replaced for good. The record stays pending. */
+export class HalfWritten extends UserError {
+  constructor({ message, hint, position }: UserError) {
+    const state = "Files have already been written; the next command that writes finishes the rest.";
+    super(message, hint ? `${hint} ${state}` : state, position);
+  }
+}
 
 export function siteOf({ file, aliases, target, before, removedWith }: Draft): Site {
   return {
@@ -20,8 +26,12 @@ export function siteOf({ file, aliases, target, before, removedWith }: Draft): S
   };
 }
 
-/** Writes `text` to a temporary file that can take the place of the draft's. */
-function stage({ file, aliases, target }: Draft, text: string, temporary: string): void {
+/** Writes a temporary file that can take the place of the draft's. */
+async function stage(
+  { file, aliases, target }: Draft,
+  chunks: Iterable<string>,
+  temporary: string,
+): Promise<void> {
   const stats = statSync(target, { throwIfNoEntry: false });
   // A rename would replace a read-only file, and root may write to anything.
   const isWritable = (): boolean =>
@@ -30,13 +40,19 @@ function stage({ file, aliases, target }: Draft, text: string, temporary: string
     const hint = "If mcpctl should change it, make it writable (chmod u+w) and run the command again.";
     throw new UserError("This file is read-only.", hint, { file: file.path });
   }
-  createDurably(temporary, text, stats ?? (aliases.some(({ isPrivate }) => isPrivate) ? 0o600 : 0o666));
+  await createDurably(
+    temporary,
+    chunks,
+    stats ?? (aliases.some(({ isPrivate }) => isPrivate) ? 0o600 : 0o666),
+  );
 }
 
 /** The replacement of a plan's files, under their locks. */
 export class Replacement {
   private readonly staged = new Map<Write, string>();
   private readonly done: Write[] = [];
+  /** Directories with a rename that may not be on the disk yet, each with a file to name in errors. */
+  private readonly unflushed = new Map<string, string>();
 
   constructor(
     private readonly prepared: Prepared,
@@ -50,68 +66,79 @@ export class Replacement {
   }
 
   /** Puts every new text on the disk, so that lack of space or permission shows before any file changes. */
-  stage(): void {
-    for (const write of this.prepared.writes) {
-      const temporary = this.locks.temporary(write.draft.target);
-      explaining("write", write.draft.file.path, () => stage(write.draft, write.text, temporary));
-      this.staged.set(write, temporary);
-    }
+  stage(): Promise<void> {
+    return finishAll(
+      this.prepared.writes.map((write) => {
+        const temporary = this.locks.temporary(write.draft.target);
+        this.staged.set(write, temporary);
+        return explainingWrite(
+          write.draft.file.path,
+          stage(write.draft, chunksOf(write.source, write.splices), temporary),
+        );
+      }),
+    );
   }
 
   /** Replaces all files or none. Names the file that stopped it by changing. */
-  commit(): string | undefined {
+  async commit(): Promise<string | undefined> {
+    let changed: string | undefined;
     try {
-      for (const [write, temporary] of this.staged) {
-        const { draft } = write;
-        if (!this.locks.renew() || !this.isUntouched(draft)) {
-          this.rollBack(
-            new UserError("Another program changed this file.", undefined, { file: draft.file.path }),
-          );
-          return draft.file.path;
-        }
-        explaining("write", draft.file.path, () => {
-          if (draft.removedWith && write.text === "") unlinkSync(draft.target);
-          else renameSync(temporary, draft.target);
-          this.done.push(write);
-          syncDirectory(dirname(draft.target));
-        });
-      }
-      return undefined;
+      changed = await this.replaceInOrder();
     } catch (error) {
-      if (error instanceof UserError && !(error instanceof HalfWritten)) this.rollBack(error);
+      if (error instanceof UserError) await this.rollBack(error);
       throw error;
     }
+    if (changed)
+      await this.rollBack(new UserError("Another program changed this file.", undefined, { file: changed }));
+    return changed;
   }
 
-  private lastWrite(draft: Draft): Write | undefined {
-    return this.done.findLast((write) => write.draft === draft);
+  private async replaceInOrder(): Promise<string | undefined> {
+    for (const [write, temporary] of this.staged) {
+      const { draft, text, isOrdered } = write;
+      if (isOrdered || this.done.at(-1)?.isOrdered) await this.flush();
+      if (!this.locks.renew() || !this.isUntouched(draft)) return draft.file.path;
+      explaining("write", draft.file.path, () =>
+        draft.removedWith && text === "" ? unlinkSync(draft.target) : renameSync(temporary, draft.target),
+      );
+      this.done.push(write);
+      this.unflushed.set(dirname(draft.target), draft.file.path);
+    }
+    await this.flush();
+    return undefined;
+  }
+
+  private flush(): Promise<void> {
+    const flushes = Array.from(this.unflushed, ([directory, file]) =>
+      explainingWrite(file, syncDirectory(directory)),
+    );
+    this.unflushed.clear();
+    return finishAll(flushes);
   }
 
   private isUntouched(draft: Draft): boolean {
-    const written = this.lastWrite(draft);
+    const written = this.done.findLast((write) => write.draft === draft);
     if (!written) return draft.aliases.every(({ path }) => this.snapshot.isCurrent(path));
     const read = (): string | undefined => ignoring(["ENOENT"], () => readFileSync(draft.target, "utf8"));
     return (explaining("read", draft.file.path, read) ?? "") === written.text;
   }
 
-  private rollBack(cause: UserError): void {
-    const hint = "Some files were already written. The next command that writes finishes the rest.";
+  private async rollBack(cause: UserError): Promise<void> {
     try {
       for (let write = this.done.at(-1); write; write = this.done.at(-1)) {
         const { draft } = write;
-        if (!this.isUntouched(draft)) throw cause;
-        this.done.pop();
-        const text = (this.lastWrite(draft) ?? draft.before)?.text;
+        const isNew = !draft.before && this.done.find((each) => each.draft === draft) === write;
         const temporary = this.locks.temporary(draft.target);
-        if (text === undefined) unlinkSync(draft.target);
-        else {
-          stage(draft, text, temporary);
-          renameSync(temporary, draft.target);
-        }
-        syncDirectory(dirname(draft.target));
+        if (!isNew) await stage(draft, chunksOf(write.source), temporary);
+        if (!this.isUntouched(draft)) throw cause;
+        if (isNew) unlinkSync(draft.target);
+        else renameSync(temporary, draft.target);
+        this.done.pop();
+        // The file is back whether or not the disk confirms it, and `cause` is the error to report.
+        await syncDirectory(dirname(draft.target)).catch(() => {});
       }
     } catch {
-      throw new HalfWritten(cause.message, [cause.hint, hint].filter(Boolean).join(" "), cause.position);
+      throw new HalfWritten(cause);
     }
   }
 }

@@ -4,7 +4,9 @@ import { parseDocument } from "../documents/parse.ts";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import { sameValue } from "../model/json.ts";
+import { digestOf } from "./digest.ts";
 import { type Entry, Journal } from "./journal.ts";
+import { chunksOf } from "./patches.ts";
 import type { Change, Cleanup, Plan, Revision } from "./plan.ts";
 import { prune, undoSplices } from "./prepare.ts";
 import { recordAt } from "./read-record.ts";
@@ -57,21 +59,23 @@ function choose(entries: readonly Entry[], id: number | undefined): [Entry, Jour
 }
 
 /**
- * The file's text before the command, if the recorded splices still fit. The proof is in the data: the
- * result has the old values, and the command's edits turn it into what the file holds now.
+ * The file's text before the command, if the recorded splices still fit. Without a digest, the proof is
+ * in the data: the result has the old values, and the command's edits turn it into what the file holds now.
  */
 function earlierText(
   snapshot: Snapshot,
   recorded: RecordedFile,
   steps: readonly Step[],
 ): Revision | undefined {
-  const { file, splices } = recorded;
+  const { file, splices, digest } = recorded;
   if (!splices) return undefined;
   const backwards = undoSplices([{ splices }]);
   try {
     const { text: current = "", data = {} } = snapshot.read(file) ?? {};
     if (current.length !== recorded.length) return undefined;
+    // With equal lengths, every splice lies inside the text.
     const text = revertSplices(current, splices);
+    if (digest) return digestOf(chunksOf(current)) === digest ? { text, splices: backwards } : undefined;
     const earlier = parseDocument(file.path, file.format, text).data;
     const edits = steps.map((step) => editTo(step, step.after));
     // Emptied containers say nothing: they may have been pruned, and TOML drops those it only implied.

@@ -10,7 +10,7 @@ const MAX_ATTEMPTS = 20;
 /** What a journal does around a write. */
 export interface Witness {
   /** Called before anything is created beside the files. */
-  announce(plan: Plan, prepared: Prepared, sites: readonly Site[]): void;
+  announce(plan: Plan, prepared: Prepared, sites: readonly Site[]): Promise<void>;
   /** Called when only the renames are left. */
   staged(plan: Plan): Promise<void>;
 }
@@ -35,15 +35,15 @@ export async function writePlan<P extends Plan>(
       const isLocked = locks.holds(wanted);
       if (!isLocked) locks.release();
       const sites = isLocked ? locks.sites : wanted;
-      witness?.announce(plan, prepared, sites);
+      await witness?.announce(plan, prepared, sites);
       if (!isLocked) await locks.acquire(sites);
 
       const replacement = new Replacement(prepared, snapshot, locks);
       changed = replacement.changedFile();
       if (changed) continue;
-      replacement.stage();
+      await replacement.stage();
       await witness?.staged(plan);
-      changed = replacement.commit();
+      changed = await replacement.commit();
       if (!changed) return { plan, hasWritten: true };
     }
   } finally {

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { isHeld, withLock } from "../../src/store/lock.ts";
 import { newClaim } from "../../src/store/lock-owner.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { leftovers } from "./plans.ts";
 
 test("holders take turns, and a failure releases the lock", async () => {
   const box = sandbox();
@@ -16,7 +17,7 @@ test("holders take turns, and a failure releases the lock", async () => {
     if (count % 2) throw new Error("odd");
   };
   await Promise.allSettled(Array.from({ length: 20 }, () => withLock(box.path("new/a.lock"), increment)));
-  expect([count, box.exists("new/a.lock")]).toEqual([20, false]);
+  expect([count, leftovers(box)]).toEqual([20, []]);
 });
 
 const claimWith = (index, field) => newClaim().split("-").with(index, field).join("-");
@@ -28,7 +29,7 @@ test.each([
   ["another machine, lately", () => claimWith(2, "elsewhere"), 5, true],
   ["another machine, long ago", () => claimWith(2, "elsewhere"), 60, false],
 ])("a claim by %s", (_, claim, age, holds) => {
-  const path = `a.lock/${claim()}`;
+  const path = `a.lock@${claim()}`;
   const box = sandbox({ [path]: "" });
   const time = Date.now() / 1000 - age;
   utimesSync(box.path(path), time, time);

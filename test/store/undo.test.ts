@@ -189,3 +189,18 @@ test("a record holds no copy of the file, and needs no other state", async () =>
   await undo(box);
   expect([box.read("a.json"), readdirSync(box.path(STATE))]).toEqual([original, ["journal"]]);
 });
+
+test("a large file gets its bytes back, unless it has changed", async () => {
+  const textWith = (letter) =>
+    `{"servers": {"a": /* why */ {}, "b": {}}, "history": "${letter.repeat(9 * 2 ** 20)}"}`;
+  const box = sandbox({ "a.json": textWith("x") });
+  const removal = [change("a", [unset(fileIn(box, "a.json"), ["servers", "a"])])];
+  await write(box, removal);
+  await undo(box);
+  expect(box.read("a.json") === textWith("x")).toBe(true);
+
+  await write(box, removal);
+  box.write("a.json", ` ${box.read("a.json").replace("xx", "y")}`);
+  await undo(box);
+  expect(box.data("a.json").servers).toEqual({ a: {}, b: {} });
+});
