@@ -1,6 +1,7 @@
-import { createHash } from "node:crypto";
+// node:crypto takes longer to load than this takes to hash a whole project.
+import { sha256 } from "@noble/hashes/sha2.js";
 
 /** A short name for a text, safe in file names and, at 96 bits, against forgery. */
 export function fingerprint(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+  return Buffer.from(sha256(Buffer.from(text))).toString("hex", 0, 12);
 }

@@ -1,0 +1,66 @@
+import { writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { build } from "rolldown";
+import { cacheBytecode } from "./bytecode.js";
+import { licencesOf } from "./licences.js";
+
+const ROOT = resolve(import.meta.dirname, "..");
+
+/** Everyday commands need these of Node's modules rarely or never, and each takes 1 to 2 ms to load. */
+const deferBuiltins = {
+  name: "defer-builtins",
+  renderChunk: (code, { name }) =>
+    name === "everyday"
+      ? code.replace(
+          /require\("node:(?:child_process|fs\/promises|tty)"\)/g,
+          "new Proxy({}, { get: (_, key) => $&[key] })",
+        )
+      : null,
+};
+
+const { output } = await build({
+  cwd: ROOT,
+  input: { main: "src/cli/main.ts" },
+  platform: "node",
+  external: ["@napi-rs/keyring"],
+  resolve: {
+    mainFields: ["module", "main"],
+    alias: Object.fromEntries(
+      ["client", "server"].map((side) => [
+        `@modelcontextprotocol/${side}/_shims`,
+        resolve(ROOT, "scripts/sdk-shims.js"),
+      ]),
+    ),
+  },
+  // Lets the prompts that are not used go, with the editor prompt's character tables.
+  treeshake: {
+    moduleSideEffects: [
+      { test: /node_modules[\\/](?:@inquirer|iconv-lite|chardet)[\\/]/, sideEffects: false },
+    ],
+  },
+  plugins: [deferBuiltins],
+  output: {
+    dir: "dist",
+    cleanDir: true,
+    // CommonJS starts faster than ESM. Each dynamic import becomes a chunk that loads on demand.
+    format: "cjs",
+    exports: "named",
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name].cjs",
+    dynamicImportInCjs: false,
+    minify: true,
+    codeSplitting: {
+      groups: [
+        // Shared with the launcher, which must not load the rest.
+        { name: "model", test: /src[\\/](?:model|system[\\/]current-host)/, priority: 1 },
+        { name: "everyday", test: /src[\\/]cli[\\/](?:program|commands[\\/](?:add|list|sync))\.ts$/ },
+      ],
+    },
+  },
+});
+
+writeFileSync(
+  resolve(ROOT, "dist/LICENSES.txt"),
+  licencesOf(output.flatMap(({ moduleIds = [] }) => moduleIds)),
+);
+cacheBytecode(ROOT);
