@@ -52,7 +52,7 @@ export async function useKeychain<T>(
     throw new UserError(
       `The OS keychain, where mcpctl keeps secrets, cannot be used (${(error as Error).message.split("\n")[0]}).`,
       address.bus
-        ? "Unlock it, and run `mcpctl secret list` in your desktop session so that agents find it again."
+        ? "Unlock it, then run `mcpctl secret list` in your desktop session. To do without it, see docs/launcher.md."
         : "Unlock it and try again.",
     );
   }

@@ -17,6 +17,7 @@ import type { OAuthSettings } from "../model/server.ts";
 import { remoteTransport } from "../system/remote-transport.ts";
 import { type Callback, listenForCallback } from "./callback.ts";
 import { describeFailure } from "./diagnostics.ts";
+import { configureFetch } from "./network.ts";
 import { readLogin, saveLogin } from "./saved-login.ts";
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -129,6 +130,7 @@ async function authorize(
 }
 
 export async function logIn(host: Host, launch: RemoteLaunch, options: LoginOptions): Promise<void> {
+  configureFetch(host);
   // A damaged or vanished login is replaced, and an unreachable keychain is reported when saving.
   const earlier = await readLogin(host, launch.url).catch(() => undefined);
   const callback = await listenForCallback(options.callbackPort ?? 0);

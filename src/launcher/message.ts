@@ -38,7 +38,7 @@ export function cancelledBy({ method, params }: Message): Id | undefined {
   return method === "notifications/cancelled" ? (params?.requestId as Id | undefined) : undefined;
 }
 
-export function parseLine(line: Buffer): Value | undefined {
+export function parseLine(line: Buffer | string): Value | undefined {
   try {
     return JSON.parse(line.toString().trim());
   } catch {

@@ -1,12 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { InsufficientScopeError } from "@modelcontextprotocol/client";
+import { InsufficientScopeError, SdkHttpError } from "@modelcontextprotocol/client";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import type { RemoteLaunch } from "../model/launch.ts";
 import type { RemoteServer, ToolFilter } from "../model/server.ts";
 import { AgentChannel } from "./agent-channel.ts";
 import { describeFailure, warn } from "./diagnostics.ts";
-import { ERROR, failure, isRequest, type Message, type Request } from "./message.ts";
+import { ERROR, failure, isMessage, isRequest, type Message, parseLine, type Request } from "./message.ts";
+import { configureFetch } from "./network.ts";
 import { INITIALIZED, Remote } from "./remote.ts";
 import { LOG_IN, LoginRequired, recordMissingScope, type SavedLogin, savedLogin } from "./saved-login.ts";
 import { httpStatusOf } from "./session.ts";
@@ -46,8 +47,16 @@ async function explain(host: Host, launch: RemoteLaunch, error: unknown): Promis
   return new UserError("The server answered 401 Unauthorized.", hint);
 }
 
+/** The server's own JSON-RPC error, when it came with an HTTP error status. */
+function responseIn(error: unknown, request: Request): Message | undefined {
+  if (!(error instanceof SdkHttpError) || typeof error.data.text !== "string") return undefined;
+  const body = parseLine(error.data.text);
+  return error.status !== 401 && isMessage(body) && body.error && body.id === request.id ? body : undefined;
+}
+
 /** Offers a remote server on stdio until the agent leaves or the first connection fails, then exits. */
 export async function relay(host: Host, launch: RemoteLaunch, options: RelayOptions): Promise<void> {
+  configureFetch(host);
   const login = await loginFor(host, launch, options.sharedLogin === true);
   const agent = new AgentChannel(options);
   const remote = new Remote(launch, login, (message) => agent.send(message));
@@ -81,6 +90,8 @@ export async function relay(host: Host, launch: RemoteLaunch, options: RelayOpti
       if (response) agent.send(response);
     } catch (error) {
       if (isProbe) return agent.send(unknownMethod);
+      const response = remote.hasAnswered && responseIn(error, request);
+      if (response) return agent.send(response);
       agent.send(failure(request.id, ERROR.internal, `mcpctl run: ${await report(error)}`));
       if (remote.hasAnswered) return;
       process.exitCode = 1;

@@ -37,7 +37,7 @@ async function logIn() {
 }
 
 async function callATool() {
-  const client = new Client({ name: "conformance", version: "1" });
+  const client = new Client({ name: "conformance", version: "1" }, { versionNegotiation: { mode: "auto" } });
   const args = [MCPCTL, "run", "--login", "--url", url];
   try {
     await client.connect(new StdioClientTransport({ command: process.execPath, args, ...place }));

@@ -1,3 +1,6 @@
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -5,7 +8,7 @@ import { paramHeaders } from "../../src/launcher/param-headers.ts";
 import { openSecretStore } from "../../src/launcher/secret-store.ts";
 import { MCPCTL, sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, everything, listen, remoteRecorder, TOOLS } from "../support/servers.ts";
-import { HELLO, launch, textOf } from "./launch.ts";
+import { eventually, HELLO, launch, textOf } from "./launch.ts";
 
 test.each(["stdio", "http", "sse"])("everything passes both ways over %s", async (transport) => {
   const box = sandbox();
@@ -66,6 +69,30 @@ test("arguments that a schema marks become headers", () => {
   ]);
 });
 
+test("under MCP 2026-07-28, a call carries those headers and is cancelled by closing it", async () => {
+  const inputSchema = {
+    type: "object",
+    properties: { region: { type: "string", "x-mcp-header": "Region" } },
+  };
+  const held = [];
+  const server = await listen(async (request, response) => {
+    const { id, method } = await json(request);
+    if (method !== "tools/list") return held.push(response);
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { tools: [{ name: "t", inputSchema }] } }));
+  });
+  const _meta = { "io.modelcontextprotocol/protocolVersion": "2026-07-28" };
+  const agent = launch(sandbox(), ["--url", server.origin]);
+  await agent.request("tools/list", { _meta });
+  agent.send({ id: "c", method: "tools/call", params: { name: "t", arguments: { region: "eu" }, _meta } });
+  await eventually(() => expect(held).toHaveLength(1));
+  expect(server.requests[1].headers["mcp-param-region"]).toBe("eu");
+
+  agent.send({ method: "notifications/cancelled", params: { requestId: "c" } });
+  await eventually(() => expect(held.map(({ destroyed }) => destroyed)).toEqual([true]));
+  expect(agent.messages).toHaveLength(1);
+});
+
 describe.each(["http", "sse"])("over %s", (transport) => {
   const to = (url) => ["--transport", transport, "--url", url];
 
@@ -115,9 +142,41 @@ describe.each(["http", "sse"])("over %s", (transport) => {
 
 test("a header value cannot add a header", async () => {
   const env = { MCPCTL_HEADER_1: "X-Key: {{V}}", V: "a\r\nHost: b" };
-  const result = await sandbox().mcpctl("run --url http://127.0.0.1:1/mcp", { env });
+  const result = await sandbox().mcpctl(["run", "--url", (await remoteRecorder()).http], { env });
   expect(result).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("The header X-Key holds a line break"),
   });
+});
+
+test("a JSON-RPC error that comes with an HTTP error status reaches the agent as it is", async () => {
+  const error = { code: -32001, message: "Slow down", data: { seconds: 3 } };
+  let isBusy = false;
+  const server = await remoteRecorder(
+    (_, response) => isBusy && response.writeHead(429).end(JSON.stringify({ jsonrpc: "2.0", id: 3, error })),
+  );
+  const agent = launch(sandbox(), ["--url", server.http]);
+  await agent.initialize();
+  await agent.tools();
+  isBusy = true;
+  expect((await agent.call("read")).error).toEqual(error);
+  expect(textOf(await agent.call("read"))).toContain("(HTTP 429)");
+});
+
+test("a proxy is used, but not for localhost", async () => {
+  const server = await remoteRecorder();
+  const tunnels = new Set();
+  const proxy = createServer().on("connect", ({ url }, socket) => {
+    tunnels.add(url);
+    socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.pipe(connect(server.port, "127.0.0.1")).pipe(socket);
+  });
+  const env = { HTTP_PROXY: (await listen(() => {}, proxy)).origin };
+  // Nothing listens at the second address, so only the proxy can make it answer.
+  for (const url of [server.http, `http://127.0.0.2:${server.port}/mcp`]) {
+    const agent = launch(sandbox(), ["--url", url], env);
+    await agent.initialize();
+    expect(await agent.tools()).toEqual(TOOLS);
+  }
+  expect([...tunnels]).toEqual([`127.0.0.2:${server.port}`]);
 });

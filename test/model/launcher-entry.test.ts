@@ -79,13 +79,12 @@ test("no agent finds anything to expand, but for the variables that it must forw
     const needed = referencesOf(server)
       .filter(isVariable)
       .map(({ variable }) => variable);
-    expect(new Set(referencesOf(entry).map(formatTemplateOf))).toEqual(
+    expect(new Set(referencesOf(entry).map((reference) => formatTemplate([reference])))).toEqual(
       new Set(forwardVariables ? needed.map((name) => `\${${name}}`) : []),
     );
   });
 });
 
-const formatTemplateOf = (reference) => formatTemplate([reference]);
 const PLAIN = {
   program: ["mcpctl"],
   forwardVariables: false,

@@ -1,0 +1,26 @@
+import { EnvHttpProxyAgent, setGlobalDispatcher } from "undici";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+
+const LOOPBACK = "localhost,127.0.0.1,[::1]";
+
+/**
+ * Makes this process's `fetch` connect as an agent would. By itself it ignores proxies, and gives up
+ * on a long tool call or a quiet stream after five minutes; time limits are the agent's to set.
+ */
+export function configureFetch({ env }: Host): void {
+  const setting = (name: string): string => env[name] || env[name.toUpperCase()] || "";
+  const direct = setting("no_proxy");
+  try {
+    const dispatcher = new EnvHttpProxyAgent({
+      httpProxy: setting("http_proxy"),
+      httpsProxy: setting("https_proxy"),
+      noProxy: direct === "*" ? direct : `${direct},${LOOPBACK}`,
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+    setGlobalDispatcher(dispatcher);
+  } catch {
+    throw new UserError("HTTP_PROXY or HTTPS_PROXY is not a proxy's URL.", "Write it as http://host:port.");
+  }
+}
