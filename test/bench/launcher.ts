@@ -1,0 +1,104 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+
+const MCPCTL = fileURLToPath(new URL("../../bin/mcpctl.cjs", import.meta.url));
+const SERVER = fileURLToPath(new URL("../../fixtures/servers/recorder.mjs", import.meta.url));
+const CALL = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "read", arguments: {} } };
+
+const DIRECT = [SERVER];
+const PLAIN = [MCPCTL, "run", "--", process.execPath, SERVER];
+const FILTERED = [MCPCTL, "run", "--include-tool", "read", "--", process.execPath, SERVER];
+
+/** Runs the cases in turn, so that a busy machine slows them alike. Each resolves to its own time. */
+async function medians(rounds, cases) {
+  const samples = Object.keys(cases).map((name) => [name, []]);
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, times] of samples) times.push(await cases[name]());
+  }
+  return Object.fromEntries(samples.map(([name, times]) => [name, times.sort((a, b) => a - b)[rounds >> 1]]));
+}
+
+async function timed(action) {
+  const start = performance.now();
+  await action();
+  return performance.now() - start;
+}
+
+function expectResult(message) {
+  if (!message?.result) throw new Error(`The call failed: ${JSON.stringify(message)}`);
+}
+
+function start(args, home) {
+  const child = spawn(process.execPath, args, {
+    cwd: home,
+    env: { HOME: home },
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return {
+    async call() {
+      child.stdin.write(`${JSON.stringify(CALL)}\n`);
+      expectResult(JSON.parse((await lines.next()).value));
+    },
+    stop: () => child.stdin.end() && once(child, "close"),
+  };
+}
+
+/** From the spawn to the first answer. */
+async function launchTime(args, home) {
+  const began = performance.now();
+  const server = start(args, home);
+  await server.call();
+  const time = performance.now() - began;
+  await server.stop();
+  return time;
+}
+
+async function callTimes(home, rounds) {
+  const http = createServer(async (request, response) => {
+    const { id } = await json(request);
+    response
+      .setHeader("content-type", "application/json")
+      .end(JSON.stringify({ jsonrpc: "2.0", id, result: {} }));
+  });
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${http.address().port}/mcp`;
+  const client = new StreamableHTTPClientTransport(new URL(url));
+  await client.start();
+  const callOverHttp = () =>
+    new Promise((resolve, reject) => {
+      client.onmessage = resolve;
+      client.send(CALL).catch(reject);
+    }).then(expectResult);
+
+  const [direct, filtered, relayed] = [DIRECT, FILTERED, [MCPCTL, "run", "--url", url]].map((args) =>
+    start(args, home),
+  );
+  try {
+    return await medians(rounds, {
+      stdioDirect: () => timed(direct.call),
+      stdioFiltered: () => timed(filtered.call),
+      httpDirect: () => timed(callOverHttp),
+      httpRelayed: () => timed(relayed.call),
+    });
+  } finally {
+    await Promise.all([direct.stop(), filtered.stop(), relayed.stop(), client.close()]);
+    http.close().closeAllConnections();
+  }
+}
+
+/** Medians in milliseconds, of the built program. `home` is an empty scratch directory. */
+export async function measureLauncher(home, { launches = 41, calls = 2001 } = {}) {
+  const launch = await medians(launches, {
+    bareNode: () => timed(() => once(spawn(process.execPath, ["-e", "0"], { env: {} }), "exit")),
+    direct: () => launchTime(DIRECT, home),
+    plain: () => launchTime(PLAIN, home),
+    filtered: () => launchTime(FILTERED, home),
+  });
+  return { launch, call: await callTimes(home, calls) };
+}
