@@ -18,6 +18,8 @@ export interface Job<O extends Outcome = Outcome> {
   readonly question?: string;
   /** What to say when there is nothing to do. */
   readonly whenIdle?: string;
+  /** Runs once the plan is agreed, before any file changes, and never for a preview. */
+  readonly beforeWriting?: (outcome: O) => Promise<void>;
 }
 
 export function mayAsk(session: Session, { yes, dryRun, json }: WriteOptions): boolean {
@@ -73,9 +75,13 @@ export async function perform<O extends Outcome>(
     return { outcome, diffs: await diffsOf(workspace, outcome) };
   }
   const plan = await agreed(session, options, job);
-  return (
-    plan && { outcome: await execute(host, job.title, (snapshot) => plan(new Workspace(host, snapshot))) }
-  );
+  if (!plan) return undefined;
+  const outcome = await execute(host, job.title, async (snapshot) => {
+    const planned = await plan(new Workspace(host, snapshot));
+    await job.beforeWriting?.(planned);
+    return planned;
+  });
+  return { outcome };
 }
 
 /** The path of every command that writes: plan, preview or apply, report. */
