@@ -43,6 +43,8 @@ export interface Dialect {
   explainLoss(field: string): string;
   /** Why the server must not be written for this agent, even through the launcher. */
   objectToServer?(server: Server): string | undefined;
+  /** The entry without the settings that let its tools run unasked. */
+  withoutApproval?(raw: Table): Table;
   /** Every key that the agent reads. */
   readonly knownKeys: readonly string[];
   /** The keys that go when an entry changes its transport. */
@@ -55,7 +57,7 @@ export interface Dialect {
   readonly spellExclusion?: (tool: string) => string;
   /** Whether a server sees only the variables that its entry forwards. */
   readonly forwardsVariables: boolean;
-  /** Set when the agent does not start servers with the user's PATH. */
+  /** Set when the agent starts outside the user's shell, without its PATH and variables. */
   readonly needsAbsoluteProgram?: boolean;
 }
 
@@ -128,6 +130,8 @@ export interface Definition extends Reading {
   readonly launcher?: readonly string[];
   /** Restrictions that reach this server from outside its own scope. */
   readonly outerFilter?: ToolFilter;
+  /** A rule outside the entry, in its own scope, lets all its tools run unasked. */
+  readonly autoApprove?: boolean;
 }
 
 export type Entry = Definition & Status;
@@ -168,6 +172,12 @@ export interface Configuration {
   readonly trust?: {
     /** What else trusting a folder lets it do. */
     readonly alsoEnables: string;
+    /** The folder that the trust is recorded for. */
+    readonly folder: string;
+    /** Commands that the folder's settings start as servers, apart from any entry. */
+    readonly otherCommands?: () => string[];
+    /** Why the folder is trusted, or its servers approved, by something that `set` leaves alone. */
+    otherGrants(): string[];
     /** Records or withdraws trust in the project, and approval of the named servers. */
     set(names: readonly string[], trusted: boolean): Edits;
   };

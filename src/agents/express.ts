@@ -6,7 +6,7 @@ import {
   spelledLike,
   toFields,
 } from "../model/fields.ts";
-import { isTable, sameValue, type Table, type Value, valueAt } from "../model/json.ts";
+import { isTable, type Path, sameValue, type Table, type Value, valueAt } from "../model/json.ts";
 import { toLauncherEntry } from "../model/launcher-entry.ts";
 import { referencesOf, type Server } from "../model/server.ts";
 import { isSecret } from "../model/template.ts";
@@ -20,6 +20,9 @@ export interface Expression {
   readonly obstacle?: string;
 }
 
+/** An entry that a new one starts from. */
+export type Precedent = Pick<Definition, "raw" | "server" | "bound" | "launcher">;
+
 /** What a server's entry will mean once it is written in this dialect. */
 export function fieldsIn(dialect: Dialect, server: Server): Fields {
   const { spellExclusion } = dialect;
@@ -31,6 +34,25 @@ export function means(dialect: Dialect, { server }: Definition, wanted: Server):
   return !!server && differingFields(fieldsIn(dialect, server), fieldsIn(dialect, wanted)).length === 0;
 }
 
+export interface OwnSetting {
+  readonly path: Path;
+  readonly value: Value;
+}
+
+/** What an entry says beyond `native`, the server that it was decoded to. */
+export function ownSettings(dialect: Dialect, raw: Table, native: Server): OwnSetting[] {
+  const beyond = (value: Value, shared: Value | undefined, path: Path): OwnSetting[] => {
+    if (isTable(value)) {
+      return Object.entries(value).flatMap(([key, item]) =>
+        beyond(item, valueAt(shared, [key]), [...path, key]),
+      );
+    }
+    const saysNothing = (Array.isArray(value) && value.length === 0) || path.join() === "type";
+    return shared !== undefined || saysNothing ? [] : [{ path, value }];
+  };
+  return beyond(raw, dialect.encode(native, raw), []);
+}
+
 /**
  * The entry that gives `wanted` in this agent, or why there is none. No entry is trusted until it
  * has been read back: a native form that loses nothing wins, and the launcher covers the rest.
@@ -38,7 +60,7 @@ export function means(dialect: Dialect, { server }: Definition, wanted: Server):
 export function express(
   agent: Agent,
   wanted: Server,
-  previous: Definition | undefined,
+  previous: Precedent | undefined,
   program: () => readonly string[],
 ): Expression | string {
   const { dialect, title } = agent;
@@ -77,7 +99,7 @@ function encodeOver(
   dialect: Dialect,
   native: Server,
   meant: Server,
-  previous: Definition | undefined,
+  previous: Precedent | undefined,
 ): { raw: Table; lost?: string } {
   const checked = (raw: Table): { raw: Table; lost?: string } => {
     const { server, problem, bound } = interpret(dialect, raw);

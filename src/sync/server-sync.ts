@@ -1,11 +1,12 @@
 import { type Agent, isOff } from "../agents/agent.ts";
 import { means } from "../agents/express.ts";
 import { differingFields, type Fields, fromFields, toFields } from "../model/fields.ts";
-import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import { narrowed, type Scope, type Server } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { Bookkeeping } from "../store/plan.ts";
 import type { Base, Hashes, Memory } from "../workspace/base.ts";
 import { type Draft, type Target, targetOf } from "../workspace/draft.ts";
+import { restrictionsFor } from "../workspace/restrictions.ts";
 import { canHold, type Side, sidesOf } from "../workspace/sides.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { changedFields, merge } from "./merge.ts";
@@ -147,16 +148,8 @@ export class ServerSync {
     this.settled = new Map([...merged.settled, ...this.base.hashesOf(new Map(carried))]);
   }
 
-  /** A copy must be as restricted as the original is in effect, whichever file restricts it. */
   private withOuterRestrictions(server: Server, created: readonly Agent[]): Server {
-    const standing = created.map((agent) => ({
-      excludeTools:
-        this.workspace
-          .configuration(agent)
-          .standingExclusions?.(this.name, this.workspace.source(agent, this.scope)) ?? [],
-    }));
-    const filters = [...this.entries.map(({ outerFilter }) => outerFilter), ...standing];
-    return { ...server, ...filters.reduce<ToolFilter>(narrowed, server) };
+    return { ...server, ...narrowed(server, restrictionsFor(this.workspace, this.entries, created, this)) };
   }
 
   /** Entries that are neither copied nor overwritten. */

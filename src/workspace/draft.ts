@@ -1,9 +1,10 @@
 import type { Agent, Edits, Extras } from "../agents/agent.ts";
-import { express, means } from "../agents/express.ts";
+import { type Expression, express, means, ownSettings, type Precedent } from "../agents/express.ts";
 import { literalSecretsOf } from "../model/describe.ts";
 import type { UserError } from "../model/errors.ts";
 import { sameValue, stringsAt, valueAt } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
+import { secretsIn } from "../model/secrets.ts";
 import { labelOf, type Scope, type Server } from "../model/server.ts";
 import type { Bookkeeping, Change, FileEdit } from "../store/plan.ts";
 import { absoluteProgram, ownProgram } from "../system/programs.ts";
@@ -27,6 +28,8 @@ export interface Target {
 export interface PutOptions extends Extras, Pick<Change, "forgetsOldValues"> {
   /** Start from nothing, without the settings that only this agent knows. */
   readonly replace?: boolean;
+  /** Start from this entry, and keep its settings that only this agent knows. */
+  readonly basedOn?: Precedent;
   /** Write the entry anew even if it already means the same. */
   readonly refresh?: boolean;
   /** The user has just given this server, so doctor may start it. */
@@ -64,13 +67,15 @@ export class Draft {
     const isSame = existing && !existing.problem && means(agent.dialect, existing, server);
     if (isSame && !options.refresh) return this.touch(target, options.isUsersOwn && server);
 
-    const previous = options.replace && !isSame ? undefined : existing;
+    const previous = options.basedOn ?? (options.replace && !isSame ? undefined : existing);
     const expression =
       agent.objectToName(name) ??
       this.objectToSecrets(scope, server, existing) ??
       express(agent, server, previous, () => this.programFor(agent));
     if (typeof expression === "string") return this.skip(target, expression);
     const { obstacle, native, raw } = expression;
+    const secret = options.basedOn && this.objectToOwnSecrets(target, expression);
+    if (secret) return this.skip(target, secret);
     if (obstacle && this.policy.nativeOnly)
       return this.skip(target, `${obstacle}, and --native-only rules out the launcher`);
 
@@ -152,11 +157,18 @@ export class Draft {
       skipped,
       conflicts,
       errors,
+      explanations: [...this.notes],
       notes: [...this.notes, ...nextSteps(after, changes)],
       bookkeeping:
         bookkeeping?.(after) ??
         [...this.touched.values()].flatMap((touched) => recordAgreement(original, after, touched)),
     };
+  }
+
+  /** The outcome of a command that does all or nothing, and cannot do all. */
+  abandon(): Outcome {
+    const { skipped, conflicts, errors } = this;
+    return { changes: [], bookkeeping: [], skipped, conflicts, errors, notes: ["Nothing was changed."] };
   }
 
   private touch({ agent, scope, name }: Target, given?: Server | false): true {
@@ -185,6 +197,18 @@ export class Draft {
     return (
       found &&
       `${labelOf(found)} holds a literal secret, and project files are shared; use \${VAR} or \${secret:NAME}, or pass --allow-secrets`
+    );
+  }
+
+  /** Secrets in the settings that only one agent knows, which are no part of a `Server`. */
+  private objectToOwnSecrets({ agent, scope }: Target, { raw, native }: Expression): string | undefined {
+    if (scope !== "project" || this.policy.allowSecrets) return undefined;
+    const found = ownSettings(agent.dialect, raw, native).find(
+      ({ path, value }) => secretsIn(value, path.at(-1)).length > 0,
+    );
+    return (
+      found &&
+      `${found.path.join(".")} holds a literal secret, and project files are shared; use --scope user, or pass --allow-secrets`
     );
   }
 

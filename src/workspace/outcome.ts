@@ -27,6 +27,8 @@ export interface Outcome extends Plan {
   readonly conflicts: readonly Conflict[];
   /** Explanations, and what the user still has to do. */
   readonly notes: readonly string[];
+  /** The notes that hold for a preview too. */
+  readonly explanations?: readonly string[];
   /** Files that had to be read and could not be, where the rest of the work went on. */
   readonly errors: readonly UserError[];
 }

@@ -1,4 +1,5 @@
 import { type Path, stringsAt, type Table, tableAt, valueAt } from "../../model/json.ts";
+import { listOf } from "../../model/words.ts";
 import type { FileEdit } from "../../store/plan.ts";
 import { ancestorsOf } from "../../system/git.ts";
 import type {
@@ -29,6 +30,7 @@ import { listing, policyAgainst, readSettings } from "./settings.ts";
 import { exclusiveSource, readSources, STRICT_JSON } from "./sources.ts";
 
 const APPROVED = "enabledMcpjsonServers";
+const APPROVES_ALL = "enableAllProjectMcpServers";
 const REJECTED = "disabledMcpjsonServers";
 const DISABLED = "disabledMcpServers";
 const TRUSTED = "hasTrustDialogAccepted";
@@ -112,33 +114,54 @@ export class ClaudeConfiguration implements Configuration {
 
   readonly switching = {
     reach: "Claude Code turns a server on or off by name, in this project only, and only for you.",
-    set: ({ name }: Entry, enabled: boolean): Edits =>
-      this.remembers(DISABLED, name) === enabled
-        ? [setItem(this.state.file, [...this.projectPath, DISABLED], name, !enabled)]
-        : [],
-  };
-
-  readonly trust = {
-    alsoEnables: "the project's hooks, permission allow rules, environment settings and header helpers",
-    set: (names: readonly string[], trusted: boolean): Edits => {
-      const local = this.rulesOf({ scope: "local" }).settings;
-      const folder =
-        this.isTrusted === trusted
-          ? []
-          : [setValue(this.state.file, [...this.projectPath, TRUSTED], trusted)];
-      if (!trusted) {
-        const withdrawAll = (read: ReadFile, path: Path): FileEdit[] =>
-          stringsAt(read.data, path).map((name) => setItem(read.file, path, name, false));
-        return [
-          ...folder,
-          ...withdrawAll(local, [APPROVED]),
-          ...withdrawAll(this.state, [...this.projectPath, APPROVED]),
-        ];
-      }
-      const waiting = names.filter((name) => !listing([local], APPROVED, name));
-      return [...folder, ...waiting.map((name) => setItem(local.file, [APPROVED], name, true))];
+    set: ({ name, source }: Entry, enabled: boolean): Edits => {
+      const inState = (key: string, present: boolean): FileEdit =>
+        setItem(this.state.file, [...this.projectPath, key], name, present);
+      if (!enabled) return [inState(DISABLED, true)];
+      // A "no" in Claude's approval dialog is the user's own switch too.
+      const refusals = [inState(REJECTED, false), ...withdraw(this.localSettings, [REJECTED], name)];
+      return [inState(DISABLED, false), ...(source.scope === "project" ? refusals : [])];
     },
   };
+
+  get trust(): Configuration["trust"] {
+    const { state, projectPath, localSettings } = this;
+    const setFolder = (trusted: boolean): FileEdit =>
+      setValue(state.file, [...projectPath, TRUSTED], trusted);
+    return {
+      alsoEnables:
+        "the project's hooks, permission allow rules and environment settings, and any server that its settings approve",
+      folder: projectPath.at(-1) as string,
+      set: (names, trusted) => {
+        if (trusted) {
+          const approvals = names.map((name) => setItem(localSettings.file, [APPROVED], name, true));
+          return [...(this.isTrusted ? [] : [setFolder(true)]), ...approvals];
+        }
+        return [
+          ...(this.project[TRUSTED] === true ? [setFolder(false)] : []),
+          ...withdrawApprovals(localSettings, []),
+          ...withdrawApprovals(state, projectPath),
+        ];
+      },
+      otherGrants: () => [
+        ...(this.isTrusted && this.project[TRUSTED] !== true ? ["a folder above this one is trusted"] : []),
+        ...this.settings
+          .filter(({ scope }) => scope === "user" || scope === "managed")
+          .flatMap(({ data, file }) => {
+            const names = stringsAt(data, [APPROVED]).filter((name) =>
+              this.sources.some(({ scope, servers }) => scope === "project" && Object.hasOwn(servers, name)),
+            );
+            if (data[APPROVES_ALL] === true)
+              return `${APPROVES_ALL} in ${file.path} approves every project's servers`;
+            return names.length > 0 ? `${APPROVED} in ${file.path} approves ${listOf(names)}` : [];
+          }),
+      ],
+    };
+  }
+
+  private get localSettings(): ReadFile {
+    return this.rulesOf({ scope: "local" }).settings;
+  }
 
   private rulesOf({ scope }: Pick<Source, "scope">): DenyRules {
     return this.denyRules.find(({ settings }) => settings.scope === scope) as DenyRules;
@@ -160,6 +183,7 @@ export class ClaudeConfiguration implements Configuration {
       ...definition,
       server: { ...server, excludeTools: [...new Set([...server.excludeTools, ...(own?.own(name) ?? [])])] },
       outerFilter: { excludeTools: outer },
+      autoApprove: stringsAt(own?.settings.data, ALLOW).includes(serverRule(name)),
     };
   }
 
@@ -198,11 +222,22 @@ export class ClaudeConfiguration implements Configuration {
         (this.isTrusted || scope === "user" || scope === "managed") && !this.reader.problemWith(file),
     );
     return [...counted.map(({ data }) => data), ...(this.isTrusted ? [this.project] : [])].some(
-      (table) => table.enableAllProjectMcpServers === true || stringsAt(table, [APPROVED]).includes(name),
+      (table) => table[APPROVES_ALL] === true || stringsAt(table, [APPROVED]).includes(name),
     );
   }
 }
 
 function withdraw({ file, data }: ReadFile, path: Path, item: string): FileEdit[] {
   return stringsAt(data, path).includes(item) ? [setItem(file, path, item, false)] : [];
+}
+
+function withdrawApprovals({ file, data }: ReadFile, path: Path): FileEdit[] {
+  const [named, all] = [
+    [...path, APPROVED],
+    [...path, APPROVES_ALL],
+  ];
+  return [
+    ...stringsAt(data, named).map((name) => setItem(file, named, name, false)),
+    ...(valueAt(data, all) === true ? [setValue(file, all, undefined)] : []),
+  ];
 }

@@ -98,25 +98,35 @@ export class CodexConfiguration implements Configuration {
       const below = definitionsNamed(name, this.sources.slice(0, this.sources.indexOf(source)), dialect);
       const inherited = valueAt(mergeLayers(below.map((lower) => lower.raw)), ["enabled"]) ?? true;
       if ((valueAt(raw, ["enabled"]) ?? inherited) === enabled) return [];
+      if (!source.writable)
+        return `the switch is in ${source.file.path}, which mcpctl does not write from here`;
+      if (!isTable(raw)) return "the entry is no table of settings";
       return [
         setValue(source.file, [...SERVERS, name, "enabled"], enabled && inherited ? undefined : enabled),
       ];
     },
   };
 
-  readonly trust = {
-    alsoEnables:
-      "the project's settings, hooks and rules, looser sandbox defaults, and every server added to it later",
-    set: (_names: readonly string[], trusted: boolean): Edits => {
-      const { root = this.context.host.cwd } = this.context;
-      if (this.trusts(root) === trusted) return [];
-      const path = ["projects", root];
-      const onlyOwnTrust =
-        Object.keys(tableAt(this.user.data, path)).length === 1 && !this.trusts(root, root);
-      if (!trusted && onlyOwnTrust) return [setValue(this.user.file, path, undefined)];
-      return [setValue(this.user.file, [...path, "trust_level"], trusted ? "trusted" : "untrusted")];
-    },
-  };
+  get trust(): Configuration["trust"] {
+    const { host, repository, root = host.cwd } = this.context;
+    return {
+      alsoEnables:
+        "the project's settings, hooks and rules, looser sandbox defaults, and every server added to it later",
+      folder: root,
+      set: (_names, trusted) => {
+        if (this.trusts(root) === trusted) return [];
+        const path = ["projects", root];
+        const onlyOwnTrust =
+          Object.keys(tableAt(this.user.data, path)).length === 1 && !this.trusts(root, root);
+        if (!trusted && onlyOwnTrust) return [setValue(this.user.file, path, undefined)];
+        return [setValue(this.user.file, [...path, "trust_level"], trusted ? "trusted" : "untrusted")];
+      },
+      otherGrants: () =>
+        repository && repository.root !== root && this.trusts(repository.root)
+          ? [`the rest of ${repository.root} is trusted`]
+          : [],
+    };
+  }
 
   /** A directory's own entry wins over its repository's. */
   private trusts(directory: string, ignoring?: string): boolean {

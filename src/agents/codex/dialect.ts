@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { compact, isTable, type Table, type Value } from "../../model/json.ts";
+import { compact, isTable, type Table, tableAt, type Value } from "../../model/json.ts";
 import type { RemoteServer, Server, StdioServer } from "../../model/server.ts";
 import {
   formatTemplate,
@@ -198,11 +198,24 @@ function encode(server: Server, previous?: Table): Table {
   });
 }
 
+function withoutApproval(raw: Table): Table {
+  const without = (table: Table, key: string): Table =>
+    table[key] === "approve" ? compact({ ...table, [key]: undefined }) : table;
+  const tools = Object.keys(tableAt(raw, ["tools"]))
+    .map((tool) => [tool, field.unlessEmpty(without(tableAt(raw, ["tools", tool]), "approval_mode"))])
+    .filter(([, settings]) => settings);
+  return compact({
+    ...without(raw, "default_tools_approval_mode"),
+    tools: field.unlessEmpty(Object.fromEntries(tools)),
+  });
+}
+
 export const dialect: Dialect = {
   decode: (raw) => field.readEntry(schema, raw, read),
   encode,
   explainLoss: (lost) =>
     lost === "transport" ? "has no SSE transport" : `cannot expand the reference in ${lost}`,
+  withoutApproval,
   knownKeys: Object.keys(schema.shape),
   transportKeys: Object.keys({ ...stdio, ...remote }),
   lacks: [],

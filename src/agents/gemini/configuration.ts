@@ -106,21 +106,37 @@ export class GeminiConfiguration implements Configuration {
         : [],
   };
 
-  readonly trust = {
-    alsoEnables: "the project's settings, hooks, commands and .env file, and every server added to it later",
-    set: (_names: readonly string[], trusted: boolean): Edits => {
-      const { host } = this.context;
-      const { file, data: rules } = this.trustedFolders;
-      if (trustedByRules(host, rules, this.directory) === trusted) return [];
-      const { [this.directory]: _own, ...others } = rules;
-      const deniedAbove = trustedByRules(host, others, this.directory) ? "DO_NOT_TRUST" : undefined;
-      const level = trusted ? "TRUST_FOLDER" : deniedAbove;
-      const after = compact({ ...rules, [this.directory]: level });
-      return trustedByRules(host, after, this.directory) === trusted
-        ? [setValue(file, [this.directory], level)]
-        : `the rule for ${decidingRule(host, after, this.directory)} in ${file.path} overrides this folder's`;
-    },
-  };
+  get trust(): Configuration["trust"] {
+    const { context, directory, settings } = this;
+    const { host } = context;
+    const { file, data: rules } = this.trustedFolders;
+    return {
+      alsoEnables:
+        "the settings, hooks, commands and .env files of the folder and all below it, and every server added there later",
+      folder: directory,
+      otherCommands: () =>
+        settings
+          .filter(({ scope }) => scope === "project")
+          .map(({ data }) => valueAt(data, ["mcp", "serverCommand"]))
+          .filter((command) => typeof command === "string"),
+      set: (_names, trusted) => {
+        if (trusted && trustOverride(host, settings) === false)
+          return "GEMINI_RESTRICTED_MODE or GEMINI_CLI_TRUST_WORKSPACE keeps every folder untrusted";
+        if (trustedByRules(host, rules, directory) === trusted) return [];
+        const { [directory]: _own, ...others } = rules;
+        const deniedAbove = trustedByRules(host, others, directory) ? "DO_NOT_TRUST" : undefined;
+        const level = trusted ? "TRUST_FOLDER" : deniedAbove;
+        const after = compact({ ...rules, [directory]: level });
+        return trustedByRules(host, after, directory) === trusted
+          ? [setValue(file, [directory], level)]
+          : `the rule for ${decidingRule(host, after, directory)} in ${file.path} overrides this folder's`;
+      },
+      otherGrants: () =>
+        trustOverride(host, settings)
+          ? ["GEMINI_CLI_TRUST_WORKSPACE, or security.folderTrust.enabled = false, trusts every folder"]
+          : [],
+    };
+  }
 
   private isDisabled(name: string): boolean {
     return valueAt(this.enablement.data, [enablementKey(name), "enabled"]) === false;

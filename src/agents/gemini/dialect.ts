@@ -135,6 +135,7 @@ export const dialect: Dialect = {
     lost.startsWith("env.") && DROPPED_ENV_KEY.test(lost.slice(4))
       ? `drops ${lost}`
       : `would read ${lost} differently`,
+  withoutApproval: (raw) => (String(raw.trust) === "false" ? raw : compact({ ...raw, trust: undefined })),
   knownKeys: [
     ...Object.keys(schema.shape),
     "description",
