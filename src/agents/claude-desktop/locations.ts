@@ -1,0 +1,47 @@
+import { existsSync, readdirSync } from "node:fs";
+import type { Host } from "../../model/host.ts";
+import { applicationData, pathsOf } from "../../system/directories.ts";
+
+const FILE = "claude_desktop_config.json";
+
+/** The packaged Windows app reads a private copy of the roaming folder, and no longer the real one. */
+function onWindows(host: Host, local: string, roaming: string): string {
+  const { join } = pathsOf(host);
+  const packaged = join(local, "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Roaming", "Claude");
+  const [own, usual] = [join(packaged, FILE), join(roaming, "Claude", FILE)];
+  // Until that copy has the file, Windows lets the app see the real folder's.
+  return existsSync(own) || (existsSync(packaged) && !existsSync(usual)) ? own : usual;
+}
+
+/** WSL adds the Windows user's own folders to PATH. Failing that, a sole profile with the file is theirs. */
+function seenFromWsl(host: Host): string | undefined {
+  const { join } = pathsOf(host);
+  const users = join(host.systemRoot, "mnt", "c", "Users");
+  const onPath = /(?:^|:)([^:]+\/Users\/[^/:]+)\/AppData\//.exec(host.env.PATH ?? "")?.[1];
+  const profiles = onPath
+    ? [onPath]
+    : existsSync(users)
+      ? readdirSync(users).map((name) => join(users, name))
+      : [];
+  const found = profiles
+    .map((profile) => onWindows(host, join(profile, "AppData", "Local"), join(profile, "AppData", "Roaming")))
+    .filter((path) => onPath || existsSync(path));
+  return found.length === 1 ? found[0] : undefined;
+}
+
+export interface Location {
+  readonly path: string;
+  /** The app runs on Windows, while mcpctl runs in WSL. */
+  readonly isOutsideWsl?: boolean;
+}
+
+export function configLocation(host: Host): Location {
+  const { join } = pathsOf(host);
+  if (host.platform === "win32") {
+    const local = host.env.LOCALAPPDATA || join(host.home, "AppData", "Local");
+    return { path: onWindows(host, local, applicationData(host)) };
+  }
+  const path = join(applicationData(host), "Claude", FILE);
+  const outside = host.env.WSL_DISTRO_NAME && !existsSync(path) ? seenFromWsl(host) : undefined;
+  return outside ? { path: outside, isOutsideWsl: true } : { path };
+}
