@@ -7,6 +7,9 @@ const FURTHER_VALUE: Readonly<Record<string, RegExp>> = {
   "--env": /^[A-Za-z_]\w*=/,
   "--header": /^[\w-]+:(?!\/\/)/,
 };
+/** Gemini's lists go on with any word. That is safe to follow once the name and target are known. */
+const LISTS = ["--include-tools", "--exclude-tools"];
+const NAMES_A_REMOTE_TRANSPORT = /(?:^|\0)(?:-t|--transport|--type)[\0=]?(?:http|sse)(?:\0|$)/;
 const REMOTE_ONLY = ["--header", "--url", "--bearer-token-env-var", "--client-id", "--callback-port"];
 
 interface Taken {
@@ -16,7 +19,12 @@ interface Taken {
 }
 
 /** The option of ours at `index`, with its values. */
-function takeOption(args: readonly string[], index: number, { options }: Command): Taken | undefined {
+function takeOption(
+  args: readonly string[],
+  index: number,
+  { options }: Command,
+  isLate: boolean,
+): Taken | undefined {
   const word = args[index] ?? "";
   const option = options.find(
     ({ long, short }) => word === long || word === short || word.startsWith(`${long}=`),
@@ -24,7 +32,7 @@ function takeOption(args: readonly string[], index: number, { options }: Command
   if (!option) return undefined;
   let next = index + (option.required && !word.includes("=") ? 2 : 1);
   const words = args.slice(index, next);
-  const further = FURTHER_VALUE[option.long ?? ""];
+  const further = isLate && LISTS.includes(option.long ?? "") ? /^[^-]/ : FURTHER_VALUE[option.long ?? ""];
   for (; further?.test(args[next] ?? ""); next++) words.push(option.long as string, args[next] as string);
   return { option, words, next };
 }
@@ -33,8 +41,14 @@ function takeOption(args: readonly string[], index: number, { options }: Command
 function trailingOptions(args: readonly string[], index: number, command: Command): string[] | undefined {
   const words: string[] = [];
   for (let at = index; at < args.length; ) {
-    const taken = takeOption(args, at, command);
-    if (!taken || taken.next > args.length || REMOTE_ONLY.includes(taken.option.long ?? "")) return undefined;
+    const taken = takeOption(args, at, command, true);
+    if (
+      !taken ||
+      taken.next > args.length ||
+      taken.option.hidden ||
+      REMOTE_ONLY.includes(taken.option.long ?? "")
+    )
+      return undefined;
     words.push(...taken.words);
     at = taken.next;
   }
@@ -51,8 +65,7 @@ export function arrangeAddArguments(given: readonly string[], command: Command):
   const [ours, positional]: [string[], string[]] = [[], []];
   for (let index = 0; index < args.length; ) {
     const word = args[index] as string;
-    const isRemote =
-      URL_PATTERN.test(positional[1] ?? "") || ours.some((flag) => /^(?:.*=)?(?:http|sse)$/.test(flag));
+    const isRemote = URL_PATTERN.test(positional[1] ?? "") || NAMES_A_REMOTE_TRANSPORT.test(ours.join("\0"));
     if (positional.length >= 2 && !isRemote) {
       const trailing = trailingOptions(args, index, command);
       if (trailing) return [...ours, ...trailing, "--", ...positional, ...given.slice(end + 1)];
@@ -60,7 +73,7 @@ export function arrangeAddArguments(given: readonly string[], command: Command):
       index++;
       continue;
     }
-    const taken = takeOption(args, index, command);
+    const taken = takeOption(args, index, command, positional.length >= 2);
     (taken || word.startsWith("-") ? ours : positional).push(...(taken?.words ?? [word]));
     index = taken?.next ?? index + 1;
   }

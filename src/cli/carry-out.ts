@@ -20,6 +20,8 @@ export interface Job<O extends Outcome = Outcome> {
   readonly whenIdle?: string;
   /** Runs once the plan is agreed, before any file changes, and never for a preview. */
   readonly beforeWriting?: (outcome: O) => Promise<void>;
+  /** More keys for the object that --json prints. */
+  readonly details?: object;
 }
 
 export function mayAsk(session: Session, { yes, dryRun, json }: WriteOptions): boolean {
@@ -84,6 +86,11 @@ export async function perform<O extends Outcome>(
   return { outcome };
 }
 
+export function declined(session: Session): undefined {
+  session.terminal.warn([["Nothing was changed."]]);
+  session.exitWith(EXIT.attention);
+}
+
 /** The path of every command that writes: plan, preview or apply, report. */
 export async function carryOut<O extends Outcome>(
   session: Session,
@@ -92,13 +99,9 @@ export async function carryOut<O extends Outcome>(
 ): Promise<O | undefined> {
   const { terminal } = session;
   const { outcome, diffs } = (await perform(session, options, job)) ?? {};
-  if (!outcome) {
-    terminal.warn([["Nothing was changed."]]);
-    session.exitWith(EXIT.attention);
-    return undefined;
-  }
+  if (!outcome) return declined(session);
   for (const error of outcome.errors) session.report(error);
-  if (options.json) terminal.json({ ...outcomeJson(outcome), diffs });
+  if (options.json) terminal.json({ ...outcomeJson(outcome), ...job.details, diffs });
   else
     terminal.print([
       ...diffLines(diffs ?? []),

@@ -45,10 +45,12 @@ export function withAgents(command: Command): Command {
   return command.option("-a, --agent <agents>", `${AGENT_IDS} or all; repeat or use commas`, collectAgents);
 }
 
+export function withScope(command: Command, scopes: readonly Scope[]): Command {
+  return command.addOption(new Option("-s, --scope <scope>", "where the server is kept").choices(scopes));
+}
+
 export function withSelection(command: Command): Command {
-  return withAgents(command).addOption(
-    new Option("-s, --scope <scope>", "where the server is kept").choices(SCOPES),
-  );
+  return withScope(withAgents(command), SCOPES);
 }
 
 export function withWriting(command: Command): Command {

@@ -74,7 +74,7 @@ function skipLines(skipped: readonly Skip[]): Line[] {
 
 export async function outcomeLines(
   session: Session,
-  { changes, conflicts, skipped, notes, errors }: Outcome,
+  { changes, conflicts, skipped, notes, explanations = [], errors }: Outcome,
   isPreview: boolean,
   whenIdle = "Nothing to change.",
 ): Promise<Line[]> {
@@ -89,7 +89,7 @@ export async function outcomeLines(
   );
   const closing =
     isPreview && changes.length > 0
-      ? [`${count(changes.length, "change")} planned; nothing was written.`]
+      ? [...explanations, `${count(changes.length, "change")} planned; nothing was written.`]
       : notes;
   const sections: Line[][] = [
     await table(rows),

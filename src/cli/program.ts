@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { description, version } from "../../package.json";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
+import { maskSecrets } from "../model/secrets.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { withExamples } from "./options.ts";
 import { EXIT, type ExitCode, Session } from "./session.ts";
@@ -17,6 +18,12 @@ function commandFirst(args: readonly string[]): string[] {
     (arg, at) => !arg.startsWith("-") && !TAKES_A_VALUE.includes(args[at - 1] ?? ""),
   );
   return index > 0 ? [args[index] as string, ...args.toSpliced(index, 1)] : [...args];
+}
+
+/** `mcpctl mcp add …` is an agent's own line with the program's name replaced. */
+function canonical(given: readonly string[]): string[] {
+  const args = commandFirst(given[0] === "mcp" ? given.slice(1) : given);
+  return args[0] === "help" ? [...args.slice(1), "--help"] : args;
 }
 
 function enter(session: Session, directory: string): string {
@@ -36,17 +43,20 @@ export async function buildProgram(session: Session, wanted?: string): Promise<C
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({
       writeOut: (text) => terminal.write("stdout", text),
       writeErr: (text) => terminal.write("stderr", text),
-      outputError: (text, write) => write(text.split("\n").map(printable).join("\n")),
+      outputError: (text, write) => write(maskSecrets(text).split("\n").map(printable).join("\n")),
     });
   withExamples(program, "mcpctl add gemini --agent claude --scope project", "mcpctl sync", "mcpctl doctor");
 
   const only = Object.entries(COMMANDS).filter(([name]) => name === wanted);
   for (const [name, load] of only.length > 0 ? only : Object.entries(COMMANDS)) {
+    const { define, isHidden } = await load();
+    if (isHidden && name !== wanted) continue;
     const command = program.command(name);
-    (await load()).define(command, session);
+    define(command, session);
     for (const leaf of command.commands.length > 0 ? command.commands : [command]) {
       leaf.option("-C, --cwd <directory>", "run as if started there", (directory) =>
         enter(session, directory),
@@ -76,7 +86,7 @@ function handle(session: Session, error: unknown, wantsJson: boolean): ExitCode 
 
 export async function runProgram(host: Host, given: readonly string[]): Promise<ExitCode> {
   const session = new Session(host, await Terminal.open(host.env));
-  const [name, ...rest] = commandFirst(given);
+  const [name, ...rest] = canonical(given);
   const program = await buildProgram(session, name);
   const command = program.commands.find((candidate) => candidate.name() === name);
   try {

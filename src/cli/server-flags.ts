@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { commandWords } from "../manage/command-words.ts";
 import { UserError } from "../model/errors.ts";
 import {
   guessTransport,
@@ -145,7 +146,8 @@ function remoteServer(url: string, transport: RemoteServer["transport"], flags: 
 
 /** The server that a command line describes. `target` is a command with its arguments, or a URL. */
 export function serverFromFlags(target: readonly string[], flags: ServerFlags): Server {
-  const [first, ...args] = flags.url === undefined ? target : [flags.url, ...target];
+  const words = target.length === 1 ? commandWords(target[0] as string) : target;
+  const [first, ...args] = flags.url === undefined ? words : [flags.url, ...words];
   if (!first) {
     throw new UserError(
       "the server needs a command or a URL",

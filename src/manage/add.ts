@@ -1,18 +1,32 @@
 import type { Agent, Extras } from "../agents/agent.ts";
-import { fieldsIn } from "../agents/express.ts";
+import { fieldsIn, type OwnSetting, type Precedent } from "../agents/express.ts";
 import { AGENTS } from "../agents/index.ts";
 import { UserError } from "../model/errors.ts";
 import { differingFields } from "../model/fields.ts";
-import type { Scope, Server } from "../model/server.ts";
+import { sameValue, valueAt } from "../model/json.ts";
+import { referencesOf, type Scope, type Server } from "../model/server.ts";
+import { isVariable } from "../model/template.ts";
+import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../workspace/draft.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import type { AgentEntry, Selection, Workspace } from "../workspace/workspace.ts";
 import { objectToName, usableName } from "./names.ts";
 
+/** An entry that came in one agent's dialect, with settings that only that agent knows. */
+export interface Original extends Precedent {
+  readonly agent: Agent;
+  readonly settings: readonly OwnSetting[];
+}
+
 export interface Addition extends Extras {
   readonly name: string;
   /** The server for each agent. Only an entry that starts mcpctl itself differs between them. */
   readonly serverFor: (agent: Agent) => Server;
+  readonly original?: Original;
+  /** What the user should know about how their input was read. */
+  readonly notes?: readonly string[];
+  /** Why the server is not to be added at all. */
+  readonly refusal?: { readonly reason: string; readonly isExpected?: boolean };
 }
 
 export interface AddOptions extends Selection, WritePolicy {
@@ -24,26 +38,74 @@ export function defaultScope({ agents, scope }: Selection): Scope {
   return scope ?? (agents?.every((agent) => !agent.scopes.includes("project")) ? "user" : "project");
 }
 
-function differences(entry: AgentEntry, server: Server): string[] {
+export function receiversOf(workspace: Workspace, name: string, selection: Selection): readonly Agent[] {
+  const agents = selection.agents ?? workspace.agentsFor(defaultScope(selection), name);
+  if (agents.length > 0) return agents;
+  throw new UserError("no agent was found on this machine", "Name one with --agent.");
+}
+
+export function differences(entry: AgentEntry, server: Server): string[] {
   const { dialect } = entry.agent;
   return entry.server
     ? differingFields(fieldsIn(dialect, entry.server), fieldsIn(dialect, server))
     : ["transport"];
 }
 
-function add(draft: Draft, { name, serverFor, ...extras }: Addition, options: AddOptions): void {
+/** The entries that hold the name already, and the fields in which they differ from the addition. */
+export function clashOf(
+  workspace: Workspace,
+  { name, serverFor, original }: Addition,
+  selection: Selection,
+): { existing: AgentEntry[]; fields: string[] } {
+  const agents = receiversOf(workspace, name, selection);
+  const existing = agents.flatMap((agent) => workspace.entry(agent, defaultScope(selection), name) ?? []);
+  const fields = existing.flatMap((entry) => [
+    ...differences(entry, serverFor(entry.agent)),
+    ...(entry.agent === original?.agent ? original.settings : [])
+      .filter(({ path, value }) => !sameValue(valueAt(entry.raw, path), value))
+      .map(({ path }) => path.join(".")),
+  ]);
+  return { existing, fields: [...new Set(fields)] };
+}
+
+function explain(draft: Draft, { name, serverFor, original }: Addition, written: readonly Agent[]): void {
+  if (original?.bound) {
+    if (written.length > 0)
+      draft.notes.add(`${name} goes to ${original.agent.title} only, because ${original.bound}.`);
+  } else if (original && written.some((agent) => agent !== original.agent)) {
+    const keys = listOf(original.settings.map(({ path }) => path.join(".")));
+    const fate = written.includes(original.agent) ? "kept there" : "left out";
+    draft.notes.add(`${name}: only ${original.agent.title} knows ${keys} (${fate}).`);
+  }
+  for (const agent of written.filter(({ dialect }) => dialect.needsAbsoluteProgram)) {
+    const needed = referencesOf(serverFor(agent))
+      .filter(isVariable)
+      .flatMap(({ variable, fallback }) => (fallback === undefined ? variable : []));
+    if (needed.length === 0) continue;
+    draft.notes.add(
+      `${agent.title} does not see your shell's ${listOf(needed)}. Use \${secret:NAME} instead.`,
+    );
+  }
+}
+
+function add(draft: Draft, addition: Addition, options: AddOptions): void {
   const { workspace } = draft;
+  const { name, serverFor, original, refusal, autoApprove, description } = addition;
   const scope = defaultScope(options);
-  const agents = options.agents ?? workspace.agentsFor(scope, name);
-  if (agents.length === 0)
-    throw new UserError("no agent was found on this machine", "Name one with --agent.");
+  const offered = receiversOf(workspace, name, options);
+  for (const agent of offered) workspace.source(agent, scope);
+  const agents = offered.filter((agent) => !original?.bound || agent === original.agent);
+  if (refusal || agents.length === 0) {
+    const reason = refusal?.reason ?? `it works in ${original?.agent.title} only, because ${original?.bound}`;
+    for (const agent of offered) draft.skip({ agent, scope, name }, reason, refusal?.isExpected);
+    return;
+  }
   const objection = objectToName(name, agents);
   if (objection)
     throw new UserError(`"${name}" cannot be used: ${objection}`, `Try "${usableName(name, agents)}".`);
-  for (const agent of agents) workspace.source(agent, scope);
+  for (const note of addition.notes ?? []) draft.notes.add(note);
 
-  const existing = workspace.entries(name, { agents, scope }).filter(({ source }) => source.writable);
-  const fields = [...new Set(existing.flatMap((entry) => differences(entry, serverFor(entry.agent))))];
+  const { existing, fields } = clashOf(workspace, addition, { agents, scope });
   if (fields.length > 0 && !options.force) {
     const versions = existing.map((entry) => ({ agent: entry.agent.id, entry }));
     const hint = "A different server has this name. Replace it with --force, or choose another name.";
@@ -51,22 +113,27 @@ function add(draft: Draft, { name, serverFor, ...extras }: Addition, options: Ad
     return;
   }
 
-  const refresh = extras.autoApprove || extras.description !== undefined;
-  const written = agents.filter((agent) =>
-    draft.put({ agent, scope, name }, serverFor(agent), {
-      ...extras,
-      refresh,
+  const written = agents.filter((agent) => {
+    const isNew = fields.length > 0 || !existing.some((entry) => entry.agent === agent);
+    const basedOn = isNew && agent === original?.agent ? original : undefined;
+    return draft.put({ agent, scope, name }, serverFor(agent), {
+      autoApprove,
+      description,
+      basedOn,
+      refresh: autoApprove || description !== undefined || !!basedOn,
       replace: true,
       isUsersOwn: true,
-    }),
-  );
+    });
+  });
+  explain(draft, addition, written);
   const pinned = scope === "local" ? undefined : workspace.settings(scope).pinOf(name);
-  if (pinned)
+  if (pinned || (original?.bound && written.length > 0)) {
     draft.pin(
       scope,
       name,
-      AGENTS.filter((agent) => pinned.includes(agent) || written.includes(agent)),
+      AGENTS.filter((agent) => pinned?.includes(agent) || written.includes(agent)),
     );
+  }
 }
 
 export function planAdd(workspace: Workspace, additions: readonly Addition[], options: AddOptions): Outcome {

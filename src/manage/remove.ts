@@ -1,19 +1,15 @@
 import { Draft } from "../workspace/draft.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import type { Outcome } from "../workspace/outcome.ts";
-import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+import type { Selection, Workspace } from "../workspace/workspace.ts";
 import { defaultScope } from "./add.ts";
+import { agentsConcerned, assertReadable } from "./holders.ts";
 
 export function planRemove(workspace: Workspace, name: string, selection: Selection): Outcome {
   const scope = defaultScope(selection);
   const belongsIn = workspace.agentsFor(scope, name);
-  const agents =
-    selection.agents ??
-    [...new Set([...USUAL_AGENTS, ...belongsIn])].filter((agent) => agent.scopes.includes(scope));
-  for (const agent of agents) {
-    const { error } = workspace.source(agent, scope);
-    if (error) throw error;
-  }
+  const agents = selection.agents ?? agentsConcerned(workspace, name, scope);
+  assertReadable(workspace, agents, scope);
 
   const draft = new Draft(workspace);
   const removed = requireWritableEntries(workspace, name, { agents, scope }).filter((entry) =>

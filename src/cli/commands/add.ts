@@ -1,62 +1,58 @@
 import type { Command } from "commander";
-import { type Addition, planAdd } from "../../manage/add.ts";
-import { BRIDGE_NAME, bridgeServer } from "../../manage/bridge-entry.ts";
-import type { WritePolicy } from "../../workspace/draft.ts";
-import { carryOut } from "../carry-out.ts";
+import { planAdd } from "../../manage/add.ts";
+import { BRIDGE_NAME } from "../../manage/bridge-entry.ts";
+import { UserError } from "../../model/errors.ts";
 import {
-  type SelectionOptions,
-  selectionOf,
-  type WriteOptions,
-  withExamples,
-  withPolicy,
-  withSelection,
-  withWriting,
-} from "../options.ts";
-import { type ServerFlags, serverFromFlags, stdioServer, withServerFlags } from "../server-flags.ts";
+  type AddingOptions,
+  addOptionsOf,
+  bridgeAddition,
+  withAdding,
+  withSecretsOffered,
+} from "../adding.ts";
+import { carryOut } from "../carry-out.ts";
+import { resolveForeignFlags, withForeignFlags } from "../foreign-flags.ts";
+import { withExamples } from "../options.ts";
+import { type ServerFlags, serverFromFlags, withServerFlags } from "../server-flags.ts";
 import type { Session } from "../session.ts";
 
 export { arrangeAddArguments as arrange } from "../add-arguments.ts";
 
-interface Options extends SelectionOptions, WriteOptions, WritePolicy, ServerFlags {
-  readonly force?: boolean;
-  readonly trust?: boolean;
+interface Options extends AddingOptions, ServerFlags {
   readonly description?: string;
 }
 
-function serverFor(
+async function add(
   session: Session,
   name: string,
-  target: string[],
+  target: readonly string[],
   options: Options,
-): Addition["serverFor"] {
-  if (name === BRIDGE_NAME && target.length === 0 && options.url === undefined) {
-    return (agent) => stdioServer(bridgeServer(session.host, agent), options);
-  }
-  const server = serverFromFlags(target, options);
-  return () => server;
+): Promise<void> {
+  const isBridge = name === BRIDGE_NAME && target.length === 0 && options.url === undefined;
+  const server = isBridge ? undefined : serverFromFlags(target, options);
+  const given = server ? { name, server, serverFor: () => server } : await bridgeAddition(session, options);
+  const { trust: autoApprove, description } = options;
+  const additions = await withSecretsOffered(session, options, [{ ...given, autoApprove, description }]);
+  await carryOut(session, options, {
+    title: `add ${name}`,
+    plan: (workspace) => planAdd(workspace, additions, addOptionsOf(options)),
+    whenIdle: `${name} is already there.`,
+  });
 }
 
 export function define(command: Command, session: Session): void {
-  withWriting(withPolicy(withServerFlags(withSelection(command))))
+  withAdding(withServerFlags(withForeignFlags(command)))
     .description("add a server to your agents")
-    .argument("<name>", `the server's name; "${BRIDGE_NAME}" alone is the bundled bridge`)
+    .argument("[name]", `"${BRIDGE_NAME}" alone is the bridge; none starts a wizard`)
     .argument("[target...]", "a command with its arguments, or a URL")
-    .option("--trust", "let its tools run without asking")
     .option("--description <text>", "a note, for agents that keep one")
-    .option("--force", "replace a different server of that name")
-    .action(async (name: string, target: string[], options: Options) => {
-      const { trust: autoApprove, description } = options;
-      const addition = {
-        name,
-        serverFor: serverFor(session, name, target, options),
-        autoApprove,
-        description,
-      };
-      await carryOut(session, options, {
-        title: `add ${name}`,
-        plan: (workspace) => planAdd(workspace, [addition], { ...options, ...selectionOf(options) }),
-        whenIdle: `${name} is already there.`,
-      });
+    .action(async (name: string | undefined, target: string[], given: Options) => {
+      const options = resolveForeignFlags(given);
+      if (name !== undefined) return add(session, name, target, options);
+      if (!session.terminal.isInteractive || options.yes || options.json) {
+        throw new UserError("the server needs a name", "For example: mcpctl add files -- npx -y some-server");
+      }
+      const answers = await (await import("../wizard.ts")).runWizard(session, options);
+      if (answers) await add(session, answers.name, answers.target, answers.options);
     });
   withExamples(
     command,

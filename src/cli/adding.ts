@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import type { Addition, AddOptions } from "../manage/add.ts";
+import { BRIDGE_NAME, bridgeCredentials, bridgeServer } from "../manage/bridge-entry.ts";
+import type { Server } from "../model/server.ts";
+import type { WritePolicy } from "../workspace/draft.ts";
+import { mayAsk } from "./carry-out.ts";
+import {
+  type SelectionOptions,
+  selectionOf,
+  type WriteOptions,
+  withPolicy,
+  withSelection,
+  withWriting,
+} from "./options.ts";
+import { type ServerFlags, stdioServer } from "./server-flags.ts";
+import type { Session } from "./session.ts";
+
+/** What `add`, `add-json` and `import` share. */
+export interface AddingOptions extends SelectionOptions, WriteOptions, WritePolicy {
+  readonly force?: boolean;
+  readonly trust?: boolean;
+}
+
+export function withAdding(command: Command): Command {
+  return withWriting(withPolicy(withSelection(command)))
+    .option("--trust", "let the tools run without asking")
+    .option("--force", "replace a different server of the same name");
+}
+
+export function addOptionsOf(options: AddingOptions): AddOptions {
+  return { ...options, ...selectionOf(options) };
+}
+
+/** On a terminal, literal secrets can go into the secret store instead of the files. */
+export async function withSecretsOffered(
+  session: Session,
+  options: AddingOptions,
+  given: readonly (Addition & { server?: Server })[],
+): Promise<readonly Addition[]> {
+  if (!mayAsk(session, options) || options.allowSecrets || options.nativeOnly) return given;
+  const { offerToStore } = await import("./secret-offers.ts");
+  const additions: Addition[] = [];
+  for (const addition of given) additions.push(await offerToStore(session, addition));
+  return additions;
+}
+
+export async function bridgeAddition(
+  session: Session,
+  options: AddingOptions & ServerFlags,
+): Promise<Addition> {
+  const desktop = options.agent?.find(({ dialect }) => dialect.needsAbsoluteProgram);
+  const stored =
+    desktop &&
+    (await (await import("./secret-offers.ts")).storedCredentials(session, mayAsk(session, options)));
+  const unseen = desktop ? bridgeCredentials(session.host).filter((variable) => !stored?.has(variable)) : [];
+  return {
+    name: BRIDGE_NAME,
+    serverFor: (agent) => stdioServer(bridgeServer(session.host, agent, stored), options),
+    notes: unseen.map(
+      (variable) =>
+        `${desktop?.title} does not see your shell's ${variable}. If Gemini CLI needs it, run \`mcpctl secret set ${variable}\`, then this command with --force.`,
+    ),
+  };
+}

@@ -1,0 +1,12 @@
+import type { Command } from "commander";
+import type { Session } from "../session.ts";
+
+export const isHidden = true;
+
+/** The completion scripts call this with the words typed so far. */
+export function define(command: Command, session: Session): void {
+  command.argument("[words...]").action(async (words: string[]) => {
+    const { suggest } = await import("../suggestions.ts");
+    await suggest(session, words);
+  });
+}

@@ -1,0 +1,7 @@
+import type { Command } from "commander";
+import type { Session } from "../session.ts";
+import { defineSwitch } from "../switching.ts";
+
+export function define(command: Command, session: Session): void {
+  defineSwitch(command.description("turn a server back on"), session, true);
+}

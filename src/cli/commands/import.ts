@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+import { IMPORT_SOURCES, planImport, readImport } from "../../manage/import.ts";
+import { type Pasted, pickByName } from "../../manage/snippet/index.ts";
+import { describeTarget } from "../../model/describe.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import { type AddingOptions, addOptionsOf, withAdding, withSecretsOffered } from "../adding.ts";
+import { carryOut, mayAsk } from "../carry-out.ts";
+import { withExamples } from "../options.ts";
+import { PROMPT_CONTEXT } from "../prompts.ts";
+import type { Session } from "../session.ts";
+import { table } from "../table.ts";
+import { printable } from "../terminal.ts";
+
+/** The cursor, the box and a margin. */
+const CHECKBOX_WIDTH = 4;
+
+async function choose({ terminal }: Session, servers: readonly Pasted[]): Promise<Pasted[]> {
+  const { checkbox } = await import("@inquirer/prompts");
+  const cells = servers.map(({ name, server, refusal }) => [
+    name,
+    refusal ? `(${refusal.reason})` : server ? describeTarget(server) : "",
+  ]);
+  const rows = await table(cells, terminal.columns - CHECKBOX_WIDTH, [1, 0]);
+  const choices = servers.map((server, index) => ({
+    value: server,
+    name: rows[index]?.join("").trimEnd(),
+    short: printable(server.name),
+    checked: !server.refusal,
+    disabled: !!server.refusal && " ",
+  }));
+  return checkbox({ message: "Import which servers?", choices, pageSize: 15, loop: false }, PROMPT_CONTEXT);
+}
+
+export function define(command: Command, session: Session): void {
+  const sources = IMPORT_SOURCES.map(({ id }) => id).join(", ");
+  withAdding(command.requiredOption("--from <source>", `${sources}, or the path of a file`))
+    .description("copy servers from Claude Desktop or from a file")
+    .argument("[names...]", "the servers to take; by default, a checklist or all")
+    .action(async (names: string[], options: AddingOptions & { from: string }) => {
+      const found = readImport(new Workspace(session.host), options.from, options.trust);
+      const asks = names.length === 0 && mayAsk(session, options) && found.some(({ refusal }) => !refusal);
+      const named = names.length > 0 ? [...new Set(names)].map((name) => pickByName(found, name)) : found;
+      const servers = await withSecretsOffered(session, options, asks ? await choose(session, found) : named);
+      await carryOut(session, options, {
+        title: `import --from ${options.from}`,
+        plan: (workspace) =>
+          planImport(workspace, servers, { ...addOptionsOf(options), avoidsClashes: !options.force }),
+        whenIdle: "Nothing new to import.",
+      });
+    });
+  withExamples(
+    command,
+    "mcpctl import --from claude-desktop --scope user",
+    "mcpctl import --from .vscode/mcp.json github",
+  );
+}

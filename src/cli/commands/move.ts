@@ -1,0 +1,34 @@
+import { type Command, Option } from "commander";
+import { type MoveOptions, planMove } from "../../manage/move.ts";
+import { carryOut } from "../carry-out.ts";
+import {
+  SCOPES,
+  type SelectionOptions,
+  type WriteOptions,
+  withAgents,
+  withExamples,
+  withPolicy,
+  withWriting,
+} from "../options.ts";
+import type { Session } from "../session.ts";
+
+export function define(command: Command, session: Session): void {
+  command
+    .description("move a server to another scope")
+    .argument("<name>")
+    .addOption(new Option("--from <scope>", "where it is").choices(SCOPES).makeOptionMandatory())
+    .addOption(new Option("--to <scope>", "where it goes").choices(SCOPES).makeOptionMandatory());
+  withWriting(withPolicy(withAgents(command)))
+    .option("--force", "replace a different server of the same name")
+    .action(async (name: string, options: MoveOptions & SelectionOptions & WriteOptions) => {
+      await carryOut(session, options, {
+        title: `move ${name} --from ${options.from} --to ${options.to}`,
+        plan: (workspace) => planMove(workspace, name, { ...options, agents: options.agent }),
+      });
+    });
+  withExamples(
+    command,
+    "mcpctl move files --from user --to project",
+    "mcpctl move db --from local --to user",
+  );
+}

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { planPin, type SyncedScope } from "../../manage/pin.ts";
+import { UserError } from "../../model/errors.ts";
+import type { WritePolicy } from "../../workspace/draft.ts";
+import { carryOut } from "../carry-out.ts";
+import {
+  type SelectionOptions,
+  type WriteOptions,
+  withAgents,
+  withExamples,
+  withPolicy,
+  withScope,
+  withWriting,
+} from "../options.ts";
+import type { Session } from "../session.ts";
+
+interface Options extends SelectionOptions, WriteOptions, WritePolicy {
+  readonly scope?: SyncedScope;
+}
+
+export function define(command: Command, session: Session): void {
+  withWriting(withPolicy(withScope(withAgents(command), ["project", "user"])))
+    .description("keep a server in the chosen agents only")
+    .argument("<name>")
+    .action(async (name: string, options: Options) => {
+      const { agent: agents } = options;
+      if (!agents) throw new UserError("pin needs --agent", "For example: --agent claude,codex");
+      await carryOut(session, options, {
+        title: `pin ${name}`,
+        plan: (workspace) => planPin(workspace, name, { ...options, agents }),
+        whenIdle: `${name} is already pinned so.`,
+      });
+    });
+  withExamples(command, "mcpctl pin gemini --agent claude,codex");
+}

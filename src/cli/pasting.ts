@@ -1,0 +1,25 @@
+import { planAdd } from "../manage/add.ts";
+import { planImport } from "../manage/import.ts";
+import type { Pasted } from "../manage/snippet/index.ts";
+import { listOf } from "../model/words.ts";
+import { type AddingOptions, addOptionsOf, withSecretsOffered } from "./adding.ts";
+import { carryOut } from "./carry-out.ts";
+import type { Session } from "./session.ts";
+
+export const PASTE_ORIGIN = "snippet";
+
+/** A name that the user gave is theirs to mend; one from the snippet is adapted. */
+export async function addPasted(
+  session: Session,
+  options: AddingOptions,
+  servers: readonly Pasted[],
+  isNamed: boolean,
+): Promise<void> {
+  const additions = await withSecretsOffered(session, options, servers);
+  const names = listOf(servers.map(({ name }) => name));
+  await carryOut(session, options, {
+    title: `add-json ${names}`,
+    plan: (workspace) => (isNamed ? planAdd : planImport)(workspace, additions, addOptionsOf(options)),
+    whenIdle: `Already there: ${names}.`,
+  });
+}

@@ -1,0 +1,75 @@
+import type { SecretStore } from "../launcher/secret-store.ts";
+import type { Addition } from "../manage/add.ts";
+import { bridgeCredentials } from "../manage/bridge-entry.ts";
+import { secretNameFor, withStoredSecret } from "../manage/stored-secrets.ts";
+import { literalSecretsOf } from "../model/describe.ts";
+import { labelOf, type Server } from "../model/server.ts";
+import { confirm } from "./prompts.ts";
+import type { Session } from "./session.ts";
+
+async function openStore({ host }: Session): Promise<SecretStore> {
+  return (await import("../launcher/secret-store.ts")).openSecretStore(host);
+}
+
+/** Resolves to the secret's name in the store, or undefined if the user declines. Nothing stored is replaced. */
+async function offer(
+  session: Session,
+  subject: string,
+  wanted: string,
+  value: string,
+): Promise<string | undefined> {
+  const store = await openStore(session);
+  let name = wanted;
+  let held = await store.get(name);
+  for (let suffix = 2; held !== undefined && held !== value; suffix++) {
+    name = `${wanted}_${suffix}`;
+    held = await store.get(name);
+  }
+  session.terminal.warn([[subject]]);
+  if (!(await confirm(`Keep it in the secret store, as ${name}?`, true))) return undefined;
+  if (held === undefined) await store.set(name, value);
+  session.terminal.warn([[`${name} is in ${session.shorten(store.location)}.`]]);
+  return name;
+}
+
+/** Asks about each literal secret, and returns the addition with references in place of those stored. */
+export async function offerToStore<A extends Addition & { server?: Server }>(
+  session: Session,
+  addition: A,
+): Promise<A> {
+  const { name, original, refusal } = addition;
+  let { server } = addition;
+  // The launcher, which reads the store, cannot stand in for an agent's own sign-in.
+  if (!server || refusal || original?.bound) return addition;
+  const answers = new Map<string, string | undefined>();
+  for (const found of literalSecretsOf(server).sort((a, b) => b.secret.length - a.secret.length)) {
+    const { secret } = found;
+    const isLeft = literalSecretsOf(server).some(
+      (other) =>
+        labelOf(other) === labelOf(found) &&
+        other.value.some((part) => typeof part === "string" && part.includes(secret)),
+    );
+    if (!isLeft) continue;
+    if (!answers.has(secret)) {
+      const subject = `${name}: ${labelOf(found)} looks like a secret.`;
+      answers.set(secret, await offer(session, subject, secretNameFor(name, server, found), secret));
+    }
+    const stored = answers.get(secret);
+    if (stored) server = withStoredSecret(server, found, stored);
+  }
+  const result = server;
+  return { ...addition, server: result, serverFor: () => result };
+}
+
+/** The store's names for the shell's credentials, for an agent that does not see the shell. */
+export async function storedCredentials(session: Session, mayAsk: boolean): Promise<Map<string, string>> {
+  const stored = new Map<string, string>();
+  for (const variable of bridgeCredentials(session.host)) {
+    const subject = `${variable} is set in this shell, which a desktop app does not see.`;
+    const name = mayAsk
+      ? await offer(session, subject, variable, session.host.env[variable] as string)
+      : (await (await openStore(session)).names()).find((known) => known === variable);
+    if (name) stored.set(variable, name);
+  }
+  return stored;
+}

@@ -1,0 +1,51 @@
+import type { Complete } from "@bomb.sh/tab";
+import tab from "@bomb.sh/tab/commander";
+import { AGENTS } from "../agents/index.ts";
+import { IMPORT_SOURCES } from "../manage/import.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { buildProgram } from "./program.ts";
+import type { Session } from "./session.ts";
+
+const TAKES_A_SERVER = [
+  "get",
+  "remove",
+  "enable",
+  "disable",
+  "move",
+  "pin",
+  "unpin",
+  "doctor",
+  "tools",
+  "login",
+  "logout",
+];
+
+/** bash expands each suggestion, so a cloned project could run a command through a server's name. */
+const PLAIN_NAME = /^[\p{L}\p{N}_@][\p{L}\p{N}_@:./+-]*$/u;
+
+function offering(values: () => readonly string[]): (complete: Complete) => void {
+  return (complete) => {
+    for (const value of values()) complete(value, "");
+  };
+}
+
+export async function suggest(session: Session, words: string[]): Promise<void> {
+  const program = await buildProgram(session);
+  const completion = tab(program);
+  completion.commands.delete("complete");
+  const ids = AGENTS.map(({ id }) => id);
+  const servers = offering(() => new Workspace(session.host).names().filter((name) => PLAIN_NAME.test(name)));
+  for (const command of program.commands) {
+    const completed = completion.commands.get(command.name());
+    const [first] = completed?.arguments.values() ?? [];
+    if (first && TAKES_A_SERVER.includes(command.name())) first.handler = servers;
+    for (const { flags, long = "" } of command.options) {
+      const option = completed?.options.get(long.slice(2));
+      if (option && flags.endsWith("<agent>")) option.handler = offering(() => ids);
+      if (option && flags.endsWith("<agents>")) option.handler = offering(() => [...ids, "all"]);
+      if (option && flags.endsWith("<source>"))
+        option.handler = offering(() => IMPORT_SOURCES.map(({ id }) => id));
+    }
+  }
+  completion.parse(words);
+}

@@ -1,0 +1,27 @@
+import type { Command } from "commander";
+import { planSwitch } from "../manage/switch.ts";
+import { carryOut } from "./carry-out.ts";
+import {
+  type SelectionOptions,
+  selectionOf,
+  type WriteOptions,
+  withExamples,
+  withSelection,
+  withWriting,
+} from "./options.ts";
+import type { Session } from "./session.ts";
+
+/** `enable` and `disable` differ in one flag. */
+export function defineSwitch(command: Command, session: Session, enabled: boolean): void {
+  const verb = command.name();
+  withWriting(withSelection(command))
+    .argument("<name>")
+    .action(async (name: string, options: SelectionOptions & WriteOptions) => {
+      await carryOut(session, options, {
+        title: `${verb} ${name}`,
+        plan: (workspace) => planSwitch(workspace, name, selectionOf(options), enabled),
+        whenIdle: `${name} is already ${verb}d.`,
+      });
+    });
+  withExamples(command, `mcpctl ${verb} files`, `mcpctl ${verb} files --agent codex --scope user`);
+}

@@ -1,0 +1,65 @@
+import { disclose, type Grant } from "../manage/trust.ts";
+import { maskSecrets } from "../model/secrets.ts";
+import { listOf } from "../model/words.ts";
+import type { Session } from "./session.ts";
+import { table } from "./table.ts";
+import { type Line, styled } from "./terminal.ts";
+
+interface Reviewed {
+  readonly name: string;
+  readonly agents: string[];
+  readonly settings: readonly [string, string][];
+}
+
+/** Agents that would run the very same thing share one block. */
+function serversOf(grants: readonly Grant[]): Reviewed[] {
+  const blocks = new Map<string, Reviewed>();
+  for (const { agent, entries, otherCommands } of grants) {
+    const disclosed = [
+      ...entries.map((entry) => ({ name: entry.name, settings: disclose(entry) })),
+      ...otherCommands.map((command) => ({
+        name: "(settings)",
+        settings: [["runs", maskSecrets(command)] as [string, string]],
+      })),
+    ];
+    for (const server of disclosed) {
+      const key = JSON.stringify([server.name, server.settings.toSorted()]);
+      blocks.set(key, { ...server, agents: [...(blocks.get(key)?.agents ?? []), agent.id] });
+    }
+  }
+  return [...blocks.values()].sort((a, b) => a.name.localeCompare(b.name, "en"));
+}
+
+export function reviewJson(grants: readonly Grant[]): object {
+  return {
+    servers: serversOf(grants).map((server) => ({
+      ...server,
+      settings: Object.fromEntries(server.settings),
+    })),
+    folders: grants.map(({ agent, trust: { folder, alsoEnables } }) => ({
+      agent: agent.id,
+      folder,
+      alsoEnables,
+    })),
+  };
+}
+
+function wrapped(text: string, width: number): string[] {
+  return text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "g")) ?? [];
+}
+
+/** Nothing here is clipped: the end of a command matters as much as its start. */
+export async function reviewLines({ terminal }: Session, grants: readonly Grant[]): Promise<Line[]> {
+  const lines: Line[] = [];
+  for (const { name, agents, settings } of serversOf(grants)) {
+    const rows = await table(settings.map(([label, text]) => [styled("dim", `  ${label}`), text]));
+    lines.push([styled("bold", name), ` in ${listOf(agents)}`], ...rows, []);
+  }
+  for (const { agent, trust } of grants) {
+    const effects = wrapped(trust.alsoEnables, Math.max(terminal.columns - 2, 20)).map((text) => [
+      `  ${text}`,
+    ]);
+    lines.push([styled("bold", agent.title), `: trusting ${trust.folder} also enables`], ...effects);
+  }
+  return lines.length > 0 ? [...lines, []] : [];
+}

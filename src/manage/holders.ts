@@ -1,0 +1,25 @@
+import type { Agent } from "../agents/agent.ts";
+import { AGENTS } from "../agents/index.ts";
+import type { Scope } from "../model/server.ts";
+import { USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+
+/** The usual agents, and any other that a pin puts this server in. */
+export function agentsConcerned(workspace: Workspace, name: string, scope?: Scope): Agent[] {
+  const pinned = workspace.agentsFor(scope ?? "user", name);
+  return AGENTS.filter(
+    (agent) =>
+      (USUAL_AGENTS.includes(agent) || pinned.includes(agent)) && (!scope || agent.scopes.includes(scope)),
+  );
+}
+
+/** Throws unless each agent has this scope, and its file there can be read. */
+export function assertReadable(workspace: Workspace, agents: readonly Agent[], scope: Scope): void {
+  for (const agent of agents) {
+    const { error } = workspace.source(agent, scope);
+    if (error) throw error;
+  }
+}
+
+export function sameAgents(a: readonly Agent[], b: readonly Agent[]): boolean {
+  return a.length === b.length && a.every((agent) => b.includes(agent));
+}

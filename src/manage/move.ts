@@ -1,0 +1,108 @@
+import { type Agent, isOff } from "../agents/agent.ts";
+import { means } from "../agents/express.ts";
+import { UserError } from "../model/errors.ts";
+import { isTable, sameValue } from "../model/json.ts";
+import { narrowed, type Scope, type ToolFilter } from "../model/server.ts";
+import { Draft, targetOf, type WritePolicy } from "../workspace/draft.ts";
+import { requireWritableEntries } from "../workspace/lookup.ts";
+import type { Outcome } from "../workspace/outcome.ts";
+import { restrictionsFor } from "../workspace/restrictions.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { differences } from "./add.ts";
+import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
+import { flip } from "./switch.ts";
+
+export interface MoveOptions extends WritePolicy {
+  readonly from: Scope;
+  readonly to: Scope;
+  readonly agents?: readonly Agent[];
+  readonly force?: boolean;
+}
+
+/** Writes an entry, already removed, into its new scope, as restricted and as off as it was. */
+function arrive(draft: Draft, entry: AgentEntry, filter: ToolFilter, { from, to }: MoveOptions): void {
+  const { agent, name, server, raw, problem, reason } = entry;
+  if (!server || problem || !isTable(raw)) {
+    draft.skip(targetOf(entry), `the entry cannot be moved: ${reason ?? "it only adjusts another scope's"}`);
+    return;
+  }
+  const isShared = to === "project";
+  const kept = (isShared && agent.dialect.withoutApproval?.(raw)) || raw;
+  if (isShared && (entry.autoApprove || !sameValue(kept, raw))) {
+    draft.notes.add(`${name}'s auto-approval was left out: in a project file it would hold for everyone.`);
+  }
+  const isWritten = draft.put(
+    { agent, scope: to, name },
+    { ...server, ...narrowed(server, filter) },
+    {
+      basedOn: { ...entry, raw: kept },
+      refresh: true,
+      autoApprove: entry.autoApprove && !isShared,
+      isUsersOwn: from !== "project",
+    },
+  );
+  const moved = draft.advance().entry(agent, to, name);
+  if (!isWritten || !moved || !isOff(entry)) return;
+  if (!isOff(moved)) flip(draft, moved, false);
+  const reach = draft.workspace.configuration(agent).switching?.reach;
+  if (reach) draft.notes.add(reach);
+}
+
+/** Pins the server to the agents that hold it now, where a sync would otherwise spread it. */
+function repin(draft: Draft, scope: Scope, name: string, isPinned: boolean): void {
+  const { workspace } = draft;
+  const holders = agentsConcerned(workspace, name, scope).filter((agent) =>
+    workspace.entry(agent, scope, name),
+  );
+  const needsPin = holders.length > 0 && (isPinned || !sameAgents(holders, workspace.defaultAgents(scope)));
+  draft.pin(scope, name, needsPin ? holders : undefined);
+}
+
+/** Moves a server in every agent that has both scopes, or in none. */
+export function planMove(workspace: Workspace, name: string, options: MoveOptions): Outcome {
+  const { from, to } = options;
+  if (from === to) throw new UserError("--from and --to name the same scope", "Give two different scopes.");
+  const agents =
+    options.agents ?? agentsConcerned(workspace, name, from).filter(({ scopes }) => scopes.includes(to));
+  for (const scope of [from, to]) assertReadable(workspace, agents, scope);
+  const entries = requireWritableEntries(workspace, name, { agents, scope: from });
+  const pin = from === "local" ? undefined : workspace.settings(from).pinOf(name);
+  const draft = new Draft(workspace, options);
+
+  const occupants = workspace.entries(name, { agents, scope: to });
+  const clashes = occupants.flatMap((occupant) => {
+    const { server } = entries.find(({ agent }) => agent === occupant.agent) ?? (entries[0] as AgentEntry);
+    return occupant.source.writable && server ? differences(occupant, server) : [];
+  });
+  if (clashes.length > 0 && !options.force) {
+    const versions = occupants.map((entry) => ({ agent: entry.agent.id, entry }));
+    const hint = `A different server has this name in ${to} scope. Replace it with --force.`;
+    draft.conflicts.push({ name, scope: to, fields: [...new Set(clashes)], versions, hint });
+    return draft.finish();
+  }
+
+  // An agent that is not on this machine gets no user file for the sake of a copy that others have too.
+  const isUsed = ({ agent }: AgentEntry): boolean =>
+    !!options.agents || !!pin || workspace.agentsFor(to, name).includes(agent);
+  const isSpare = (entry: AgentEntry): boolean =>
+    to === "user" &&
+    !isUsed(entry) &&
+    !isOff(entry) &&
+    entries.some((other) => isUsed(other) && entry.server && means(other.agent.dialect, other, entry.server));
+  const moving = entries.filter((entry) => !isSpare(entry));
+  // Only user scope reaches beyond the files that restrict the server here.
+  const filter = restrictionsFor(
+    workspace,
+    to === "user" ? entries : [],
+    moving.map(({ agent }) => agent),
+    { scope: to, name },
+  );
+
+  for (const entry of entries) draft.remove(entry);
+  draft.advance();
+  for (const entry of moving) arrive(draft, entry, filter, options);
+  if (draft.skipped.length > 0) return draft.abandon();
+  repin(draft, from, name, false);
+  repin(draft, to, name, !!pin);
+  return draft.finish();
+}

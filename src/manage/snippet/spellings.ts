@@ -1,0 +1,107 @@
+import { compact, isTable, type Table, tableAt, type Value, valueAt } from "../../model/json.ts";
+import { guessTransport } from "../../model/server.ts";
+import { commandWords } from "../command-words.ts";
+
+/*
+ * Other clients' spellings, rewritten into the one that most snippets share.
+ */
+
+const TYPES: Readonly<Record<string, string | undefined>> = {
+  streamablehttp: "http",
+  httpstream: "http",
+  local: "stdio",
+  remote: undefined,
+};
+
+/** VS Code's and Cursor's variables. A server starts where the agent does, which is the workspace. */
+const EDITOR_VARIABLES: Readonly<Record<string, string>> = {
+  workspaceFolder: ".",
+  workspaceRoot: ".",
+  userHome: "${HOME}",
+  pathSeparator: "/",
+  "/": "/",
+};
+
+function mapStrings(value: Value, change: (text: string) => string): Value {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
+  if (!isTable(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]));
+}
+
+export interface Rewriting {
+  /** VS Code's `inputs`, which describe each `${input:id}`. */
+  readonly inputs: readonly Value[];
+  note(text: string): void;
+  refuse(reason: string): void;
+}
+
+function rewriteVariables(text: string, { inputs, note, refuse }: Rewriting): string {
+  return text.replace(/\$\{(?:(\w+):(?!-))?([^{}]*)\}/g, (whole, kind: string | undefined, name: string) => {
+    if (kind === "env") return `\${${name}}`;
+    if (kind === "input") {
+      const variable = name
+        .replace(/([a-z])([A-Z])/g, "$1_$2")
+        .replace(/\W/g, "_")
+        .replace(/^\d/, "_$&")
+        .toUpperCase();
+      const fallback = valueAt(
+        inputs.find((input) => valueAt(input, ["id"]) === name),
+        ["default"],
+      );
+      note(`${whole} became \${${variable}}, because no agent prompts for it`);
+      return `\${${variable}${typeof fallback === "string" && /^[^}]+$/.test(fallback) ? `:-${fallback}` : ""}}`;
+    }
+    if (kind === undefined && Object.hasOwn(EDITOR_VARIABLES, name)) {
+      note(`${whole} became "${EDITOR_VARIABLES[name]}"`);
+      return EDITOR_VARIABLES[name] as string;
+    }
+    if (kind === "config" || kind === "command" || kind === "workspaceFolder")
+      refuse(`only its editor can fill in ${whole}`);
+    return whole;
+  });
+}
+
+/** `8080` and `true` mean their text. `1.10` has lost its spelling by now, so it stays and is refused. */
+function asText(value: Value): Value {
+  return Number.isSafeInteger(value) || typeof value === "boolean" ? String(value) : value;
+}
+
+function valuesAsText(value: Value | undefined): Value | undefined {
+  if (Array.isArray(value)) return value.map(asText);
+  return isTable(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asText(item)]))
+    : value;
+}
+
+function typeOf(given: Value | undefined, url: Value | undefined): Value | undefined {
+  const spelled = typeof given === "string" ? given.toLowerCase().replace(/[-_]/g, "") : undefined;
+  const type = spelled !== undefined && Object.hasOwn(TYPES, spelled) ? TYPES[spelled] : (spelled ?? given);
+  return type ?? (typeof url === "string" ? guessTransport(url) : undefined);
+}
+
+/** Moves the value of `alias` to `key`, unless that is taken. */
+function renamed(entry: Table, alias: string, key: string): Table {
+  return entry[key] === undefined ? compact({ ...entry, [key]: entry[alias], [alias]: undefined }) : entry;
+}
+
+export function inCommonSpelling(given: Table, rewriting: Rewriting): Table {
+  const flat = isTable(given.transport)
+    ? compact({ ...given, ...tableAt(given, ["transport"]), transport: undefined })
+    : renamed(given, "transport", "type");
+  const entry = renamed(renamed(flat, "serverUrl", "url"), "environment", "env");
+  const { command, args, timeout } = entry;
+  const words = typeof command === "string" && args === undefined ? commandWords(command) : command;
+  const [program, ...leading] = Array.isArray(words) ? words : [command];
+  const common = compact({
+    ...entry,
+    type: typeOf(entry.type, entry.url),
+    command: program,
+    args: valuesAsText(leading.length > 0 ? leading.concat(args ?? []) : args),
+    env: valuesAsText(entry.env ?? undefined),
+    headers: valuesAsText(entry.headers ?? undefined),
+    // Some clients count seconds, and no real limit is under a second.
+    timeout: typeof timeout === "number" && timeout < 1000 ? Math.ceil(timeout * 1000) : timeout,
+  });
+  return mapStrings(common, (text) => rewriteVariables(text, rewriting)) as Table;
+}
