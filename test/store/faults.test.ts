@@ -56,6 +56,7 @@ async function atEveryStep(fault, args, setUp, check) {
 test.each([
   ["add", ADD, () => {}],
   ["remove", "remove x -s user -y", (box) => succeed(box, ADD)],
+  ["undo", "undo -y", (box) => succeed(box, ADD)],
 ])(
   "kill -9 at any step of %s leaves a write that the next run finishes or drops",
   async (name, args, setUp) => {
