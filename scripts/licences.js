@@ -5,11 +5,14 @@ import { join } from "node:path";
 export function licencesOf(moduleIds) {
   const packages = moduleIds.flatMap((id) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? []);
   const notices = [...new Set(packages)].sort().map((directory) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
+    const { name, version, license, author } = JSON.parse(
+      readFileSync(join(directory, "package.json"), "utf8"),
+    );
     const files = readdirSync(directory).filter((file) => /^(?:licen[cs]e|notice)/i.test(file));
-    if (files.length === 0) throw new Error(`${name} is bundled, but ships no licence text`);
+    if (files.length === 0 && !license) throw new Error(`${name} is bundled, but states no licence`);
     const texts = files.map((file) => readFileSync(join(directory, file), "utf8").trim());
-    return `${name} ${version} (${license})\n\n${texts.join("\n\n")}\n`;
+    const declared = `By ${author?.name ?? author}. Its package.json names this licence; it ships no text of it.`;
+    return `${name} ${version} (${license})\n\n${texts.join("\n\n") || declared}\n`;
   });
   return notices.join(`\n${"-".repeat(80)}\n\n`);
 }
