@@ -1,0 +1,144 @@
+import type { Host } from "../model/host.ts";
+import { attachMentioned } from "./attachments.ts";
+import { type Answer, type Backend, QuotaError, type Setup, type Turn } from "./backend.ts";
+import type { Reply } from "./chunks.ts";
+import { type Config, type LoadedConfig, loadConfig } from "./config.ts";
+import { Conversations } from "./conversations.ts";
+import { describe } from "./describe.ts";
+import { checkEdits, EDIT_INSTRUCTIONS, parseEdits } from "./edits.ts";
+import { SandboxBackend } from "./gemini/sandbox-backend.ts";
+import { WarmBackend } from "./gemini/warm-backend.ts";
+import { type Locations, locate } from "./locations.ts";
+import { Project } from "./project.ts";
+import { type Caller, Watchdog } from "./watchdog.ts";
+
+export interface ChatRequest {
+  readonly message: string;
+  readonly model: string;
+  readonly session: string;
+  readonly sandbox: boolean;
+  readonly change_mode: boolean;
+  readonly include_meta: boolean;
+}
+
+async function answerWithFallback(
+  backend: Backend,
+  turn: Turn,
+  fallbacks: readonly string[],
+): Promise<Answer> {
+  const exhausted: string[] = [];
+  for (const model of new Set([turn.model, ...fallbacks])) {
+    try {
+      const answer = await backend.answer({ ...turn, model });
+      if (exhausted.length === 0) return answer;
+      const note = `Answered by ${answer.model}: no quota was left for ${exhausted.join(" or ")}.`;
+      return { ...answer, notes: [note, ...answer.notes] };
+    } catch (error) {
+      if (!(error instanceof QuotaError)) throw error;
+      exhausted.push(model || "the automatic model");
+    }
+  }
+  throw new QuotaError(
+    `No quota is left for ${exhausted.join(" or ")}.`,
+    'Try later, name another model, or add one to "fallback_models" in the bridge\'s config.json.',
+  );
+}
+
+async function asEdits(reply: Reply, project: Project | undefined): Promise<Reply> {
+  const parsed = parseEdits(reply.text);
+  if (!parsed) {
+    return { ...reply, notes: ["No edits could be parsed, so this is Gemini's raw answer.", ...reply.notes] };
+  }
+  const edits = await checkEdits(parsed.edits, project);
+  const flagged = edits.filter((edit) => edit.problem).length;
+  const warning = flagged > 0 ? [`${flagged} of ${edits.length} edits cannot be applied as they are.`] : [];
+  return { ...reply, text: parsed.commentary, edits, notes: [...warning, ...reply.notes] };
+}
+
+/** What the tools do, apart from the protocol that offers them. */
+export class Bridge {
+  readonly #locations: Locations;
+  readonly #warm: WarmBackend;
+  readonly conversations: Conversations;
+
+  constructor(private readonly host: Host) {
+    this.#locations = locate(host);
+    this.#warm = new WarmBackend(host);
+    this.conversations = new Conversations(this.#locations.workspace);
+  }
+
+  /** Read anew for each request, so that an edit takes effect at once. */
+  settings(): LoadedConfig & Locations {
+    const { config, problems } = loadConfig(this.#locations.workspace);
+    const file_access = config.file_access && this.#locations.project !== undefined;
+    return { ...this.#locations, config: { ...config, file_access }, problems };
+  }
+
+  prewarmIfAsked(): void {
+    const { config } = this.settings();
+    if (config.prewarm) this.#warm.prewarm(this.#setupFor(config));
+  }
+
+  async chat(request: ChatRequest, caller: Caller): Promise<Reply> {
+    const { config, problems } = this.settings();
+    const watchdog = new Watchdog(config, caller);
+    try {
+      const { text, notes, model, inputTokens, outputTokens } = await this.#converse(
+        request,
+        config,
+        watchdog,
+      );
+      const reply = {
+        text,
+        notes: [...problems.map(describe), ...notes],
+        meta: request.include_meta
+          ? { model, input_tokens: inputTokens, output_tokens: outputTokens }
+          : undefined,
+      };
+      return request.change_mode ? await asEdits(reply, this.#setupFor(config).project) : reply;
+    } finally {
+      watchdog.stop();
+    }
+  }
+
+  close(): void {
+    this.#warm.close();
+  }
+
+  #setupFor(config: Config): Setup {
+    const { project, workspace } = this.#locations;
+    return {
+      systemPrompt: config.system_prompt,
+      project: config.file_access && project ? new Project(project, workspace) : undefined,
+    };
+  }
+
+  #converse(request: ChatRequest, config: Config, { signal, onActivity }: Watchdog): Promise<Answer> {
+    return this.conversations.use(request.session, signal, async ({ session, transcript }, save) => {
+      onActivity("Asking Gemini");
+      const setup = this.#setupFor(config);
+      const { attachments, notes } = await attachMentioned(request.message, setup.project, this.host.cwd);
+      // An answer may quote any file that Gemini could read at the time.
+      const history = transcript.filter(({ fileAccess }) => config.file_access || !fileAccess);
+      if (history.length < transcript.length) {
+        notes.push("File access is off, so Gemini does not see the turns made while it was on.");
+      }
+      const number = (transcript.at(-1)?.number ?? 0) + 1;
+      const message = request.change_mode ? `${request.message}\n\n${EDIT_INSTRUCTIONS}` : request.message;
+      const model = request.model || config.model;
+      const answer = await answerWithFallback(
+        request.sandbox ? new SandboxBackend(this.host) : this.#warm,
+        { ...setup, number, message, attachments, model, history, session, signal, onActivity },
+        config.fallback_models,
+      );
+      const exchange = {
+        number,
+        message: request.message,
+        answer: answer.text,
+        fileAccess: config.file_access,
+      };
+      save({ session: answer.session ?? session, transcript: [...transcript, exchange] });
+      return { ...answer, notes: [...notes, ...answer.notes] };
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { parseDocument } from "../documents/parse.ts";
+import { UserError } from "../model/errors.ts";
+import { type Table, valueAt } from "../model/json.ts";
+import { DEFAULT_TOTAL_TIMEOUT_SECONDS } from "./registration.ts";
+import { hasDirectory, readPlainFile } from "./workspace.ts";
+
+export const CONFIG_NAME = "config.json";
+
+/** Empty, or a name that is safe as an argument and as part of a URL. */
+export const MODEL_NAME = /^(?:\w[\w@:-]*(?:[./][\w@:-]+)*)?$/;
+
+export const DEFAULT_CONFIG = {
+  file_access: true,
+  model: "",
+  system_prompt: "You are a concise technical assistant. Answer directly, and say when you are unsure.",
+  timeout: 300,
+  total_timeout: DEFAULT_TOTAL_TIMEOUT_SECONDS,
+  fallback_models: ["flash"],
+  prewarm: false,
+};
+
+export type Config = Readonly<typeof DEFAULT_CONFIG>;
+
+const model = z.string().check(z.regex(MODEL_NAME));
+const SWITCH = { schema: z.boolean(), expected: "true or false" };
+const SECONDS = {
+  schema: z.number().check(z.positive(), z.lte(86_400)),
+  expected: "a number of seconds, above 0 and at most 86400",
+};
+
+const RULES: Record<keyof Config, { schema: z.ZodMiniType; expected: string }> = {
+  file_access: SWITCH,
+  model: { schema: model, expected: 'a model name, or "" for automatic' },
+  system_prompt: { schema: z.string().check(z.regex(/\S/)), expected: "some text" },
+  timeout: SECONDS,
+  total_timeout: SECONDS,
+  fallback_models: { schema: z.array(model.check(z.minLength(1))), expected: "a list of model names" },
+  prewarm: SWITCH,
+};
+
+const ACCESS_IS_OFF = "File access is off until this is fixed.";
+
+export interface LoadedConfig {
+  readonly config: Config;
+  readonly problems: readonly UserError[];
+}
+
+function interpret(data: Table, file: string): LoadedConfig {
+  const config: Record<string, unknown> = { ...DEFAULT_CONFIG };
+  const problems: UserError[] = [];
+  for (const key of Object.keys(data)) {
+    if (!Object.hasOwn(RULES, key)) {
+      const hint = `The keys are ${Object.keys(RULES).join(", ")}.`;
+      problems.push(new UserError(`Unknown key ${JSON.stringify(key.slice(0, 60))}.`, hint, { file }));
+      continue;
+    }
+    const { schema, expected } = RULES[key as keyof Config];
+    const value = valueAt(data, [key]);
+    if (schema.safeParse(value).success) {
+      config[key] = value;
+      continue;
+    }
+    // Whoever wrote a bad value here most likely meant to say no.
+    if (key === "file_access") config[key] = false;
+    const hint = key === "file_access" ? ACCESS_IS_OFF : "Its default applies until this is fixed.";
+    problems.push(new UserError(`"${key}" must be ${expected}.`, hint, { file }));
+  }
+  return { config: config as Config, problems };
+}
+
+/** Never throws: what cannot be understood is among the problems, and closes file access. */
+export function loadConfig(workspace: string): LoadedConfig {
+  const file = join(workspace, CONFIG_NAME);
+  try {
+    const bytes = hasDirectory(workspace) ? readPlainFile(file) : undefined;
+    if (!bytes) return { config: DEFAULT_CONFIG, problems: [] };
+    const { data, liberties } = parseDocument(file, "json", bytes);
+    if (liberties.some(({ kind }) => kind === "empty")) {
+      throw new UserError("The file is empty.", "Delete it, or write {} for the defaults.", { file });
+    }
+    return interpret(data, file);
+  } catch (error) {
+    const { message, hint = "", position = { file } } = error as UserError;
+    return {
+      config: { ...DEFAULT_CONFIG, file_access: false },
+      problems: [new UserError(message, `${hint} ${ACCESS_IS_OFF}`.trim(), position)],
+    };
+  }
+}

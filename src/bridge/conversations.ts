@@ -1,0 +1,177 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { writeFileSync } from "atomically";
+import { lock } from "proper-lockfile";
+import * as z from "zod/mini";
+import { UserError } from "../model/errors.ts";
+import { fingerprint } from "../system/hash.ts";
+import { CONFIG_NAME, DEFAULT_CONFIG } from "./config.ts";
+import { describe } from "./describe.ts";
+import { Queue } from "./queue.ts";
+import { hasDirectory, makeDirectory, readPlainFile, writeIfAbsent } from "./workspace.ts";
+
+const FORMAT_VERSION = 1;
+const SESSIONS = "sessions";
+const RECORD_NAME = "conversation.json";
+const MAX_TRANSCRIPT_CHARACTERS = 400_000;
+const LOCK_POLL_MS = 50;
+
+const recordSchema = z.object({
+  version: z.literal(FORMAT_VERSION),
+  name: z.string(),
+  updated: z.string(),
+  // Gemini CLI would take "latest" or "1" to mean one of the user's own sessions.
+  session: z.optional(z.object({ id: z.guid(), directory: z.string(), seen: z.int() })),
+  transcript: z.array(
+    z.object({ number: z.int(), message: z.string(), answer: z.string(), fileAccess: z.boolean() }),
+  ),
+});
+
+export type Conversation = Pick<z.infer<typeof recordSchema>, "session" | "transcript">;
+
+export type Summary = { name: string; turns: number; updated: string } | { folder: string; problem: string };
+
+/** A name is its own folder when that is safe and distinct on every file system. */
+function folderOf(name: string): string {
+  const isPlain = /^[a-z0-9][a-z0-9_-]*$/.test(name) && !/^(?:con|prn|aux|nul|com\d|lpt\d)$/.test(name);
+  return isPlain ? name : `${name.replace(/\W/g, "_").slice(0, 40)}+${fingerprint(JSON.stringify(name))}`;
+}
+
+function recentPart(transcript: Conversation["transcript"]): Conversation["transcript"] {
+  let size = 0;
+  const lastDropped = transcript.findLastIndex(({ message, answer }, index) => {
+    size += message.length + answer.length;
+    return size > MAX_TRANSCRIPT_CHARACTERS && index < transcript.length - 1;
+  });
+  return transcript.slice(lastDropped + 1);
+}
+
+function parseJson(bytes: Buffer): { version?: unknown } | undefined {
+  try {
+    return JSON.parse(bytes.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+/** The stored conversations of one workspace, which other bridge processes may share. */
+export class Conversations {
+  readonly #queues = new Map<string, Queue>();
+
+  constructor(readonly workspace: string) {}
+
+  /** Runs `action` once every earlier call on that name, in any process, has finished. */
+  use<T>(
+    name: string,
+    signal: AbortSignal,
+    action: (conversation: Conversation, save: (next: Conversation) => void) => Promise<T>,
+  ): Promise<T> {
+    const folder = folderOf(name);
+    this.#createWorkspace();
+    return this.#exclusively(folder, signal, () =>
+      action(this.#read(folder) ?? { transcript: [] }, (next) => this.#write(name, next)),
+    );
+  }
+
+  /** Forgets one conversation, or all. Resolves to how many there were. */
+  async reset(name: string | undefined, signal: AbortSignal): Promise<number> {
+    if (!hasDirectory(this.workspace, SESSIONS)) return 0;
+    // A conversation in its first turn has a place in the queue, but no folder yet.
+    const folders = name === undefined ? [...this.#folders(), ...this.#queues.keys()] : [folderOf(name)];
+    const remove = async (folder: string) => {
+      const existed = hasDirectory(this.workspace, SESSIONS, folder);
+      // GEMINI_MCP_HOME can name any directory, so only a folder with a record is taken for ours.
+      if (!existed || !readdirSync(this.#path(folder)).includes(RECORD_NAME)) return false;
+      rmSync(this.#path(folder), { recursive: true });
+      return true;
+    };
+    const outcomes = await Promise.all(
+      [...new Set(folders)].map((folder) => this.#exclusively(folder, signal, () => remove(folder))),
+    );
+    return outcomes.filter(Boolean).length;
+  }
+
+  list(): Summary[] {
+    return this.#folders().flatMap((folder): Summary[] => {
+      try {
+        const record = this.#read(folder);
+        if (!record) return [];
+        return [{ name: record.name, turns: record.transcript.at(-1)?.number ?? 0, updated: record.updated }];
+      } catch (error) {
+        return [{ folder, problem: describe(error) }];
+      }
+    });
+  }
+
+  #path(...parts: string[]): string {
+    return join(this.workspace, SESSIONS, ...parts);
+  }
+
+  #folders(): string[] {
+    if (!hasDirectory(this.workspace, SESSIONS)) return [];
+    return readdirSync(this.#path(), { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !entry.name.endsWith(".lock"))
+      .map((entry) => entry.name)
+      .sort();
+  }
+
+  #createWorkspace(): void {
+    const isNew = !hasDirectory(this.workspace);
+    makeDirectory(this.workspace, SESSIONS);
+    writeIfAbsent(this.#path(".gitignore"), "*\n");
+    // A directory that was already there is someone's own, and may hold files meant for git.
+    if (!isNew) return;
+    writeIfAbsent(join(this.workspace, ".gitignore"), "*\n");
+    writeIfAbsent(join(this.workspace, CONFIG_NAME), `${JSON.stringify(DEFAULT_CONFIG, null, 2)}\n`);
+  }
+
+  #read(folder: string): z.infer<typeof recordSchema> | undefined {
+    const file = this.#path(folder, RECORD_NAME);
+    const bytes = hasDirectory(this.workspace, SESSIONS, folder) ? readPlainFile(file) : undefined;
+    if (!bytes) return undefined;
+    const data = parseJson(bytes);
+    const record = recordSchema.safeParse(data);
+    if (record.success) return record.data;
+    throw Number(data?.version) > FORMAT_VERSION
+      ? new UserError("A newer mcpctl saved this conversation.", "Update mcpctl, or use another name.", {
+          file,
+        })
+      : new UserError("This conversation is damaged.", "Call gemini_reset on it, or use another name.", {
+          file,
+        });
+  }
+
+  #write(name: string, { session, transcript }: Conversation): void {
+    const updated = new Date().toISOString();
+    const record = { version: FORMAT_VERSION, name, updated, session, transcript: recentPart(transcript) };
+    makeDirectory(this.workspace, SESSIONS, folderOf(name));
+    writeFileSync(this.#path(folderOf(name), RECORD_NAME), JSON.stringify(record), {
+      mode: 0o600,
+      fsync: false,
+    });
+  }
+
+  /** The queue keeps this process's calls in order; the lock keeps other processes out. */
+  #exclusively<T>(folder: string, signal: AbortSignal, action: () => Promise<T>): Promise<T> {
+    const queue = this.#queues.get(folder) ?? new Queue(() => this.#queues.delete(folder));
+    this.#queues.set(folder, queue);
+    return queue.run(signal, async () => {
+      const release = await this.#lock(folder, signal);
+      return action().finally(() => release().catch(() => {}));
+    });
+  }
+
+  async #lock(folder: string, signal: AbortSignal): Promise<() => Promise<void>> {
+    for (;;) {
+      signal.throwIfAborted();
+      try {
+        // A machine that sleeps mid-turn wakes with an expired lock; that is no reason to drop the answer.
+        return await lock(this.#path(folder), { realpath: false, onCompromised: () => {} });
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
+        await sleep(LOCK_POLL_MS);
+      }
+    }
+  }
+}

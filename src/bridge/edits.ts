@@ -1,0 +1,111 @@
+import { resolve } from "node:path";
+import { type Project, REFUSALS, textOf } from "./project.ts";
+
+const OLD = "<<<<<<< OLD";
+const NEW = "======= NEW";
+const END = ">>>>>>> END";
+const FILE = /^[*#\s]*FILE:[*\s]*`?(.{1,1000}?)[`*]*$/;
+
+export const EDIT_INSTRUCTIONS = `Do not change any file. Reply with the edits to make, each in exactly this form:
+
+FILE: path/from/the/project/root
+${OLD}
+the lines to replace, copied exactly from the file
+${NEW}
+the lines to put in their place
+${END}
+
+Include enough lines in OLD for it to occur only once in the file. Leave OLD empty to create a file.`;
+
+export interface Edit {
+  readonly file: string;
+  readonly old: string;
+  readonly new: string;
+}
+
+export interface CheckedEdit extends Edit {
+  readonly status: "ok" | "new-file" | "missing" | "ambiguous" | "unchecked";
+  /** Absolute. Given only for a file that may be edited. */
+  readonly path?: string;
+  readonly problem?: string;
+}
+
+/** Markers out of order give nothing: half of a change is worse than none. */
+export function parseEdits(answer: string): { edits: Edit[]; commentary: string } | undefined {
+  const edits: Edit[] = [];
+  const commentary: string[] = [];
+  let file: string | undefined;
+  let isFileUnused = false;
+  let old: string[] | undefined;
+  let replacement: string[] | undefined;
+  for (const line of answer.split(/\r?\n/)) {
+    const marker = line.trimEnd();
+    const named = old ? undefined : FILE.exec(marker.slice(0, 1100))?.[1];
+    if (named) {
+      if (isFileUnused) return undefined;
+      [file, isFileUnused] = [named, true];
+    } else if (marker === OLD) {
+      if (old) return undefined;
+      old = [];
+    } else if (marker === NEW) {
+      if (!old || replacement) return undefined;
+      replacement = [];
+    } else if (marker === END) {
+      if (!file || !old || !replacement) return undefined;
+      edits.push({ file, old: old.join("\n"), new: replacement.join("\n") });
+      [old, replacement, isFileUnused] = [undefined, undefined, false];
+    } else {
+      (replacement ?? old ?? commentary).push(line);
+    }
+  }
+  if (old || isFileUnused || edits.length === 0) return undefined;
+  // Models like to fence their edits, which leaves empty fences behind.
+  const prose = commentary.join("\n").replace(/^```\w*\n+```$/gm, "");
+  return { edits, commentary: prose.replace(/\n{3,}/g, "\n\n").trim() };
+}
+
+function checkAgainst(text: string | undefined, edit: Edit): CheckedEdit {
+  if (text === undefined) {
+    if (edit.old === "") return { ...edit, new: edit.new && `${edit.new}\n`, status: "new-file" };
+    return { ...edit, status: "missing", problem: "The file does not exist." };
+  }
+  const usesCrlf = text.includes("\r\n") && !(edit.old.includes("\n") && text.includes(edit.old));
+  const inFileStyle = (lines: string) => (usesCrlf ? lines.replaceAll("\n", "\r\n") : lines);
+  const styled = { file: edit.file, old: inFileStyle(edit.old), new: inFileStyle(edit.new) };
+  const first = text.indexOf(styled.old);
+  if (first < 0) return { ...styled, status: "missing", problem: "OLD is not in the file." };
+  if (first === text.lastIndexOf(styled.old)) return { ...styled, status: "ok" };
+  const problem = edit.old === "" ? "OLD is empty, but the file exists." : "OLD occurs more than once.";
+  return { ...styled, status: "ambiguous", problem };
+}
+
+/** Checks each edit against its file as the sound edits before it would leave that file. */
+export async function checkEdits(edits: readonly Edit[], project?: Project): Promise<CheckedEdit[]> {
+  const edited = new Map<string, string>();
+  const unchecked = (edit: Edit, problem: string): CheckedEdit => ({ ...edit, status: "unchecked", problem });
+
+  async function check(edit: Edit): Promise<CheckedEdit> {
+    if (!project) return unchecked(edit, "File access is off.");
+    const file = await project.read(edit.file);
+    if (typeof file === "string" && file !== "absent") return unchecked(edit, `The file ${REFUSALS[file]}.`);
+    const path = resolve(project.root, file === "absent" ? edit.file : file.name);
+    const text = edited.get(path) ?? (file === "absent" ? undefined : textOf(file));
+    if (text === undefined && file !== "absent") return unchecked(edit, "The file is not text.");
+    const checked = checkAgainst(text, edit);
+    if (!checked.problem)
+      edited.set(
+        path,
+        (text ?? "").replace(checked.old, () => checked.new),
+      );
+    return { ...checked, path };
+  }
+
+  const results: CheckedEdit[] = [];
+  for (const edit of edits) results.push(await check(edit));
+  return results;
+}
+
+export function formatEdit(edit: CheckedEdit): string {
+  const status = `STATUS: ${edit.status}${edit.problem ? `. ${edit.problem}` : ""}`;
+  return [`FILE: ${edit.file}`, status, OLD, edit.old, NEW, edit.new, END].filter(Boolean).join("\n");
+}

@@ -1,0 +1,12 @@
+import type { Environment } from "../model/host.ts";
+import { FORWARDED_VARIABLES } from "./registration.ts";
+
+/**
+ * The environment without the traces of variables that were forwarded but unset:
+ * Claude Code passes such a reference on as text, and Gemini CLI as an empty string.
+ */
+export function withoutUnset(env: Environment): Environment {
+  const isUnset = (name: string, value = "") =>
+    FORWARDED_VARIABLES.includes(name) && (value === "" || value === `\${${name}}`);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isUnset(name, value)));
+}

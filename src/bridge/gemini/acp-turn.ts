@@ -1,0 +1,111 @@
+import type { ContentBlock, SessionUpdate, StopReason, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Answer, Exchange, Turn } from "../backend.ts";
+import { REFUSALS } from "../project.ts";
+import type { AcpProcess, Listener } from "./acp-process.ts";
+import { explainFailure, MAX_RETRY_WAIT_SECONDS, NO_ANSWER, TOO_LONG } from "./failures.ts";
+import { composePrompt } from "./instructions.ts";
+
+const RETRY_NOTICE = /^\[Retry \d+\/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$/s;
+
+interface PromptResult {
+  readonly stopReason: StopReason;
+  readonly usage?: { readonly inputTokens: number; readonly outputTokens: number };
+  readonly _meta?: { readonly quota?: { readonly model_usage?: readonly { readonly model: string }[] } };
+}
+
+/** Gathers what Gemini streams during one prompt, and answers its requests to read. */
+class Recorder implements Listener {
+  readonly notes = new Set<string>();
+  /** What the model said between its tool calls. */
+  readonly #passages = [""];
+  #waitedSeconds = 0;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly giveUp: (reason: Error) => void,
+  ) {}
+
+  get text(): string {
+    return this.#passages.filter((passage) => passage.trim() !== "").join("\n\n");
+  }
+
+  onUpdate(update: SessionUpdate): void {
+    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
+      this.#passages.push(`${this.#passages.pop()}${update.content.text}`);
+      this.#waitedSeconds = 0;
+      this.turn.onActivity("Gemini is answering");
+    } else if (update.sessionUpdate === "agent_thought_chunk" && update.content.type === "text") {
+      // After a broken stream, the model starts the passage again.
+      if (update._meta?.retry) this.#passages.splice(-1, 1, "");
+      this.#onThought(update.content.text);
+    } else if (update.sessionUpdate === "tool_call") {
+      this.#passages.push("");
+      this.#waitedSeconds = 0;
+      this.turn.onActivity(`Gemini is looking at ${update.title}`);
+    }
+  }
+
+  async permits({ kind, locations, title }: ToolCallUpdate): Promise<boolean> {
+    const [location, ...others] = locations ?? [];
+    if (kind !== "read" || !location || others.length > 0 || !this.turn.project) return false;
+    const file = await this.turn.project.read(location.path);
+    // Gemini's own "not found" tells the model more than a refusal does.
+    if (typeof file !== "string" || file === "absent") return true;
+    this.notes.add(`Gemini was not shown ${title}: it ${REFUSALS[file]}.`);
+    return false;
+  }
+
+  #onThought(thought: string): void {
+    const [, cause, seconds] = RETRY_NOTICE.exec(thought) ?? [];
+    this.turn.onActivity(cause ? "Gemini is retrying" : "Gemini is thinking");
+    if (!cause) return;
+    this.#waitedSeconds += Number(seconds);
+    if (this.#waitedSeconds > MAX_RETRY_WAIT_SECONDS)
+      this.giveUp(explainFailure(null, cause, this.turn.model));
+  }
+}
+
+/** Sends one turn to an open session, along with the earlier turns that the session has not seen. */
+export async function prompt(
+  gemini: AcpProcess,
+  sessionId: string,
+  turn: Turn,
+  unseen: readonly Exchange[],
+): Promise<Answer> {
+  // Files go as content, never as links, so that Gemini CLI resolves no path on the caller's word.
+  const blocks: ContentBlock[] = [
+    { type: "text", text: composePrompt(turn.message, turn.attachments, unseen) },
+    ...turn.attachments.flatMap((file): ContentBlock[] =>
+      "bytes" in file
+        ? [{ type: "image", mimeType: file.mimeType, data: file.bytes.toString("base64") }]
+        : [],
+    ),
+  ];
+  const attempt = new AbortController();
+  const giveUp = (reason: unknown) => {
+    gemini.cancel(sessionId);
+    attempt.abort(reason);
+  };
+  const onAbort = () => giveUp(turn.signal.reason);
+  const recorder = new Recorder(turn, giveUp);
+  turn.signal.throwIfAborted();
+  turn.signal.addEventListener("abort", onAbort);
+  gemini.listeners.set(sessionId, recorder);
+  try {
+    const params = { sessionId, prompt: blocks };
+    const result = await gemini.request<PromptResult>("session/prompt", params, attempt.signal, turn.model);
+    if (result.stopReason === "max_tokens") throw TOO_LONG;
+    if (recorder.text === "") throw NO_ANSWER;
+    if (result.stopReason !== "end_turn") recorder.notes.add(`Gemini stopped early (${result.stopReason}).`);
+    return {
+      text: recorder.text,
+      model: result._meta?.quota?.model_usage?.at(-1)?.model ?? (turn.model || "auto"),
+      inputTokens: result.usage?.inputTokens ?? 0,
+      outputTokens: result.usage?.outputTokens ?? 0,
+      notes: [...recorder.notes],
+    };
+  } finally {
+    gemini.listeners.delete(sessionId);
+    turn.signal.removeEventListener("abort", onAbort);
+  }
+}

@@ -1,0 +1,109 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import spawn from "cross-spawn";
+import { parse as parseDotenv } from "dotenv";
+import type { Environment, Host } from "../../model/host.ts";
+import { withoutUnset } from "../environment.ts";
+import { findGemini, GEMINI_MISSING, pathVariable } from "./program.ts";
+
+const KILL_AFTER_MS = 1500;
+const KEPT_STDERR_CHARACTERS = 8000;
+
+/** Gemini CLI takes these from a repository's .env, trusted or not, unless they are defined already. */
+const SHIELDED = {
+  GEMINI_API_KEY: "",
+  GOOGLE_API_KEY: "",
+  GOOGLE_CLOUD_PROJECT: "",
+  GOOGLE_CLOUD_LOCATION: "",
+};
+
+/** These would link Gemini to an editor's folders, make it write a file, or make it skip its sandbox. */
+const WITHHELD = /^(?:GEMINI_CLI_IDE_.*|GEMINI_WRITE_SYSTEM_MD|SANDBOX)$/;
+
+/** No extension and no MCP server, so a bridge that is registered in Gemini never starts itself. */
+const NO_ADDITIONS = ["--extensions", "none", "--allowed-mcp-server-names", "mcpctl-allows-none"];
+
+/** The environment that Gemini CLI would have in the user's terminal, outside any repository. */
+export function userEnvironment(host: Host): Environment {
+  const env = withoutUnset(host.env);
+  const home = env.GEMINI_CLI_HOME ?? host.home;
+  // The documented place for a key, which Gemini CLI skips in a folder that it does not trust.
+  const file = [join(home, ".gemini", ".env"), join(home, ".env")].find(
+    (path) => existsSync(path) && statSync(path).isFile(),
+  );
+  const merged = { ...withoutUnset(file ? parseDotenv(readFileSync(file)) : {}), ...env };
+  return Object.fromEntries(Object.entries(merged).filter(([name]) => !WITHHELD.test(name)));
+}
+
+export interface Exit {
+  readonly code: number | null;
+  readonly stderr: string;
+}
+
+/** A running Gemini CLI, with whatever it starts. */
+export class GeminiChild {
+  readonly process: ChildProcessWithoutNullStreams;
+  readonly exit: Promise<Exit>;
+  #hasExited = false;
+
+  constructor(
+    private readonly host: Host,
+    { args, cwd, env }: { args: readonly string[]; cwd: string; env: Environment },
+  ) {
+    const program = findGemini(host);
+    if (!program) throw GEMINI_MISSING;
+    const path = pathVariable(env);
+    this.process = spawn(program, [...args, ...NO_ADDITIONS], {
+      cwd,
+      env: {
+        ...SHIELDED,
+        ...env,
+        // Desktop programs have a short PATH, on which Gemini's `#!/usr/bin/env node` may find nothing.
+        [path]: [env[path], dirname(host.program.node)].join(delimiter),
+        GEMINI_CLI_NO_RELAUNCH: "true",
+        NO_BROWSER: "true",
+        NO_COLOR: "1",
+      },
+      detached: host.platform !== "win32",
+      windowsHide: true,
+    }) as ChildProcessWithoutNullStreams;
+
+    let stderr = "";
+    const keep = (text: string) => {
+      stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS);
+    };
+    this.process.stderr.setEncoding("utf8").on("data", keep);
+    this.process.on("error", (error) => keep(error.message));
+    // A write to a child that has died fails; `exit` tells why.
+    this.process.stdin.on("error", () => {});
+    this.process.on("exit", () => this.#signal("SIGKILL"));
+    this.exit = new Promise((resolve) => {
+      this.process.on("close", (code) => {
+        this.#hasExited = true;
+        resolve({ code, stderr });
+      });
+    });
+  }
+
+  stop(): void {
+    this.process.stdin.end();
+    this.#signal("SIGTERM");
+    setTimeout(() => this.#signal("SIGKILL"), KILL_AFTER_MS).unref();
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    const { pid, exitCode } = this.process;
+    if (pid === undefined || this.#hasExited) return;
+    if (this.host.platform === "win32") {
+      const taskkill = join(this.host.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
+      if (exitCode === null) spawn.sync(taskkill, ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
+      return;
+    }
+    try {
+      process.kill(-pid, signal);
+    } catch {
+      // The whole group has gone already.
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Host } from "../model/host.ts";
+import { stateDirectory } from "../system/directories.ts";
+import { ancestorsOf, findRepository } from "../system/git.ts";
+import { withoutUnset } from "./environment.ts";
+
+export const WORKSPACE_NAME = ".gemini-mcp";
+
+const PROJECT_MARKERS = [WORKSPACE_NAME, ".mcp.json", ".gemini/settings.json", ".codex/config.toml"];
+
+export interface Locations {
+  /** Absent when the bridge was started in the home directory or above it. */
+  readonly project?: string;
+  /** Holds the config and the conversations. */
+  readonly workspace: string;
+}
+
+export function isWithin(directory: string, path: string): boolean {
+  const way = relative(directory, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The real path of something that may not exist yet. */
+const settled = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+
+/** Where the bridge keeps what no repository may supply. */
+export function privateDirectory(host: Host): string {
+  return resolve(host.cwd, stateDirectory(host), "gemini-bridge");
+}
+
+function findProject({ cwd, home }: Host): string | undefined {
+  const isTooWide = (directory: string) =>
+    isWithin(directory, settled(home)) || ancestorsOf(directory).length === 1;
+  if (isTooWide(cwd)) return undefined;
+  const repository = findRepository(cwd)?.root;
+  if (!repository || isTooWide(repository)) return cwd;
+  return ancestorsOf(cwd).find(
+    (directory) =>
+      directory === repository || PROJECT_MARKERS.some((marker) => existsSync(join(directory, marker))),
+  );
+}
+
+export function locate(host: Host): Locations {
+  const project = findProject(host);
+  const chosen = withoutUnset(host.env).GEMINI_MCP_HOME?.replace(/^~(?=$|[\\/])/, () => host.home);
+  // The user's own choice may be a link. One in a project may not, so it is left unresolved.
+  if (chosen) return { project, workspace: settled(resolve(project ?? host.cwd, chosen)) };
+  const workspace = project ? join(project, WORKSPACE_NAME) : join(privateDirectory(host), "workspace");
+  return { project, workspace };
+}
