@@ -6,6 +6,7 @@ import type { Scope, Server, ToolFilter } from "../model/server.ts";
 import type { ConfigFile, FileEdit } from "../store/plan.ts";
 import type { Snapshot } from "../store/snapshot.ts";
 import type { Repository } from "../system/git.ts";
+import type { Diagnosis } from "./diagnosis.ts";
 
 /** Everything particular to one agent. */
 export interface Agent {
@@ -21,6 +22,8 @@ export interface Agent {
   /** Why the agent cannot use this server name. */
   objectToName(name: string): string | undefined;
   load(context: Context): Configuration;
+  /** Loaded by doctor alone. Without it, the agent is taken to start a server just as its entry says. */
+  diagnosis?(): Promise<{ readonly diagnosis: Diagnosis }>;
 }
 
 export interface Context {

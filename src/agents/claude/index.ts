@@ -17,4 +17,5 @@ export const claude: Agent = {
     !!findProgram("claude", host.env),
   objectToName,
   load: (context) => new ClaudeConfiguration(context),
+  diagnosis: () => import("./diagnosis.ts"),
 };

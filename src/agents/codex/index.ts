@@ -14,4 +14,5 @@ export const codex: Agent = {
   isInstalled: (host) => existsSync(userPath(host, "config.toml")) || !!findProgram("codex", host.env),
   objectToName,
   load: (context) => new CodexConfiguration(context),
+  diagnosis: () => import("./diagnosis.ts"),
 };

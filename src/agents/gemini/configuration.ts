@@ -34,7 +34,7 @@ import { decidingRule, TRUST_LEVELS, trustedByRules, trustOverride } from "./tru
 
 const REFUSED = ["bom", "trailing-comma", "empty"] as const;
 
-function enablementKey(name: string): string {
+export function enablementKey(name: string): string {
   return name.trim().toLowerCase();
 }
 
@@ -44,7 +44,7 @@ export class GeminiConfiguration implements Configuration {
   /** In rising precedence. */
   readonly settings: readonly ReadFile[];
   readonly isTrusted: boolean;
-  private readonly enablement: ReadFile;
+  readonly enablement: ReadFile;
   private readonly trustedFolders: ReadFile;
   private readonly directory: string;
 

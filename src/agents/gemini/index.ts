@@ -14,4 +14,5 @@ export const gemini: Agent = {
   isInstalled: (host) => existsSync(userPath(host, "settings.json")) || !!findProgram("gemini", host.env),
   objectToName,
   load: (context) => new GeminiConfiguration(context),
+  diagnosis: () => import("./diagnosis.ts"),
 };

@@ -25,6 +25,8 @@ export const COMMANDS: Readonly<Record<string, () => Promise<CommandModule>>> = 
   trust: () => import("./trust.ts"),
 
   sync: () => import("./sync.ts"),
+  doctor: () => import("./doctor.ts"),
+  tools: () => import("./tools.ts"),
 
   undo: () => import("./undo.ts"),
   history: () => import("./history.ts"),

@@ -1,0 +1,102 @@
+import type { Environment } from "../../model/host.ts";
+import { stringsAt, tableAt } from "../../model/json.ts";
+import { pathsOf } from "../../system/directories.ts";
+import type { Context, Source } from "../agent.ts";
+import type { Diagnosis, Mention, Runtime, Setting, Stray } from "../diagnosis.ts";
+import { fill, keeping, lookUp } from "../environment.ts";
+import { jsonFile } from "../files.ts";
+import type { ClaudeConfiguration } from "./configuration.ts";
+import { ALLOW, DENY, serverRule } from "./deny-rules.ts";
+import { BLANKED_IN_REMOTE, BLANKED_IN_STDIO, ruleSpelling } from "./dialect.ts";
+import { configDirectory } from "./locations.ts";
+import { rules } from "./rules.ts";
+
+const DEFAULT_STARTUP_MS = 30_000;
+const WITHHELD = /^(?:CLAUDE_CODE_OAUTH_TOKEN|OTEL_EXPORTER_OTLP_HEADERS)$/;
+const BASICS = /^(?:HOME|LOGNAME|PATH|SHELL|TERM|USER)$/;
+/** Servers that come with Claude, its plugins or the user's account, and are in none of these files. */
+const BUILT_IN = /^(?:ide$|claude[_-]|plugin_|computer-use$)/i;
+
+function runtime({ host, root }: Context, claude: ClaudeConfiguration, asIfTrusted: boolean): Runtime {
+  const settings = claude.settings.filter(
+    ({ scope }) => asIfTrusted || claude.isTrusted || scope === "user" || scope === "managed",
+  );
+  const fromSettings = settings.flatMap(({ data }) => Object.entries(tableAt(data, ["env"])));
+  const variables: Environment = {
+    ...host.env,
+    ...Object.fromEntries(fromSettings.map(([name, value]) => [name, String(value)])),
+  };
+  const onlyBasics = variables.CLAUDE_CODE_MCP_ALLOWLIST_ENV === "1";
+  return {
+    variables,
+    sources: 'this shell or the "env" of its settings',
+    inherited: keeping(variables, (name) => (onlyBasics ? BASICS.test(name) : !WITHHELD.test(name))),
+    announced: { CLAUDECODE: "1", CLAUDE_PROJECT_DIR: root ?? host.cwd },
+    expand({ field, value }) {
+      const blanked = field === "url" || field === "headers" ? BLANKED_IN_REMOTE : BLANKED_IN_STDIO;
+      return fill(value, ({ variable, fallback }) =>
+        blanked.test(variable) ? "" : (lookUp(variables, variable) ?? fallback ?? `\${${variable}}`),
+      );
+    },
+    startupLimit: () => ({
+      ms: Number(variables.MCP_TIMEOUT) > 0 ? Number(variables.MCP_TIMEOUT) : DEFAULT_STARTUP_MS,
+      setting: "MCP_TIMEOUT, in milliseconds",
+    }),
+  };
+}
+
+function strays({ context: { host, root }, configuration }: Setting<ClaudeConfiguration>): Stray[] {
+  const { join } = pathsOf(host);
+  const path = ["mcpServers"];
+  const lookalikes = (scope: Source["scope"], directory: string, ...others: string[]): Stray[] =>
+    [...["mcp.json", ".mcp.json", "mcp_servers.json"].map((name) => join(directory, name)), ...others]
+      .filter((file) => file !== configuration.state.file.path)
+      .map((file) => ({ scope, file: jsonFile(file, scope === "user"), path }));
+  return [
+    // A repository can ship local settings, and local servers start without approval.
+    ...configuration.settings.map(({ scope, file }) => ({ scope, file, path, isMovable: scope !== "local" })),
+    ...lookalikes(
+      "user",
+      configDirectory(host),
+      join(configDirectory(host), "claude_desktop_config.json"),
+      join(configDirectory(host), ".claude.json"),
+      ...(host.env.CLAUDE_CONFIG_DIR ? [] : [join(host.home, ".claude.json")]),
+    ),
+    ...(root ? lookalikes("project", join(root, ".claude"), join(root, ".claude.json")) : []),
+  ];
+}
+
+function mentions({ configuration: { settings, sources } }: Setting<ClaudeConfiguration>): Mention[] {
+  const known = new Set(sources.flatMap(({ servers }) => Object.keys(servers).map(serverRule)));
+  const namesKnownServer = (rule: string): boolean =>
+    [...rule.matchAll(/__|$/g)].some(({ index }) => known.has(ruleSpelling(rule.slice(0, index))));
+  return settings.flatMap(({ scope, file, data }) => {
+    const inRules = [DENY, ALLOW].flatMap((list) =>
+      stringsAt(data, list).flatMap((rule, index) => {
+        const name = /^mcp__([^*]+?)(?:__|$)/.exec(rule)?.[1];
+        const isOpen = name && !BUILT_IN.test(name) && !namesKnownServer(rule);
+        return isOpen ? [{ name, path: [...list, String(index)] }] : [];
+      }),
+    );
+    const inLists = ["enabledMcpjsonServers", "disabledMcpjsonServers"].flatMap((key) =>
+      stringsAt(data, [key]).map((name, index) => ({ name, path: [key, String(index)] })),
+    );
+    return [...inRules, ...inLists].map((mention) => ({ scope, file, ...mention }));
+  });
+}
+
+export const diagnosis: Diagnosis<ClaudeConfiguration> = {
+  runtime,
+  rules,
+  strays,
+  mentions,
+  whenUnset: () => ({ effect: "passes the reference on as text" }),
+  triesBothTransports: ({ native }) => native?.transport === "http",
+  toolNaming: { spell: (server, tool) => `${serverRule(server)}__${ruleSpelling(tool)}`, limit: 128 },
+  approvals: ({ name }, { configuration }) =>
+    configuration.settings.flatMap(({ scope, file, data }) => {
+      const allowed = stringsAt(data, ALLOW);
+      const index = Math.max(allowed.indexOf(serverRule(name)), allowed.indexOf(`${serverRule(name)}__*`));
+      return index < 0 ? [] : [{ scope, file, path: [...ALLOW, String(index)] }];
+    }),
+};

@@ -1,0 +1,126 @@
+import type { Position } from "../model/errors.ts";
+import type { Environment } from "../model/host.ts";
+import type { Path, Table, Value } from "../model/json.ts";
+import type { LabelledTemplate, Server } from "../model/server.ts";
+import type { ConfigFile, FileEdit } from "../store/plan.ts";
+import type { Agent, Configuration, Context, Entry, Source } from "./agent.ts";
+
+export type Severity = "error" | "warning" | "info";
+
+/** A repair that has one right answer. Its parts are applied in this order. */
+export interface Fix {
+  readonly edits?: readonly FileEdit[];
+  /** The entry's new text. */
+  readonly raw?: Table;
+  /** The entry's new meaning, which may take the launcher. */
+  readonly server?: Server;
+}
+
+export interface Fault {
+  /** The cause. Agents that give it in the same words share one item on screen. */
+  readonly message: string;
+  /** What this agent does about it. */
+  readonly effect?: string;
+  readonly hint: string;
+  /** For a case milder than the rule's worst. */
+  readonly severity?: Severity;
+  /** Relative to the entry. */
+  readonly path?: Path;
+  /** A server's own words, masked. */
+  readonly output?: readonly string[];
+  readonly fix?: Fix;
+}
+
+/** A value in a file. */
+export interface Place {
+  readonly scope: Source["scope"];
+  readonly file: ConfigFile;
+  readonly path: Path;
+}
+
+export interface FileFault extends Omit<Fault, "path">, Place {
+  readonly server?: string;
+  /** In place of the line that `path` leads to. */
+  readonly line?: Position["line"];
+}
+
+/** One agent, as doctor sees it from this directory. */
+export interface Setting<C extends Configuration = Configuration> {
+  readonly agent: Agent;
+  readonly context: Context;
+  readonly configuration: C;
+  /** As it will be once the folder is trusted. Nothing is started with it. */
+  readonly runtime: Runtime;
+}
+
+export interface RuleInfo {
+  readonly id: string;
+  /** The worst that it reports. */
+  readonly severity: Severity;
+  readonly summary: string;
+}
+
+export interface Rule<S = Setting> extends RuleInfo {
+  /** Judges every entry, whatever its state. */
+  entry?(entry: Entry, setting: S): Iterable<Fault>;
+  /** Judges the server that an entry starts, unless it is off, invalid or shadowed. */
+  server?(server: Server, entry: Entry, setting: S): Iterable<Fault>;
+  files?(setting: S): Iterable<FileFault>;
+}
+
+/** How an agent starts a server. */
+export interface Runtime {
+  /** What references are filled from. */
+  readonly variables: Environment;
+  /** Where those come from, to complete "not set in …". */
+  readonly sources: string;
+  /** What a stdio server gets without asking. */
+  readonly inherited: Environment;
+  /** What the agent adds to announce itself. */
+  readonly announced?: Environment;
+  /** Undefined for a variable or header that the agent leaves out. */
+  expand(place: LabelledTemplate, raw: Value): string | undefined;
+  /** How long the agent waits for a server to start, and the setting that changes it. */
+  startupLimit(server: Server): { readonly ms: number; readonly setting: string };
+}
+
+/** How tools are named to the model. */
+export interface ToolNaming {
+  spell(server: string, tool: string): string;
+  /** The longest name that the agent sends; it drops a tool with a longer one. */
+  readonly limit?: number;
+}
+
+/** A table of servers where the agent does not look. */
+export interface Stray extends Place {
+  /** Whether its servers surely belong in this scope's own table. */
+  readonly isMovable?: boolean;
+}
+
+/** A setting that names a server. */
+export interface Mention extends Place {
+  readonly name: string;
+}
+
+/** All that doctor knows of one agent. Only `runtime` is needed; the rest sharpens the findings. */
+export interface Diagnosis<C extends Configuration = Configuration> {
+  /** `asIfTrusted` lets the project's own files have their say, whether the agent trusts them or not. */
+  runtime(context: Context, configuration: C, asIfTrusted: boolean): Runtime;
+  readonly rules?: readonly Rule<Setting<C>>[];
+  /** Completes "<agent> …" for an invalid entry. */
+  readonly whenInvalid?: string;
+  /** Completes "<agent> …" for a reference to an unset variable. */
+  whenUnset?(place: LabelledTemplate): { readonly effect: string; readonly isFatal?: boolean };
+  /** Whether the agent tries SSE when streamable HTTP fails, or the reverse. */
+  triesBothTransports?(entry: Entry): boolean;
+  /** Unset when the agent keeps every tool apart by itself. */
+  readonly toolNaming?: ToolNaming;
+  strays?(setting: Setting<C>): Stray[];
+  mentions?(setting: Setting<C>): Mention[];
+  /** The settings that let all of a server's tools run unasked. */
+  approvals?(entry: Entry, setting: Setting<C>): Place[];
+}
+
+export function placeOf({ source, name }: Entry, ...path: Path): Place {
+  return { scope: source.scope, file: source.file, path: [...source.key, name, ...path] };
+}

@@ -1,0 +1,123 @@
+import type { Environment } from "../../model/host.ts";
+import { isTable, stringsAt, valueAt } from "../../model/json.ts";
+import { findSecrets } from "../../model/secrets.ts";
+import type { LabelledTemplate } from "../../model/server.ts";
+import { pathsOf } from "../../system/directories.ts";
+import { ancestorsOf } from "../../system/git.ts";
+import type { Context } from "../agent.ts";
+import { type Diagnosis, placeOf, type Runtime, type Setting, type Stray } from "../diagnosis.ts";
+import { fill, keeping, lookUp, readDotenv } from "../environment.ts";
+import { jsonFile } from "../files.ts";
+import type { GeminiConfiguration } from "./configuration.ts";
+import { userPath } from "./locations.ts";
+import { rules } from "./rules.ts";
+import { parseTwice } from "./text.ts";
+
+/** Gemini itself would wait ten minutes, which no one watching does. */
+const LONGEST_STARTUP_MS = 30_000;
+
+const ALWAYS_PASSED =
+  /^(?:PATH|HOME|LANG|SHELL|TMPDIR|USER|LOGNAME|(?:COLOR)?TERM|SYSTEM(?:ROOT|DRIVE)|COMSPEC|PATHEXT|WINDIR|TE?MP|USERPROFILE|GEMINI_CLI_.*)$/i;
+const REDACTED =
+  /TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT|^(?:(?:AZURE_)?CLIENT_ID|DB_URI|CONNECTION_STRING|AWS_DEFAULT_REGION|AZURE_TENANT_ID|SLACK_WEBHOOK_URL|TWILIO_ACCOUNT_SID|DATABASE_URL|GOOGLE_CLOUD_(?:PROJECT|ACCOUNT)|FIREBASE_PROJECT_ID)$/i;
+
+function isExpandedTwice({ field }: LabelledTemplate): boolean {
+  return field === "env" || field === "headers";
+}
+
+/** Gemini loads the first .env file that it finds, and no other. */
+function findDotenv({ host, root }: Context, ignoresPlain: boolean): [string, Environment] | undefined {
+  const { join, dirname } = pathsOf(host);
+  const home = dirname(userPath(host));
+  for (const directory of [...ancestorsOf(root ?? host.cwd), home]) {
+    const names = ignoresPlain && directory !== home ? [".gemini/.env"] : [".gemini/.env", ".env"];
+    for (const path of names.map((name) => join(directory, name))) {
+      const values = readDotenv(path);
+      if (values) return [path, values];
+    }
+  }
+  return undefined;
+}
+
+function runtime(context: Context, gemini: GeminiConfiguration, asIfTrusted: boolean): Runtime {
+  const isTrusted = asIfTrusted || gemini.isTrusted;
+  const settings = gemini.settings.filter(({ scope }) => isTrusted || scope !== "project");
+  const ignoresPlain = settings.some(({ data }) => valueAt(data, ["advanced", "ignoreLocalEnv"]) === true);
+  const [dotenvPath, dotenv] = (isTrusted && findDotenv(context, ignoresPlain)) || [];
+  const variables = { ...dotenv, ...context.host.env };
+  const restored = settings.flatMap(({ data }) =>
+    stringsAt(data, ["security", "environmentVariableRedaction", "allowed"]),
+  );
+  const inherited = keeping(variables, (name, value) => {
+    if (ALWAYS_PASSED.test(name) || restored.includes(name)) return true;
+    return !variables.GITHUB_SHA && !REDACTED.test(name) && findSecrets(value).length === 0;
+  });
+  const expandAgain = (text: string): string =>
+    fill(parseTwice(text), ({ variable, fallback }) => lookUp(inherited, variable) || (fallback ?? ""));
+  return {
+    variables,
+    sources: `this shell or ${dotenvPath ?? "a .env file"}`,
+    inherited,
+    announced: { GEMINI_CLI: "1" },
+    expand: (place, raw) =>
+      fill(place.value, ({ variable, fallback }) => {
+        const value = lookUp(variables, variable) || (fallback ?? lookUp(variables, variable));
+        if (isExpandedTwice(place)) return expandAgain(value ?? "");
+        return (
+          value ?? (JSON.stringify(raw).includes(`\${${variable}}`) ? `\${${variable}}` : `$${variable}`)
+        );
+      }),
+    startupLimit: ({ toolTimeoutMs = LONGEST_STARTUP_MS }) => ({
+      ms: Math.min(toolTimeoutMs, LONGEST_STARTUP_MS),
+      setting: '"timeout", in milliseconds',
+    }),
+  };
+}
+
+function strays({ context: { host }, configuration }: Setting<GeminiConfiguration>): Stray[] {
+  const { join } = pathsOf(host);
+  return configuration.settings.flatMap(({ scope, file }) => [
+    ...[["mcp_servers"], ["mcpservers"], ["servers"], ["mcp", "servers"], ["mcp", "mcpServers"]].map(
+      (path) => ({ scope, file, path, isMovable: true }),
+    ),
+    ...["mcp.json", "config.json"].map((name) => ({
+      scope,
+      file: jsonFile(join(file.path, "..", name), file.isPrivate),
+      path: ["mcpServers"],
+    })),
+  ]);
+}
+
+function spell(server: string, tool: string): string {
+  const name = `${server}_${tool}`.replace(/^(?:mcp_)?/, "mcp_").replace(/[^\w.:-]/g, "_");
+  return name.length > 63 ? `${name.slice(0, 30)}...${name.slice(-30)}` : name;
+}
+
+export const diagnosis: Diagnosis<GeminiConfiguration> = {
+  runtime,
+  rules,
+  strays,
+  whenInvalid: "cannot start it",
+  whenUnset: (place) => ({
+    effect: isExpandedTwice(place) ? "puts nothing in its place" : "passes the reference on as text",
+  }),
+  triesBothTransports: ({ raw }) => isTable(raw) && !!raw.url && !raw.httpUrl && raw.type === undefined,
+  toolNaming: { spell },
+  mentions: ({ configuration }) =>
+    configuration.settings.flatMap(({ scope, file, data }) =>
+      ["allowed", "excluded"].flatMap((key) =>
+        stringsAt(data, ["mcp", key]).map((name, index) => ({
+          scope,
+          file,
+          name,
+          path: ["mcp", key, String(index)],
+        })),
+      ),
+    ),
+  approvals: (entry, { configuration }) => [
+    ...(valueAt(entry.raw, ["trust"]) === true ? [placeOf(entry, "trust")] : []),
+    ...configuration.settings
+      .filter(({ data }) => stringsAt(data, ["mcp", "allowed"]).includes(entry.name))
+      .map(({ scope, file }) => ({ scope, file, path: ["mcp", "allowed"] })),
+  ],
+};

@@ -1,0 +1,126 @@
+import { isTable, tableAt, valueAt } from "../../model/json.ts";
+import { labelOf, templatesOf } from "../../model/server.ts";
+import { isVariable, plainText } from "../../model/template.ts";
+import type { Rule, Setting } from "../diagnosis.ts";
+import { lookUp } from "../environment.ts";
+import { setValue } from "../files.ts";
+import { enablementKey, type GeminiConfiguration } from "./configuration.ts";
+import { DROPPED_ENV_KEY, TITLE } from "./dialect.ts";
+import { parseTwice } from "./text.ts";
+
+export const rules: readonly Rule<Setting<GeminiConfiguration>>[] = [
+  {
+    id: "gemini-dropped-variable",
+    severity: "warning",
+    summary: "An env key that Gemini CLI removes, such as PYTHONPATH or NODE_OPTIONS.",
+    *server(server, { raw }) {
+      if (server.transport !== "stdio") return;
+      const dropped = Object.entries(tableAt(raw, ["env"])).filter(([key]) => DROPPED_ENV_KEY.test(key));
+      const env = new Map(server.env);
+      for (const [key, value] of dropped) env.set(key, parseTwice(String(value)));
+      for (const [key] of dropped) {
+        yield {
+          message: `env.${key} never reaches the server.`,
+          effect: `${TITLE} drops that key.`,
+          hint: "Start the server through `mcpctl run`, which sets it.",
+          path: ["env", key],
+          fix: { server: { ...server, env } },
+        };
+      }
+    },
+  },
+  {
+    id: "gemini-mangled-value",
+    severity: "warning",
+    summary: "A variable's value holds a `$`, which Gemini CLI expands again in env and headers.",
+    *entry({ native, state }, { runtime }) {
+      if (!native || state === "disabled") return;
+      for (const place of templatesOf(native).filter(({ field }) => field === "env" || field === "headers")) {
+        for (const { variable } of place.value.filter(isVariable)) {
+          const value = lookUp(runtime.variables, variable) ?? "";
+          if (plainText(parseTwice(value)) === value) continue;
+          yield {
+            message: `${labelOf(place)} takes ${variable}, whose value holds a "$".`,
+            effect: `${TITLE} expands the value once more, and the server gets only part of it.`,
+            hint: `Store it with \`mcpctl secret set ${variable}\`, and add the server with \${secret:${variable}}.`,
+            path: [place.field, place.key ?? ""],
+          };
+        }
+      }
+    },
+  },
+  {
+    id: "gemini-type",
+    severity: "warning",
+    summary: "A `type` that Gemini CLI does not know, or that contradicts the entry.",
+    *entry({ raw, native }) {
+      if (!native || !isTable(raw) || raw.type === undefined || raw.type === native.transport) return;
+      yield {
+        message: '"type" does not name the transport that the entry uses.',
+        effect: `${TITLE} uses ${native.transport} all the same.`,
+        hint: `Set it to "${native.transport}". The types are stdio, http and sse.`,
+        path: ["type"],
+        // With `httpUrl` and "sse", either may be the slip.
+        fix: raw.type === "sse" ? undefined : { raw: { ...raw, type: native.transport } },
+      };
+    },
+  },
+  {
+    id: "gemini-empty-allow-list",
+    severity: "warning",
+    summary: "An empty `mcp.allowed`, which blocks nothing.",
+    *files({ configuration }) {
+      for (const { scope, file, data } of configuration.settings) {
+        const path = ["mcp", "allowed"];
+        const allowed = valueAt(data, path);
+        if (!Array.isArray(allowed) || allowed.length > 0) continue;
+        yield {
+          scope,
+          file,
+          path,
+          message: "mcp.allowed is empty.",
+          effect: `${TITLE} lists every server as blocked, yet starts them all.`,
+          hint: "Remove it. To stop a server, run `mcpctl disable` with its name.",
+        };
+      }
+    },
+  },
+  {
+    id: "gemini-switch-key",
+    severity: "warning",
+    summary: "A server is turned off under a key that is not in lower case.",
+    *files({ configuration: { enablement } }) {
+      const { scope, file, data } = enablement;
+      for (const [key, value] of Object.entries(data)) {
+        const wanted = enablementKey(key);
+        if (Object.hasOwn(data, wanted) || valueAt(value, ["enabled"]) !== false) continue;
+        yield {
+          scope,
+          file,
+          path: [key],
+          message: `"${key}" is turned off under a key that is not in lower case.`,
+          effect: `${TITLE} still starts the server.`,
+          hint: `Write the key as "${wanted}".`,
+          fix: { edits: [setValue(file, [wanted], value), setValue(file, [key], undefined)] },
+        };
+      }
+    },
+  },
+  {
+    id: "gemini-subdirectory",
+    severity: "info",
+    summary: "Gemini CLI reads a project's servers only when it starts in the project's root.",
+    *files({ context: { host, root }, configuration }) {
+      const source = configuration.sources.find(({ scope }) => scope === "project");
+      if (!source || host.cwd === root || Object.keys(source.servers).length === 0) return;
+      yield {
+        scope: source.scope,
+        file: source.file,
+        path: source.key,
+        message: "This directory is below the project's root.",
+        effect: `${TITLE}, started here, sees none of the project's servers.`,
+        hint: "Start it in the root.",
+      };
+    },
+  },
+];

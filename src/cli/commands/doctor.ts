@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import { examine, type Focus, type Report } from "../../doctor/examine.ts";
+import { type Finding, isFixable } from "../../doctor/finding.ts";
+import { UserError } from "../../model/errors.ts";
+import { nearest, requireEntries } from "../../workspace/lookup.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import { probing } from "../doctor-probing.ts";
+import { findingJson, reportLines } from "../doctor-report.ts";
+import {
+  collectList,
+  type SelectionOptions,
+  selectionOf,
+  type WriteOptions,
+  withExamples,
+  withSelection,
+  withWriting,
+} from "../options.ts";
+import { EXIT, type Session } from "../session.ts";
+
+interface Options extends SelectionOptions, WriteOptions {
+  readonly offline?: boolean;
+  readonly fix?: boolean;
+  readonly strict?: boolean;
+  readonly ignore?: string[];
+}
+
+async function checkRuleIds(ids: readonly string[]): Promise<void> {
+  const { allRules } = await import("../../doctor/catalogue.ts");
+  const known = (await allRules()).map(({ id }) => id);
+  const unknown = ids.find((id) => !known.includes(id));
+  if (unknown === undefined) return;
+  const similar = nearest(unknown, known);
+  throw new UserError(`there is no rule "${unknown}"`, similar && `Did you mean "${similar}"?`);
+}
+
+async function doctor(session: Session, names: string[], options: Options): Promise<void> {
+  const { host, terminal } = session;
+  const focus: Focus = { ...selectionOf(options), names: names.length > 0 ? [...new Set(names)] : undefined };
+  const live = options.offline ? undefined : probing(session, options);
+  const isWanted = ({ rule }: Finding): boolean => !options.ignore?.includes(rule);
+  if (options.ignore) await checkRuleIds(options.ignore);
+
+  const look = async (): Promise<Report> => {
+    const workspace = new Workspace(host);
+    const report = await examine(workspace, focus, live);
+    // A name may stand in a broken file, or where no agent reads it, and then the findings say so.
+    const explains = (name: string, { server, rule }: Finding): boolean =>
+      server === name || rule === "file-unreadable";
+    for (const name of names) {
+      if (!report.findings.some((finding) => explains(name, finding))) requireEntries(workspace, name, focus);
+    }
+    return { ...report, findings: report.findings.filter(isWanted) };
+  };
+
+  let report = await look();
+  let fixes: object = options.fix ? { changes: [], conflicts: [], skipped: [] } : {};
+  if (options.fix && report.findings.some(isFixable)) {
+    const { fix } = await import("../doctor-fix.ts");
+    const done = await fix(session, options, focus, isWanted, report.findings);
+    fixes = done.json;
+    if (done.hasWritten) report = await look();
+  }
+
+  if (options.json) terminal.json({ findings: report.findings.map(findingJson), ...fixes });
+  else terminal.print(reportLines(session, report));
+  const fails = ({ severity }: Finding): boolean =>
+    severity === "error" || (severity === "warning" && !!options.strict);
+  if (report.findings.some(fails)) session.exitWith(EXIT.attention);
+}
+
+export function define(command: Command, session: Session): void {
+  withWriting(
+    withSelection(command)
+      .description("find out why a server does not work, and repair it")
+      .argument("[names...]", "check only these servers")
+      .option("--offline", "read the files only; start and contact nothing")
+      .option("--strict", "exit 1 on warnings too")
+      .option("--ignore <rules>", "leave out these rules' findings", collectList)
+      .option("--fix", "repair what has one right answer"),
+  ).action((names: string[], options: Options) => doctor(session, names, options));
+  withExamples(command, "mcpctl doctor", "mcpctl doctor files --fix", "mcpctl doctor --offline --strict");
+}

@@ -1,0 +1,97 @@
+import { type Command, Option } from "commander";
+import type { FilterChange, ToolList } from "../../doctor/tools.ts";
+import { planUpdate } from "../../manage/update.ts";
+import { UserError } from "../../model/errors.ts";
+import type { Server } from "../../model/server.ts";
+import type { WritePolicy } from "../../workspace/draft.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import { carryOut } from "../carry-out.ts";
+import { probing } from "../doctor-probing.ts";
+import { toolListJson, toolListLines } from "../doctor-tool-list.ts";
+import {
+  collectList,
+  type SelectionOptions,
+  selectionOf,
+  type WriteOptions,
+  withExamples,
+  withSelection,
+  withWriting,
+} from "../options.ts";
+import { PROMPT_CONTEXT } from "../prompts.ts";
+import { EXIT, type Session } from "../session.ts";
+import { printable } from "../terminal.ts";
+
+interface Options extends SelectionOptions, WriteOptions, WritePolicy, FilterChange {
+  readonly pick?: boolean;
+}
+
+async function pick({ tools }: ToolList): Promise<string[]> {
+  const { checkbox } = await import("@inquirer/prompts");
+  const choices = tools.map(({ name, tokens, hiddenIn }) => ({
+    value: name,
+    name: `${printable(name)} (${tokens} tokens)`,
+    short: printable(name),
+    checked: hiddenIn.length === 0,
+  }));
+  return checkbox({ message: "Tools to offer", choices, pageSize: 15, loop: false }, PROMPT_CONTEXT);
+}
+
+async function tools(session: Session, name: string, options: Options): Promise<void> {
+  const { terminal, host } = session;
+  const { include, exclude, reset } = options;
+  if (options.pick && (!terminal.isInteractive || options.json))
+    throw new UserError("--pick needs a terminal", "Use --include or --exclude.");
+  if (include?.some((tool) => tool.includes("*")))
+    throw new UserError("--include takes exact names", "Only --exclude takes patterns.");
+
+  const { checkToolNames, listTools, withChoice, withFilter } = await import("../../doctor/tools.ts");
+  const selection = selectionOf(options);
+  const list = (): Promise<ToolList | UserError> =>
+    listTools(new Workspace(host), name, selection, probing(session, options));
+  const update = async (change: (server: Server) => Server): Promise<void> => {
+    await carryOut(session, options, {
+      title: `tools ${name}`,
+      plan: (workspace) => planUpdate(workspace, name, { ...options, ...selection }, change),
+    });
+  };
+
+  if (include || exclude || reset) {
+    const named = [...(include ?? []), ...(exclude ?? [])];
+    const known = named.length > 0 ? await list() : undefined;
+    if (known instanceof UserError) terminal.warn([[`The names are unchecked: ${known.message}`]]);
+    else if (known) checkToolNames(known, named);
+    return update((server) => withFilter(server, options));
+  }
+  const listed = await list();
+  if (listed instanceof UserError) {
+    session.report(listed);
+    if (options.json) terminal.json({ error: { message: listed.message, hint: listed.hint } });
+    session.exitWith(EXIT.attention);
+  } else if (options.pick && listed.tools.length > 0) {
+    const [all, chosen] = [listed.tools.map((tool) => tool.name), await pick(listed)];
+    await update((server) => withChoice(server, all, chosen));
+  } else if (options.json) {
+    terminal.json(toolListJson(name, listed));
+  } else {
+    terminal.print(await toolListLines(session, listed));
+  }
+}
+
+export function define(command: Command, session: Session): void {
+  withWriting(
+    withSelection(command)
+      .description("list a server's tools with their cost, or filter them")
+      .argument("<name>")
+      .option("--include <tools>", "offer only these; repeat or use commas", collectList)
+      .option("--exclude <tools>", "hide these too; * matches any text", collectList)
+      .option("--reset", "drop the present filter first")
+      .addOption(new Option("--pick", "choose from a checklist").conflicts(["include", "exclude", "reset"]))
+      .option("--native-only", "skip an agent that would need the launcher"),
+  ).action((name: string, options: Options) => tools(session, name, options));
+  withExamples(
+    command,
+    "mcpctl tools files",
+    "mcpctl tools files --exclude delete,move",
+    "mcpctl tools files --pick",
+  );
+}

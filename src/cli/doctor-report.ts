@@ -1,0 +1,117 @@
+import type { Severity } from "../agents/diagnosis.ts";
+import type { Report } from "../doctor/examine.ts";
+import { type Finding, isFixable, SEVERITIES } from "../doctor/finding.ts";
+import { count, listOf } from "../model/words.ts";
+import type { Session } from "./session.ts";
+import { type Line, type Span, type Style, styled } from "./terminal.ts";
+
+const STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "cyan" };
+const INDENT = " ".repeat(4);
+
+type Group = [Finding, ...Finding[]];
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = JSON.stringify([keyOf(item)]);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+export function findingJson(finding: Finding): object {
+  const { rule, severity, agent, scope, server, file, line, message, effect, hint, output } = finding;
+  return {
+    rule,
+    severity,
+    agent: agent.id,
+    scope,
+    server: server ?? null,
+    file,
+    line: line ?? null,
+    message: effect ? `${message} ${effect}` : message,
+    hint,
+    output: output?.length ? output : undefined,
+    fixable: isFixable(finding),
+  };
+}
+
+/** Breaks lines at spaces on a terminal. In a pipe they stay whole, for grep. */
+function paragraph(session: Session, text: string, lead: Span = "", style?: Style): Line[] {
+  const hanging = " ".repeat(typeof lead === "string" ? lead.length : lead.text.length);
+  const width = Math.max(session.terminal.columns - INDENT.length - hanging.length, 20);
+  const short = shortened(session, text);
+  const rows = process.stdout.isTTY
+    ? short.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "gs"))
+    : [short];
+  return (rows ?? []).map((row, index) => [
+    INDENT,
+    index === 0 ? lead : hanging,
+    style ? styled(style, row) : row,
+  ]);
+}
+
+/** The files that a sentence mentions, as the user would type them. */
+function shortened(session: Session, text: string): string {
+  return text.replace(/(?<= (?:in|or) )\/\S*\.(?:json|toml|env)\b/g, (path) => session.shorten(path));
+}
+
+function itemLines(session: Session, group: Group, showsLines: boolean): Line[] {
+  const [{ severity, rule, message, output = [] }] = group;
+  const placeOf = ({ file, line }: Finding): string =>
+    session.place({ file, line: showsLines ? line : undefined });
+  const distinct = (texts: readonly (string | undefined)[]): string[] =>
+    [...new Set(texts)].filter((text) => text !== undefined);
+  return [
+    [
+      "  ",
+      styled(STYLES[severity], severity),
+      " ",
+      styled("dim", rule),
+      group.some(isFixable) ? styled("green", " (fixable)") : "",
+    ],
+    ...paragraph(session, [message, ...distinct(group.map(({ effect }) => effect))].join(" ")),
+    ...output.map((text): Line => [INDENT, styled("dim", "| "), text]),
+    ...paragraph(session, distinct(group.map(placeOf)).join(", "), styled("dim", "at:  "), "dim"),
+    ...distinct(group.map(({ hint }) => hint)).flatMap((hint) =>
+      paragraph(session, hint, styled("dim", "fix: ")),
+    ),
+  ];
+}
+
+function summary({ findings, servers, answered }: Report, items: readonly Group[]): string {
+  const tally = SEVERITIES.filter((severity) => severity !== "info")
+    .map((severity) => [items.filter(([first]) => first.severity === severity).length, severity] as const)
+    .filter(([amount]) => amount > 0)
+    .map(([amount, severity]) => count(amount, severity));
+  if (servers === 0 && findings.length === 0) return "No servers. Add one with `mcpctl add`.";
+  const checked = `${count(servers, "server")} checked${answered > 0 ? `, ${answered} answered` : ""}`;
+  const fixable = items.filter((group) => group.some(isFixable)).length;
+  const offer = fixable > 0 ? ` \`mcpctl doctor --fix\` repairs ${fixable}.` : "";
+  return `${checked}: ${tally.length > 0 ? listOf(tally) : "no problems"}.${offer}`;
+}
+
+/** Findings by server, worst first. One cause in several agents is one item, as is a note on many servers. */
+export function reportLines(session: Session, report: Report): Line[] {
+  const causes = groupBy(report.findings, ({ rule, server, message, file }) => [
+    rule,
+    server ?? file,
+    message,
+  ]);
+  const items = groupBy(causes, ([{ severity, rule, server, message, hint, file }]) => [
+    rule,
+    message,
+    severity === "info" && server !== undefined ? [hint] : (server ?? file),
+  ]).map((groups) => groups.flat() as Group);
+  const namesOf = (group: Group): string[] => [
+    ...new Set(group.map(({ server, file }) => server ?? session.shorten(file))),
+  ];
+  const sections = groupBy(items, namesOf).flatMap((section): Line[] => [
+    [styled("bold", listOf(namesOf(section[0])))],
+    ...section.flatMap((group) => itemLines(session, group, namesOf(group).length === 1)),
+    [],
+  ]);
+  return [...sections, [summary(report, items)]];
+}

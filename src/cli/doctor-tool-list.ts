@@ -1,0 +1,73 @@
+import type { Listing } from "../doctor/probe/result.ts";
+import type { ToolList } from "../doctor/tools.ts";
+import { count, listOf } from "../model/words.ts";
+import type { Session } from "./session.ts";
+import { table } from "./table.ts";
+import { type Line, styled } from "./terminal.ts";
+
+function tokensIn({ tools }: ToolList, agent?: string): number {
+  return tools.reduce(
+    (sum, { tokens, hiddenIn }) => (hiddenIn.includes(agent ?? "") ? sum : sum + tokens),
+    0,
+  );
+}
+
+function firstLine(description = ""): string {
+  return description.trim().split("\n")[0] ?? "";
+}
+
+function itemsOf(listing?: Listing): { name: string; description?: string }[] {
+  return (listing?.items ?? []).map(({ name, description }) => ({ name, description }));
+}
+
+export function toolListJson(name: string, list: ToolList): object {
+  return {
+    name,
+    tools: list.tools,
+    prompts: itemsOf(list.prompts),
+    resources: itemsOf(list.resources),
+    tokens: {
+      total: tokensIn(list),
+      ...Object.fromEntries(list.agents.map((id) => [id, tokensIn(list, id)])),
+    },
+  };
+}
+
+async function listingLines({ terminal }: Session, title: string, listing?: Listing): Promise<Line[]> {
+  if (!listing || (listing.items.length === 0 && !listing.incomplete)) return [];
+  const rows = listing.items.map(
+    ({ name, description }): Line => [name, styled("dim", firstLine(description))],
+  );
+  return [
+    [],
+    ...(await table([[styled("dim", title)], ...rows], terminal.columns, [1, 0])),
+    ...(listing.incomplete ? [[styled("yellow", `The list stops early: ${listing.incomplete}`)]] : []),
+  ];
+}
+
+export async function toolListLines(session: Session, list: ToolList): Promise<Line[]> {
+  const { tools, agents } = list;
+  const filtering = agents.filter((id) => tools.some(({ hiddenIn }) => hiddenIn.includes(id)));
+  const titles = ["TOOL", "TOKENS", ...(filtering.length > 0 ? ["HIDDEN IN"] : []), "DESCRIPTION"];
+  const rows = tools.map(({ name, tokens, hiddenIn, description }): Line => {
+    const where = hiddenIn.length > 1 && hiddenIn.length === agents.length ? "all" : hiddenIn.join(",");
+    return [
+      hiddenIn.length === agents.length ? styled("dim", name) : styled("bold", name),
+      String(tokens).padStart(6),
+      ...(filtering.length > 0 ? [styled("yellow", where)] : []),
+      styled("dim", firstLine(description)),
+    ];
+  });
+  const filtered = listOf(filtering.map((id) => `${tokensIn(list, id)} in ${id}`));
+  const heading = titles.map((title) => styled("dim", title));
+  return [
+    ...(rows.length > 0
+      ? await table([heading, ...rows], session.terminal.columns, [titles.length - 1])
+      : []),
+    [
+      `${count(tools.length, "tool")}, about ${tokensIn(list)} tokens${filtered && `; filtered, ${filtered}`}.`,
+    ],
+    ...(await listingLines(session, "PROMPT", list.prompts)),
+    ...(await listingLines(session, "RESOURCE", list.resources)),
+  ];
+}

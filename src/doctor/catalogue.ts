@@ -1,0 +1,13 @@
+import type { RuleInfo } from "../agents/diagnosis.ts";
+import { AGENTS } from "../agents/index.ts";
+import { DRIFT } from "./drift.ts";
+import { COMMON_RULES } from "./examine.ts";
+import { LIVE_RULES } from "./live.ts";
+import { SECRET_UNSET } from "./secrets.ts";
+
+export async function allRules(): Promise<RuleInfo[]> {
+  const own = await Promise.all(
+    AGENTS.map(async (agent) => (await agent.diagnosis?.())?.diagnosis.rules ?? []),
+  );
+  return [...COMMON_RULES, SECRET_UNSET, DRIFT, ...own.flat(), ...LIVE_RULES];
+}

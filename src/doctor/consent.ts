@@ -1,0 +1,69 @@
+import { type Entry, isOff } from "../agents/agent.ts";
+import { toLauncherEntry } from "../model/launcher-entry.ts";
+import { referencesOf, type Scope, type Server } from "../model/server.ts";
+import { isVariable } from "../model/template.ts";
+import { absoluteProgram } from "../system/programs.ts";
+import { launchFingerprint } from "../workspace/base.ts";
+import { serverToStart, type View } from "./view.ts";
+
+/** Shows the user a server that no agent would start yet, and tells whether they want it started. */
+export type Ask = (name: string, server: Server) => Promise<boolean>;
+
+export interface Refusal {
+  /** Completes "Not probed: …". */
+  readonly reason: string;
+  readonly hint: string;
+}
+
+const UNTRUSTED: Refusal = {
+  reason: "no agent would start it yet, and you did not add it with mcpctl here",
+  hint: "Read the entry, then run `mcpctl trust`, or run this on a terminal to be asked.",
+};
+
+/** The entry's own server and nothing else: no other layer, launcher path or extra variable of its file. */
+function alone(server: Server, { launcher }: Entry, { agent, context }: View): Server {
+  if (!launcher) return server;
+  return toLauncherEntry(server, {
+    program: absoluteProgram(context.host),
+    forwardVariables: agent.dialect.forwardsVariables,
+    filtersIncluded: false,
+    filtersExcluded: () => false,
+  });
+}
+
+/** Decides what may be started. A fresh clone is a stranger's code. */
+export class Consent {
+  private readonly answers = new Map<string, boolean>();
+
+  constructor(private readonly ask?: Ask) {}
+
+  /** What to start in the agent's place, or why nothing. Undefined for an entry that starts nothing. */
+  async toStart(entry: Entry, view: View): Promise<Server | Refusal | undefined> {
+    const { name, server, native, state, source, bound } = entry;
+    if (!server || !serverToStart(entry)) return undefined;
+    if (bound) {
+      return {
+        reason: `only ${view.agent.title} can start it, because ${bound}`,
+        hint: "Check it in the agent.",
+      };
+    }
+    if (state === "active") return native;
+
+    const { context, runtime, trustedRuntime } = view;
+    if (context.entries(name).some((other) => other.source.scope === source.scope && isOff(other))) {
+      return { reason: "it is turned off in another agent", hint: "Turn it on there, or trust it here." };
+    }
+    const fingerprint = launchFingerprint(server);
+    const isAdded = source.writable && context.base(source.scope as Scope).recall(name).added === fingerprint;
+    const waiting = referencesOf(server)
+      .filter(isVariable)
+      .find(({ variable }) => runtime.variables[variable] !== trustedRuntime.variables[variable]);
+    if (waiting) {
+      const reason = `${waiting.variable} comes from a file that is loaded only in a trusted folder`;
+      return isAdded ? { reason, hint: "Run `mcpctl trust`." } : UNTRUSTED;
+    }
+    if (!isAdded && !this.answers.has(fingerprint))
+      this.answers.set(fingerprint, (await this.ask?.(name, server)) ?? false);
+    return isAdded || this.answers.get(fingerprint) ? alone(server, entry, view) : UNTRUSTED;
+  }
+}

@@ -1,0 +1,76 @@
+import type { Agent } from "../agents/agent.ts";
+import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
+import type { Scope } from "../model/server.ts";
+import { listOf } from "../model/words.ts";
+import { findDrift, type SyncOptions } from "../sync/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { entryFinding, type Finding } from "./finding.ts";
+import type { View } from "./view.ts";
+
+export const DRIFT: RuleInfo = {
+  id: "drift",
+  severity: "warning",
+  summary: "The agents' copies of a server differ. Information if an agent has no servers in that scope yet.",
+};
+
+export function driftFindings(workspace: Workspace, views: readonly View[], options: SyncOptions): Finding[] {
+  if (options.scope === "local" || (options.scope === "project" && !workspace.root)) return [];
+  const { changes, conflicts, deletions, skipped } = findDrift(workspace, options);
+  const viewOf = (id: string): View | undefined => views.find(({ agent }) => agent.id === id);
+  const titles = (agents: readonly Agent[]): string => listOf(agents.map(({ title }) => title));
+
+  /** The finding stands at the entry of the agent in question or, where it has none, at another's. */
+  const at = ({ name, scope }: { name: string; scope: Scope }, id: string, fault: Fault): Finding[] => {
+    const holders = views.flatMap((view) => {
+      const entry = workspace.entry(view.agent, scope, name);
+      return entry ? [{ view, entry }] : [];
+    });
+    const holder = holders.find(({ view }) => view.agent.id === id) ?? holders[0];
+    // An invalid copy is the cause, and has its own finding.
+    if (!holder || holders.some(({ entry }) => entry.state === "invalid")) return [];
+    return [entryFinding(DRIFT, holder.view, holder.entry, fault)];
+  };
+
+  return [
+    ...changes.flatMap((change) => {
+      const agent = viewOf(change.agent)?.agent;
+      if (!agent) return [];
+      const isUnused = Object.keys(workspace.source(agent, change.scope).servers).length === 0;
+      return at(change, change.agent, {
+        severity: isUnused ? "info" : "warning",
+        message: "Not the same in every agent.",
+        effect: `${agent.title} ${change.action === "add" ? "has no copy" : "has an older copy"}.`,
+        hint: "Run `mcpctl sync`, or keep a server to some agents with `mcpctl pin`.",
+      });
+    }),
+    ...conflicts.flatMap((conflict) =>
+      conflict.versions
+        .filter(({ agent, entry }) => entry && viewOf(agent))
+        .flatMap(({ agent }) =>
+          at(conflict, agent, {
+            message: `The agents disagree on ${listOf(conflict.fields)}.`,
+            hint: conflict.hint,
+          }),
+        ),
+    ),
+    ...deletions.flatMap((deletion) =>
+      deletion.heldBy.flatMap(({ id }) =>
+        at(deletion, id, {
+          message: `It was deleted from ${titles(deletion.deletedFrom)} only.`,
+          hint: "Run `mcpctl sync --prune`, or keep it where it is with `mcpctl pin`.",
+        }),
+      ),
+    ),
+    ...skipped
+      .filter(
+        ({ isExpected, agent, reason }) => !isExpected && viewOf(agent) && !reason.includes("literal secret"),
+      )
+      .flatMap((skip) =>
+        at(skip, skip.agent, {
+          severity: "info",
+          message: `Sync skips it for ${viewOf(skip.agent)?.agent.title}: ${skip.reason}.`,
+          hint: "Remove the obstacle, or keep the server to some agents with `mcpctl pin`.",
+        }),
+      ),
+  ];
+}

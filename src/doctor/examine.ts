@@ -1,0 +1,136 @@
+import type { Entry } from "../agents/agent.ts";
+import type { Rule } from "../agents/diagnosis.ts";
+import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+import { driftFindings } from "./drift.ts";
+import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
+import { COMMAND_RULES } from "./rules/commands.ts";
+import { ENTRY_RULES } from "./rules/entries.ts";
+import { FILE_RULES } from "./rules/files.ts";
+import { FILTER_RULES } from "./rules/filters.ts";
+import { IGNORED_FIELD } from "./rules/ignored-fields.ts";
+import { REFERENCE_RULES } from "./rules/references.ts";
+import { SCOPE_RULES } from "./rules/scopes.ts";
+import { SECRET_LITERAL, unsetSecrets } from "./secrets.ts";
+import type { Trial, TrialOptions } from "./trials.ts";
+import { serverToStart, subjectsOf, type View, viewsOf } from "./view.ts";
+
+export const COMMON_RULES: readonly Rule<View>[] = [
+  ...FILE_RULES,
+  ...ENTRY_RULES,
+  IGNORED_FIELD,
+  ...COMMAND_RULES,
+  ...REFERENCE_RULES,
+  SECRET_LITERAL,
+  ...FILTER_RULES,
+  ...SCOPE_RULES,
+];
+
+export interface Focus extends Selection {
+  /** Findings about whole files are kept, since they concern these servers too. */
+  readonly names?: readonly string[];
+}
+
+export interface Report {
+  /** Worst first. */
+  readonly findings: readonly Finding[];
+  readonly servers: number;
+  /** How many of them answered a probe. */
+  readonly answered: number;
+}
+
+function rulesOf({ diagnosis }: View): readonly Rule<View>[] {
+  return [...COMMON_RULES, ...(diagnosis.rules ?? [])];
+}
+
+/** What the rules find in the files alone. */
+export function applyRules(views: readonly View[], { scope, names }: Focus): Finding[] {
+  const inFiles = views.flatMap((view) =>
+    rulesOf(view).flatMap((rule) =>
+      Array.from(rule.files?.(view) ?? [], (fault) => fileFinding(rule, view, fault)),
+    ),
+  );
+  const inEntries = subjectsOf(views, scope, names).flatMap(([view, entry]) => {
+    const server = serverToStart(entry);
+    return rulesOf(view).flatMap((rule) =>
+      [...(rule.entry?.(entry, view) ?? []), ...((server && rule.server?.(server, entry, view)) ?? [])].map(
+        (fault) => entryFinding(rule, view, entry, fault),
+      ),
+    );
+  });
+  const isWanted = (finding: Finding): boolean =>
+    (!scope || finding.scope === scope) &&
+    (finding.server === undefined || (names?.includes(finding.server) ?? true));
+  return [...inFiles.filter(isWanted), ...inEntries];
+}
+
+/** Warnings that are the likely cause when the probe of their entry fails. */
+function explains({ rule, message }: Finding, failure: Finding): boolean {
+  if (failure.rule === "credentials-rejected" || failure.rule === "login-needed")
+    return rule === "variable-unset" || rule === "reference-literal" || rule === "gemini-mangled-value";
+  if (failure.rule === "server-timeout") return rule === "timeout-unit";
+  if (failure.rule !== "server-crashed" || (rule !== "variable-unset" && rule !== "reference-literal"))
+    return false;
+  const said = new Set(failure.output?.join(" ").match(/\w+/g));
+  return message.match(/[A-Z][A-Z0-9_]{2,}/g)?.some((name) => said.has(name)) ?? false;
+}
+
+/** One finding for one cause: a probe's failure joins the finding that explains it. */
+function reconcile(known: readonly Finding[], live: readonly Finding[], trials: readonly Trial[]): Finding[] {
+  const failures = new Map<Entry | undefined, Finding>(
+    live
+      .filter(({ severity, rule }) => severity === "error" || rule === "login-needed")
+      .map((f) => [f.entry, f]),
+  );
+  // The server's answer settles what its URL only suggests.
+  const settled = new Set(
+    trials.filter(({ result }) => result.ok || result.kind === "wrong-transport").map(({ entry }) => entry),
+  );
+  const explained = new Set<Finding>();
+  const merged = known.flatMap((finding): Finding[] => {
+    if (finding.rule === "sse-url" && finding.entry && settled.has(finding.entry)) return [];
+    const failure = failures.get(finding.entry);
+    if (!failure || !explains(finding, failure)) return [finding];
+    explained.add(failure);
+    return [{ ...finding, severity: "error", output: [failure.message, ...(failure.output ?? [])] }];
+  });
+  return [...merged, ...live.filter((finding) => !explained.has(finding))];
+}
+
+function withoutConsequences(findings: readonly Finding[]): Finding[] {
+  const causes = findings.filter(({ rule }) => rule.startsWith("file-") || rule === "entry-invalid");
+  const agents = new Set(causes.map(({ agent }) => agent));
+  return findings.filter(({ rule, agent }) => rule !== "not-loaded" || !agents.has(agent));
+}
+
+/** Runs every rule and, with `live`, starts the servers that the rules do not already condemn. */
+export async function examine(workspace: Workspace, focus: Focus, live?: TrialOptions): Promise<Report> {
+  const views = await viewsOf(workspace, focus.agents ?? USUAL_AGENTS);
+  const subjects = subjectsOf(views, focus.scope, focus.names);
+  let findings = withoutConsequences([
+    ...applyRules(views, focus),
+    ...(await unsetSecrets(workspace.host, subjects)),
+    ...driftFindings(workspace, views, focus),
+  ]);
+  let trials: readonly Trial[] = [];
+  if (live) {
+    const condemned = new Set(
+      findings.filter(({ severity }) => severity === "error").map(({ entry }) => entry),
+    );
+    const [{ tryServers }, { liveFindings }] = await Promise.all([
+      import("./trials.ts"),
+      import("./live.ts"),
+    ]);
+    const outcome = await tryServers(
+      subjects.filter(([, entry]) => !condemned.has(entry)),
+      live,
+    );
+    trials = outcome.trials;
+    findings = reconcile(findings, liveFindings(trials, outcome.untried), trials);
+  }
+  const count = (entries: readonly Entry[]): number => new Set(entries.map(({ name }) => name)).size;
+  return {
+    findings: findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    servers: count(subjects.map(([, entry]) => entry)),
+    answered: count(trials.filter(({ result }) => result.ok).map(({ entry }) => entry)),
+  };
+}

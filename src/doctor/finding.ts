@@ -1,0 +1,91 @@
+import type { Agent, Entry, Source } from "../agents/agent.ts";
+import type { Fault, FileFault, RuleInfo, Severity } from "../agents/diagnosis.ts";
+import { lineOf } from "../documents/locate.ts";
+import { literalSecretsOf } from "../model/describe.ts";
+import { isTable, type Path, type Value, valueAt } from "../model/json.ts";
+import { maskSecrets, secretsIn } from "../model/secrets.ts";
+import type { LabelledTemplate } from "../model/server.ts";
+import { isSecret } from "../model/template.ts";
+import type { View } from "./view.ts";
+
+export interface Finding extends Fault {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly agent: Agent;
+  readonly scope: Source["scope"];
+  readonly server?: string;
+  readonly file: string;
+  readonly line?: number;
+  readonly entry?: Entry;
+}
+
+export const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
+
+/** Some fields hold the name of a secret's variable, under a key that would suit the secret itself. */
+export function secretsUnder(value: Value, key?: string): string[] {
+  return secretsIn(value, key).filter((secret) => !/^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*$/.test(secret));
+}
+
+/** What no message about an entry may show. */
+export function secretsOf({ server, raw }: Entry): string[] {
+  return [...(server ? literalSecretsOf(server) : []).map(({ secret }) => secret), ...secretsUnder(raw)];
+}
+
+export function entryFinding(rule: RuleInfo, { agent }: View, entry: Entry, fault: Fault): Finding {
+  const { name, source } = entry;
+  return {
+    ...fault,
+    rule: rule.id,
+    severity: fault.severity ?? rule.severity,
+    message: maskSecrets(fault.message, secretsOf(entry)),
+    agent,
+    scope: source.scope,
+    server: name,
+    file: source.file.path,
+    line: source.document && lineOf(source.document, [...source.key, name, ...(fault.path ?? [])]),
+    entry,
+  };
+}
+
+export function fileFinding(rule: RuleInfo, { agent, context }: View, fault: FileFault): Finding {
+  const document = fault.path.length > 0 ? context.snapshot.read(fault.file) : undefined;
+  return {
+    ...fault,
+    rule: rule.id,
+    severity: fault.severity ?? rule.severity,
+    agent,
+    file: fault.file.path,
+    line: fault.line ?? (document && lineOf(document, fault.path)),
+  };
+}
+
+function search(value: Value, matches: (key: string, value: Value) => boolean): Path | undefined {
+  if (!isTable(value) && !Array.isArray(value)) return undefined;
+  for (const [key, item] of Object.entries(value)) {
+    const rest = matches(key, item) ? [] : search(item, matches);
+    if (rest) return [key, ...rest];
+  }
+  return undefined;
+}
+
+/** Where an entry holds a value of its server, in whichever dialect and through the launcher too. */
+export function pathTo({ raw, launcher }: Entry, { field, key, value }: LabelledTemplate): Path | undefined {
+  const direct = key === undefined ? [field] : [field, key];
+  const holder = valueAt(raw, field === "args" ? [field] : direct);
+  if (!launcher && holder !== undefined) return direct;
+  const words = value.map((part) =>
+    typeof part === "string" ? part : isSecret(part) ? part.secret : part.variable,
+  );
+  const holds = (item: Value): boolean => typeof item === "string" && item.includes(words.at(-1) ?? "");
+  const isNamed = (name: string, item: Value): boolean => field !== "args" && (name === key || item === key);
+  return search(raw, isNamed) ?? search(raw, (_name, item) => holds(item));
+}
+
+/** A message of mcpctl's or a parser's, as a sentence. */
+export function sentence(text: string): string {
+  return text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/(?<![.?])$/, ".");
+}
+
+export function isFixable({ fix, scope, entry }: Finding): boolean {
+  return !!fix && scope !== "managed" && (!entry || (entry.source.writable && !entry.source.error));
+}

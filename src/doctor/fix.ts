@@ -1,0 +1,102 @@
+import type { Entry } from "../agents/agent.ts";
+import { setEntry } from "../agents/files.ts";
+import { sameValue } from "../model/json.ts";
+import type { Scope } from "../model/server.ts";
+import type { Change } from "../store/plan.ts";
+import { Draft, type Target } from "../workspace/draft.ts";
+import type { Outcome } from "../workspace/outcome.ts";
+import { USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+import { applyRules, type Focus } from "./examine.ts";
+import { type Finding, isFixable } from "./finding.ts";
+import { moveSecrets } from "./move-secrets.ts";
+import { SECRET_LITERAL } from "./secrets.ts";
+import { viewsOf } from "./view.ts";
+
+/** An entry gets one fix a round, worked out from what the round before left. */
+const MAX_ROUNDS = 40;
+
+export interface FixOutcome extends Outcome {
+  /** To be stored before the files are written. */
+  readonly secrets: ReadonlyMap<string, string>;
+}
+
+function targetOf({ agent, scope, server = "(file)" }: Finding): Target {
+  return { agent, scope: scope as Scope, name: server };
+}
+
+function keyOf({ agent, scope, name }: Pick<Change, "scope" | "name"> & { agent: string }): string {
+  return JSON.stringify([agent, scope, name]);
+}
+
+function applyRound(draft: Draft, findings: readonly Finding[]): void {
+  for (const finding of findings) {
+    const { fix: { edits = [], raw } = {}, entry } = finding;
+    draft.change(targetOf(finding), "fix", [...edits, ...(raw && entry ? [setEntry(entry, raw)] : [])]);
+  }
+  draft.advance();
+  for (const finding of findings) {
+    if (finding.fix?.server) draft.put(targetOf(finding), finding.fix.server, { refresh: true });
+  }
+  draft.advance();
+}
+
+/** One change for each entry, without the values that it passed through, which may hold a secret. */
+function combined(changes: readonly Change[]): Change[] {
+  const byTarget = new Map<string, Change>();
+  for (const change of changes) {
+    const earlier = byTarget.get(keyOf(change));
+    const replaced = new Set(change.edits.map(placeOf));
+    byTarget.set(keyOf(change), {
+      ...(earlier ?? change),
+      action: "fix",
+      edits: [...(earlier?.edits.filter((edit) => !replaced.has(placeOf(edit))) ?? []), ...change.edits],
+      forgetsOldValues: earlier?.forgetsOldValues || change.forgetsOldValues,
+    });
+  }
+  return [...byTarget.values()];
+}
+
+function placeOf({ file, edit }: Change["edits"][number]): string {
+  return JSON.stringify([file.path, edit.kind === "set" ? edit.path : edit]);
+}
+
+/** Plans every fix. `known` holds the findings of a live run, whose fixes the files alone do not give. */
+export async function planFixes(
+  workspace: Workspace,
+  focus: Focus,
+  isWanted: (finding: Finding) => boolean,
+  known: readonly Finding[],
+): Promise<FixOutcome> {
+  // A fix moves no secret into a file that does not hold it already.
+  const draft = new Draft(workspace, { allowSecrets: true });
+  const isCurrent = (finding: Finding, { raw }: Entry): boolean =>
+    sameValue(workspace.entry(finding.agent, finding.scope as Scope, finding.server ?? "")?.raw, raw);
+  let pending = known.filter(
+    (finding) => isFixable(finding) && finding.entry && isCurrent(finding, finding.entry),
+  );
+  const tried = new Set<string>();
+
+  for (let round = 0; ; round++) {
+    const views = await viewsOf(draft.workspace, focus.agents ?? USUAL_AGENTS);
+    const fixable = [...pending, ...applyRules(views, focus)].filter((f) => isFixable(f) && isWanted(f));
+    const chosen = new Map<string, Finding>();
+    for (const finding of fixable.filter(({ rule }) => rule !== SECRET_LITERAL.id)) {
+      const { agent, file, server, rule, message } = finding;
+      const [slot, attempt] = [
+        [agent.id, file, server],
+        [agent.id, file, server, rule, message],
+      ].map((key) => JSON.stringify(key)) as [string, string];
+      if (chosen.has(slot) || tried.has(attempt)) continue;
+      chosen.set(slot, finding);
+      tried.add(attempt);
+    }
+    if (chosen.size === 0 || round === MAX_ROUNDS) {
+      const leaks = fixable.filter(({ rule }) => rule === SECRET_LITERAL.id);
+      const secrets = await moveSecrets(draft, leaks.map(targetOf));
+      const outcome = draft.finish();
+      return { ...outcome, changes: combined(outcome.changes), secrets };
+    }
+    applyRound(draft, [...chosen.values()]);
+    pending = [];
+  }
+}

@@ -1,0 +1,60 @@
+import type { Entry } from "../agents/agent.ts";
+import type { Runtime } from "../agents/diagnosis.ts";
+import { UserError } from "../model/errors.ts";
+import type { Launch } from "../model/launch.ts";
+import { isLauncherKey, mcpctlInvocation, parseLauncherArguments } from "../model/launcher-entry.ts";
+import type { Server } from "../model/server.ts";
+import { plainText, type Template, template } from "../model/template.ts";
+import { pathsOf } from "../system/directories.ts";
+import type { View } from "./view.ts";
+
+/** What the agent itself starts or contacts for `native`. */
+export function agentLaunch(native: Server, { raw }: Entry, view: View, runtime: Runtime): Launch {
+  const text = (field: string, value: Template): string => runtime.expand({ field, value }, raw) ?? "";
+  const table = (field: string, values: ReadonlyMap<string, Template>): Record<string, string> =>
+    Object.fromEntries(
+      Array.from(values, ([key, value]) => [key, runtime.expand({ field, key, value }, raw)]).filter(
+        ([, value]) => value !== undefined,
+      ),
+    );
+  if (native.transport !== "stdio") {
+    return {
+      transport: native.transport,
+      url: text("url", native.url),
+      headers: table("headers", native.headers),
+    };
+  }
+  return {
+    transport: "stdio",
+    command: text("command", native.command),
+    args: native.args.map((arg) => text("args", arg)),
+    env: { ...runtime.inherited, ...runtime.announced, ...table("env", native.env) } as Record<
+      string,
+      string
+    >,
+    cwd: pathsOf(view.context.host).resolve(view.directory, text("cwd", native.cwd ?? [])),
+  };
+}
+
+/**
+ * What is started in the end. The launcher's part is done in this process, in the environment that the
+ * agent would give it: that shows the tools it hides, and lets its servers share a probe with plain ones.
+ */
+export async function finalLaunch(
+  native: Server,
+  entry: Entry,
+  view: View,
+): Promise<{ launch: Launch; secrets: readonly string[] }> {
+  const launch = agentLaunch(native, entry, view, view.trustedRuntime);
+  const [subcommand = [], ...words] = mcpctlInvocation(native)?.args ?? [];
+  if (launch.transport !== "stdio" || plainText(subcommand) !== "run") return { launch, secrets: [] };
+
+  const settings = Object.entries(launch.env).filter(([key]) => isLauncherKey(key));
+  const inner = parseLauncherArguments(
+    launch.args.slice(launch.args.length - words.length).map((arg) => template(arg)),
+    new Map(settings.map(([key, value]) => [key, template(value)])),
+  );
+  if (typeof inner === "string") throw new UserError(`\`mcpctl run\` cannot start: ${inner}.`);
+  const { resolveLaunch } = await import("../launcher/resolve.ts");
+  return resolveLaunch({ ...view.context.host, env: launch.env, cwd: launch.cwd }, inner);
+}

@@ -1,0 +1,207 @@
+import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
+import { matchesWildcard } from "../model/server.ts";
+import { listOf } from "../model/words.ts";
+import { launchFingerprint } from "../workspace/base.ts";
+import { nearest } from "../workspace/lookup.ts";
+import { entryFinding, type Finding, sentence } from "./finding.ts";
+import type { Failure, FailureKind, Inventory, Output } from "./probe/result.ts";
+import { pathToTool } from "./rules/filters.ts";
+import { launchKey, type Trial, type Untried } from "./trials.ts";
+import { offers } from "./view.ts";
+
+const STDERR_LINES = 8;
+
+const RULES = {
+  "start-failed": ["error", "The system cannot start the command, or the launcher cannot prepare it."],
+  "server-crashed": ["error", "The server exits before it has answered. The end of its stderr is shown."],
+  "variable-withheld": [
+    "error",
+    "The server works in another agent, and needs a variable that this one withholds.",
+  ],
+  "server-timeout": ["error", "The server does not answer within the agent's start-up limit."],
+  "stdout-junk": [
+    "error",
+    "The server prints other text than MCP on stdout. A warning if it works all the same.",
+  ],
+  "protocol-error": ["error", "The server answers with an HTTP error, breaks the protocol, or floods."],
+  "server-unreachable": ["error", "The connection is refused, or the host's name does not resolve."],
+  "tls-failed": ["error", "The TLS handshake fails, or the certificate is not accepted."],
+  "credentials-rejected": ["error", "The server answers 401 or 403, and a login would not help."],
+  "login-needed": ["warning", "The server asks for an OAuth login, and mcpctl has none."],
+  "wrong-transport": [
+    "error",
+    "The URL speaks the other remote transport. Information if the agent tries both.",
+  ],
+  "filter-unknown-tool": ["warning", "A filter names a tool that the server does not have."],
+  "tool-schema": ["warning", "A tool's input schema is invalid."],
+  "tool-name": ["warning", "The agent's name for a tool is too long, or the same as another's."],
+  "not-probed": ["info", "A server was not started, and why."],
+} as const;
+
+type LiveRule = keyof typeof RULES;
+type Verdict = readonly [LiveRule, Fault];
+
+function ruleOf(id: LiveRule): RuleInfo {
+  return { id, severity: RULES[id][0], summary: RULES[id][1] };
+}
+
+export const LIVE_RULES: readonly RuleInfo[] = (Object.keys(RULES) as LiveRule[]).map(ruleOf);
+
+const CHECK_COMMAND = ["start-failed", "Correct the entry."] as const;
+const CHECK_SERVER = ["protocol-error", "Check that the entry names an MCP server, and update it."] as const;
+const CHECK_ADDRESS = ["server-unreachable", "Check the URL, and that the server is running."] as const;
+
+const FAILURES: Readonly<Record<FailureKind, readonly [LiveRule, hint: string]>> = {
+  "command-not-found": CHECK_COMMAND,
+  "cwd-not-found": CHECK_COMMAND,
+  "not-executable": CHECK_COMMAND,
+  invalid: CHECK_COMMAND,
+  crashed: ["server-crashed", "Check its arguments and environment."],
+  junk: ["stdout-junk", "Check its arguments: it may need one to serve MCP on stdio."],
+  timeout: ["server-timeout", "Check that it serves MCP and waits for no input."],
+  flood: CHECK_SERVER,
+  protocol: CHECK_SERVER,
+  http: ["protocol-error", "Check the URL's path, which often ends in /mcp."],
+  refused: CHECK_ADDRESS,
+  dns: CHECK_ADDRESS,
+  tls: ["tls-failed", "Check the URL. For a private authority, name its certificate in NODE_EXTRA_CA_CERTS."],
+  unauthorized: ["credentials-rejected", "Check the token or key in its headers."],
+  "wrong-transport": ["wrong-transport", "Change the entry's transport."],
+};
+
+/** The same launch, in the wider environment of an agent where it works. */
+function withheld({ env, view, entry }: Trial, works: Trial, { stderr }: Output): Fault {
+  const missing = [...works.env.keys()].filter((name) => !env.has(name));
+  const words = new Set(stderr.match(/\w+/g));
+  const named = missing.filter((name) => name.length > 2 && words.has(name));
+  const hint = `Forward it: add the server again with --force and -e '${named[0] ?? "NAME"}=\${${named[0] ?? "NAME"}}'.`;
+  const what = named.length > 0 ? listOf(named) : "a variable";
+  return {
+    message: `It works in ${works.view.agent.title}, which passes on ${what} from this shell.`,
+    effect: `${view.agent.title} withholds ${named.length > 0 || missing.length > 3 ? "that" : listOf(missing)}, and the server fails.`,
+    hint,
+    // To hand a variable to a project's server is for the user to decide, so there is no fix.
+    path: entry.launcher ? undefined : ["env"],
+  };
+}
+
+function failure(trial: Trial, result: Failure & Output, works: Trial | undefined): Verdict {
+  const { view, entry, launch, limit } = trial;
+  const [rule, hint] = FAILURES[result.kind];
+  const output = [...result.junk, ...result.stderr.split("\n").slice(-STDERR_LINES)].filter((line) =>
+    line.trim(),
+  );
+  const fault: Fault = { message: sentence(result.detail), hint, output };
+  if (works && works.env.size > trial.env.size)
+    return ["variable-withheld", { ...withheld(trial, works, result), output }];
+  if (result.kind === "timeout")
+    return [rule, { ...fault, effect: `If it is only slow, raise ${limit.setting}.` }];
+  if (result.kind === "wrong-transport" && entry.server && entry.server.transport !== "stdio") {
+    const fallsBack = view.diagnosis.triesBothTransports?.(entry);
+    return [
+      rule,
+      {
+        ...fault,
+        severity: fallsBack ? "info" : "error",
+        effect: `${view.agent.title} ${fallsBack ? "falls back on it" : "does not try the other"}.`,
+        fix: { server: { ...entry.server, transport: result.works } },
+      },
+    ];
+  }
+  const sendsToken =
+    launch.transport !== "stdio" && Object.keys(launch.headers).some((name) => /^authorization$/i.test(name));
+  if (result.kind === "unauthorized" && result.status === 401 && !sendsToken) {
+    const needsOurs = !!entry.launcher;
+    return [
+      result.oauth ? "login-needed" : rule,
+      {
+        message: `It answers 401 and asks for ${result.oauth ? "a login" : "credentials"}.`,
+        severity: needsOurs ? "error" : undefined,
+        effect: result.oauth && !needsOurs ? `${view.agent.title} may have a login of its own.` : undefined,
+        hint: `Run \`mcpctl login ${entry.name}\`${result.oauth ? "" : ", or check the key in its headers"}.`,
+      },
+    ];
+  }
+  return [rule, fault];
+}
+
+function* toolFaults({ view, entry }: Trial, { tools }: Inventory): Iterable<Verdict> {
+  const { agent, diagnosis } = view;
+  const names = tools.map(({ name }) => name);
+  const spellings = [...names, ...names.map((name) => agent.dialect.spellExclusion?.(name) ?? name)];
+  const { includeTools = [], excludeTools = [] } = entry.server ?? {};
+  for (const named of new Set([...includeTools, ...excludeTools])) {
+    // Patterns and joined names have a rule of their own.
+    if (/[*,]/.test(named) || spellings.some((name) => matchesWildcard(named, name))) continue;
+    const similar = nearest(named, names) ?? names.find((name) => named.endsWith(`_${name}`));
+    const hint = similar ? `Did you mean "${similar}"?` : `\`mcpctl tools ${entry.name}\` lists them.`;
+    const message = `Its filter names "${named}", but it has no such tool.`;
+    yield ["filter-unknown-tool", { message, hint, path: pathToTool(entry.raw, named) }];
+  }
+
+  const hide = `Report it to the server's author, or hide the tool with \`mcpctl tools ${entry.name} --exclude\`.`;
+  const seen = new Map<string, string>();
+  for (const { name, schemaProblem } of tools.filter((tool) => offers(view, entry, tool.name))) {
+    if (schemaProblem)
+      yield ["tool-schema", { message: `In the tool "${name}", ${schemaProblem}.`, hint: hide }];
+    const { spell, limit = Infinity } = diagnosis.toolNaming ?? {};
+    const spelled = spell?.(entry.name, name) ?? name;
+    const other = seen.get(spelled);
+    seen.set(spelled, name);
+    if (spelled.length > limit) {
+      const message = `With the server's name, "${name}" is longer than ${limit} characters.`;
+      yield [
+        "tool-name",
+        { message, effect: `${agent.title} drops the tool.`, hint: "Shorten the server's name." },
+      ];
+    } else if (other !== undefined) {
+      const message = `The tools "${other}" and "${name}" get one name.`;
+      yield ["tool-name", { message, effect: `${agent.title} offers only one of them.`, hint: hide }];
+    }
+  }
+}
+
+function* verdicts(trial: Trial, works: Trial | undefined): Iterable<Verdict> {
+  const { result, limit, view } = trial;
+  if (!result.ok) return yield failure(trial, result, works);
+  if (result.startupMs > limit.ms) {
+    yield [
+      "server-timeout",
+      {
+        message: `It takes ${(result.startupMs / 1000).toFixed(1)} s to start.`,
+        effect: `${view.agent.title} gives up after ${limit.ms / 1000} s.`,
+        hint: `Raise ${limit.setting}.`,
+      },
+    ];
+  }
+  if (result.junk.length > 0) {
+    const message = "It works, but prints other text than MCP on stdout.";
+    yield [
+      "stdout-junk",
+      { severity: "warning", message, output: result.junk, hint: "Have it log to stderr." },
+    ];
+  }
+  yield* toolFaults(trial, result);
+}
+
+export function liveFindings(trials: readonly Trial[], untried: readonly Untried[]): Finding[] {
+  const working = new Map(trials.filter(({ result }) => result.ok).map((trial) => [launchKey(trial), trial]));
+  const identity = ({ entry: { name, server } }: Trial | Untried): string =>
+    `${name} ${server && launchFingerprint(server)}`;
+  const tried = new Set(untried.length > 0 ? trials.map(identity) : []);
+  return [
+    ...trials.flatMap((trial) =>
+      Array.from(verdicts(trial, working.get(launchKey(trial))), ([id, fault]) =>
+        entryFinding(ruleOf(id), trial.view, trial.entry, fault),
+      ),
+    ),
+    ...untried
+      .filter((one) => one.isFailure || !tried.has(identity(one)))
+      .map(({ view, entry, reason, hint, isFailure }) =>
+        entryFinding(ruleOf(isFailure ? "start-failed" : "not-probed"), view, entry, {
+          message: isFailure ? reason : `Not probed: ${reason}.`,
+          hint,
+        }),
+      ),
+  ];
+}

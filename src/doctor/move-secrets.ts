@@ -1,0 +1,83 @@
+import { openSecretStore } from "../launcher/secret-store.ts";
+import { type LiteralSecret, literalSecretsOf } from "../model/describe.ts";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import { labelOf, templatesOf } from "../model/server.ts";
+import { type Template, template } from "../model/template.ts";
+import { listOf } from "../model/words.ts";
+import type { Draft, Target } from "../workspace/draft.ts";
+import { withValue } from "./rules/rewrite.ts";
+
+function nameFor(server: string, { field, key = "" }: LiteralSecret): string {
+  const name =
+    field === "env"
+      ? key
+      : `${server}_${field === "headers" && !/^authorization$/i.test(key) ? key : "token"}`;
+  return name.replace(/\W+/g, "_").toUpperCase();
+}
+
+function referring(value: Template, secret: string, name: string): Template {
+  return template(
+    ...value.flatMap(
+      (part): Template =>
+        typeof part === "string"
+          ? part.split(secret).flatMap((text, index) => (index === 0 ? [text] : [{ secret: name }, text]))
+          : [part],
+    ),
+  );
+}
+
+/** Plans `${secret:NAME}` in place of each literal secret. Returns what must be stored, and stores nothing. */
+export async function moveSecrets(draft: Draft, targets: readonly Target[]): Promise<Map<string, string>> {
+  const toStore = new Map<string, string>();
+  if (targets.length === 0) return toStore;
+  const store = await openSecretStore(draft.workspace.host);
+  const names = new Map<string, string>();
+  const claimed = new Set<string>();
+  const freeName = async (wanted: string, secret: string): Promise<string> => {
+    for (let suffix = 1; !names.has(secret); suffix++) {
+      const name = suffix === 1 ? wanted : `${wanted}_${suffix}`;
+      if (claimed.has(name) || ((await store.get(name)) ?? secret) !== secret) continue;
+      names.set(secret, name);
+      claimed.add(name);
+    }
+    return names.get(secret) as string;
+  };
+
+  const entries = new Map(targets.map((at) => [draft.workspace.entry(at.agent, at.scope, at.name), at]));
+  for (const [entry, target] of entries) {
+    let server = entry?.server;
+    if (!server) continue;
+    const moved = new Map<string, string>();
+    // The longest first: one match may lie inside another.
+    for (const found of literalSecretsOf(server).sort((a, b) => b.secret.length - a.secret.length)) {
+      const place = templatesOf(server).find((other) => labelOf(other) === labelOf(found)) ?? found;
+      if (!place.value.some((part) => typeof part === "string" && part.includes(found.secret))) continue;
+      const name = await freeName(nameFor(target.name, found), found.secret);
+      server = withValue(server, place, referring(place.value, found.secret, name));
+      moved.set(name, found.secret);
+    }
+    if (!draft.put(target, server, { forgetsOldValues: true })) continue;
+    for (const [name, secret] of moved) toStore.set(name, secret);
+  }
+  if (toStore.size > 0) {
+    draft.notes.add(
+      `${listOf(toStore.keys())} went into ${store.location}. Others who use the project need \`mcpctl secret set\`.`,
+    );
+  }
+  return toStore;
+}
+
+/** The files are about to lose these values, so each is read back. */
+export async function storeSecrets(host: Host, secrets: ReadonlyMap<string, string>): Promise<void> {
+  if (secrets.size === 0) return;
+  const store = await openSecretStore(host);
+  for (const [name, value] of secrets) {
+    if ((await store.get(name)) === undefined) await store.set(name, value);
+    if ((await store.get(name)) !== value)
+      throw new UserError(
+        `the secret ${name} could not be stored; no file was changed`,
+        "Run the command again.",
+      );
+  }
+}

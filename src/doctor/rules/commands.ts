@@ -1,0 +1,180 @@
+import type { Entry } from "../../agents/agent.ts";
+import type { Fault, Rule } from "../../agents/diagnosis.ts";
+import { isTable } from "../../model/json.ts";
+import { mcpctlInvocation } from "../../model/launcher-entry.ts";
+import { labelOf } from "../../model/server.ts";
+import { formatTemplate, plainText, template, variable } from "../../model/template.ts";
+import { pathsOf } from "../../system/directories.ts";
+import { absoluteProgram, ownProgram } from "../../system/programs.ts";
+import { pathTo } from "../finding.ts";
+import type { View } from "../view.ts";
+import { kindOf, Paths, startsWithTilde } from "./paths.ts";
+import { replacing } from "./rewrite.ts";
+
+function notFound(
+  command: string,
+  paths: Paths,
+  { context: { host } }: View,
+): Pick<Fault, "message" | "hint"> {
+  const shown = formatTemplate(paths.place("command")?.value ?? []);
+  if (/^https?:\/\//.test(command))
+    return { message: "Its command is a URL.", hint: "Add it again with `mcpctl add --force <name> <url>`." };
+  if (host.platform !== "win32" && /^(?:cmd|[a-z]:[\\/].*|.*\.(?:exe|cmd|bat))$/i.test(command))
+    return { message: `${shown} is a Windows program.`, hint: "Name a program that this system has." };
+  if (!/[\\/]/.test(command))
+    return { message: `${shown} is not on PATH.`, hint: "Install it, or give its full path." };
+  return kindOf(paths.resolve(command) ?? "") === "file"
+    ? {
+        message: `${shown} is not executable.`,
+        hint: "Run `chmod +x` on it, or start it with its interpreter.",
+      }
+    : { message: `There is no program at ${shown}.`, hint: "Correct the path." };
+}
+
+function* movedProgram({ raw, native }: Entry, view: View): Iterable<Fault> {
+  const program = native && mcpctlInvocation(native)?.program;
+  if (!native || !program || !isTable(raw)) return;
+  const paths = new Paths(native, view);
+  const [command = "", script] = program;
+  const isScriptGone = script !== undefined && !kindOf(paths.resolve(script) ?? script);
+  if (paths.canRun(command) !== false && !isScriptGone) return;
+  const { host } = view.context;
+  const [now = "", ...rest] = view.agent.dialect.needsAbsoluteProgram
+    ? absoluteProgram(host)
+    : ownProgram(host);
+  const args = Array.isArray(raw.args) ? [...rest, ...raw.args.slice(program.length - 1)] : undefined;
+  // The bare name is right for a team. It is this machine that lacks it.
+  const isBare = command === "mcpctl";
+  yield {
+    message: isBare
+      ? "The entry starts mcpctl, which is not on PATH."
+      : `The entry starts mcpctl through ${isScriptGone ? script : command}, which is no longer there.`,
+    hint: isBare ? "Install mcpctl globally." : "Point the entry at this mcpctl.",
+    path: isScriptGone ? ["args", "0"] : ["command"],
+    fix: args && !isBare ? { raw: { ...raw, command: now, args } } : undefined,
+  };
+}
+
+export const COMMAND_RULES: readonly Rule<View>[] = [
+  {
+    id: "command-not-found",
+    severity: "error",
+    summary: "The command is not on the PATH that the agent gives it, or cannot be run.",
+    *server(server, entry, view) {
+      const paths = new Paths(server, view);
+      const [command, place] = [paths.missingCommand, paths.place("command")];
+      if (command === undefined || !place || paths.isCommandLine(command) || mcpctlInvocation(server)) return;
+      yield { ...notFound(command, paths, view), path: pathTo(entry, place) };
+    },
+  },
+  {
+    id: "command-line",
+    severity: "error",
+    summary: "`command` holds a whole command line, which no agent splits.",
+    *server(server, entry, view) {
+      const paths = new Paths(server, view);
+      const command = paths.missingCommand;
+      if (command === undefined || !paths.isCommandLine(command)) return;
+      const own = entry.server?.transport === "stdio" ? entry.server : undefined;
+      const text = own && plainText(own.command);
+      // Quotes, pipes and assignments need a shell's reading, which is not ours to guess.
+      const words = text && !/^\S+=|["'`|&;<>*]/.test(text) ? text.trim().split(/\s+/) : [];
+      const [program, ...args] = words.map((word) => template(word));
+      yield {
+        message: '"command" holds a whole command line, which is taken as one program\'s name.',
+        hint: 'Keep the program in "command", and put each argument in "args".',
+        path: ["command"],
+        fix: own && program && { server: { ...own, command: program, args: [...args, ...own.args] } },
+      };
+    },
+  },
+  {
+    id: "path-missing",
+    severity: "error",
+    summary: "The working directory, or the script that an interpreter is given, does not exist.",
+    *server(server, entry, view) {
+      const paths = new Paths(server, view);
+      const [cwd, script] = [paths.place("cwd"), paths.script];
+      if (cwd && paths.cwd && kindOf(paths.cwd) !== "directory") {
+        const message = `Its working directory ${formatTemplate(cwd.value)} does not exist.`;
+        yield { message, hint: "Create it, or correct the path.", path: pathTo(entry, cwd) };
+      }
+      const text = paths.text(script);
+      const file =
+        text && !paths.missingCommand && !mcpctlInvocation(server) ? paths.resolve(text) : undefined;
+      if (!script || !file || kindOf(file)) return;
+      const message = `Its script ${formatTemplate(script.value)} does not exist.`;
+      yield { message, hint: "Build it, or correct the path.", path: pathTo(entry, script) };
+    },
+  },
+  {
+    id: "path-relative",
+    severity: "info",
+    summary: "A relative path works from the project's root, but not from this directory.",
+    *server(server, entry, view) {
+      const { host } = view.context;
+      if (host.cwd === view.directory) return;
+      const paths = new Paths(server, view);
+      const candidates = paths.place("cwd") ? [paths.place("cwd")] : [paths.place("command"), paths.script];
+      for (const place of candidates) {
+        const text = paths.text(place);
+        if (!place || !text || (place.field === "command" && !/[\\/]/.test(text))) continue;
+        const existsFrom = (directory: string): boolean => !!kindOf(pathsOf(host).resolve(directory, text));
+        if (!existsFrom(view.directory) || existsFrom(host.cwd)) continue;
+        yield {
+          message: `${formatTemplate(place.value)} is found only when the agent starts in the project's root.`,
+          hint: "Start the agent there, or make the path absolute.",
+          path: pathTo(entry, place),
+        };
+      }
+    },
+  },
+  {
+    id: "path-tilde",
+    severity: "error",
+    summary: "A path starts with `~`, which no agent expands. A warning where the server itself might.",
+    *server(server, entry, view) {
+      const paths = new Paths(server, view);
+      const isShell = /(?:^|[\\/])(?:ba|z|da)?sh$/.test(paths.text(paths.place("command")) ?? "");
+      for (const place of paths.places.filter(startsWithTilde)) {
+        const isFatal = place.field === "command" || place.field === "cwd" || place === paths.script;
+        if (isShell && place.field === "args" && !isFatal) continue;
+        // A project's file serves other people's home directories too.
+        const home = entry.source.scope === "project" ? variable("HOME") : view.context.host.home;
+        const [start, ...rest] = place.value;
+        yield {
+          severity: isFatal ? "error" : "warning",
+          message: `${labelOf(place)} starts with "~", which only a shell expands.`,
+          hint: isFatal
+            ? "Name the home directory in full."
+            : "Unless the server expands it, give the full path.",
+          path: pathTo(entry, place),
+          fix: replacing(entry, place, template(home, String(start).slice(1), ...rest)),
+        };
+      }
+    },
+  },
+  {
+    id: "cmd-switch",
+    severity: "error",
+    summary: "Git Bash has rewritten the `/c` of `cmd /c` as the path `C:/`.",
+    *server(server, entry, view) {
+      const paths = new Paths(server, view);
+      const first = paths.place("args", "0");
+      const line = `${paths.text(paths.place("command"))} ${paths.text(first)}`;
+      if (!first || !/^cmd(?:\.exe)? C:\/$/i.test(line)) return;
+      yield {
+        message: 'cmd is given "C:/" where it needs "/c".',
+        hint: 'Write "/c". Git Bash rewrites it when it is typed on a command line.',
+        path: pathTo(entry, first),
+        fix: replacing(entry, first, template("/c")),
+      };
+    },
+  },
+  {
+    id: "mcpctl-moved",
+    severity: "error",
+    summary: "The entry of the bridge or the launcher points at an mcpctl that is not there.",
+    server: (_server, entry, view) => movedProgram(entry, view),
+  },
+];

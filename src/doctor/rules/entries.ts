@@ -1,0 +1,149 @@
+import { type Entry, isOff } from "../../agents/agent.ts";
+import type { Fault, Rule } from "../../agents/diagnosis.ts";
+import { usableName } from "../../manage/names.ts";
+import { isTable, valueAt } from "../../model/json.ts";
+import { guessTransport } from "../../model/server.ts";
+import { listOf } from "../../model/words.ts";
+import { USUAL_AGENTS } from "../../workspace/workspace.ts";
+import { sentence } from "../finding.ts";
+import { entriesOf, type View } from "../view.ts";
+import { repair } from "./repairs.ts";
+
+const STDIO_KEYS = ["command", "args", "env", "cwd"];
+const REMOTE_KEYS = ["url", "httpUrl", "headers"];
+/** An hour and a half, in round thousands: nobody means that many seconds. */
+const SUSPECT_SECONDS = 5000;
+
+function* invalidity(entry: Entry, view: View): Iterable<Fault> {
+  const { problem, raw, name } = entry;
+  if (!problem) return;
+  const { agent, diagnosis } = view;
+  const effect = `${agent.title} ${diagnosis.whenInvalid ?? "skips the entry"}.`;
+  const isOwnFault = entry.native || agent.dialect.decode(raw).problem?.message === problem.message;
+  if (isOwnFault) {
+    const repaired = repair(raw, agent.dialect);
+    yield {
+      message: sentence(problem.message),
+      // The agent accepts a launcher entry whatever its arguments.
+      effect: entry.native ? undefined : effect,
+      hint: repaired?.hint ?? "Correct the entry, or remove it.",
+      path: problem.path,
+      fix: repaired && { raw: repaired.raw },
+    };
+    return;
+  }
+  // Layers that are sound alone and fatal together are one fault, shown on the topmost.
+  const layers = entriesOf(view, name);
+  const isExplained = layers.some(
+    (layer) => agent.dialect.decode(layer.raw).problem?.message === problem.message,
+  );
+  if (isExplained || layers.at(-1) !== entry) return;
+  yield {
+    message: `Merged with its namesake in ${layers.at(-2)?.source.file.path}, the entry is invalid: ${problem.message}.`,
+    effect,
+    hint: "Rename one of the two servers, or remove one.",
+  };
+}
+
+export const ENTRY_RULES: readonly Rule<View>[] = [
+  {
+    id: "entry-invalid",
+    severity: "error",
+    summary: "The agent refuses the entry: no transport, two of them, a wrong type, or a fatal merge.",
+    entry: invalidity,
+  },
+  {
+    id: "name-invalid",
+    severity: "error",
+    summary: "The agent reserves the server's name, or does not allow its characters.",
+    *entry({ name }, view) {
+      const objection = view.agent.objectToName(name);
+      if (!objection) return;
+      const usable = usableName(name, USUAL_AGENTS);
+      const isTaken = view.context.entries(usable).length > 0;
+      yield {
+        message: `${objection}, so the server never starts.`,
+        hint: `Rename it to "${usable}${isTaken ? "-2" : ""}".`,
+      };
+    },
+  },
+  {
+    id: "transport-mixed",
+    severity: "warning",
+    summary: "An entry has fields of two transports, and the agent uses one.",
+    *entry({ raw, native, problem }, { agent }) {
+      if (!native || problem || !isTable(raw)) return;
+      const isStdio = native.transport === "stdio";
+      const hasTwoUrls =
+        agent.dialect.knownKeys.includes("httpUrl") && raw.httpUrl && raw.httpUrl !== raw.url;
+      const unused = [...(isStdio ? REMOTE_KEYS : STDIO_KEYS), ...(hasTwoUrls ? ["url"] : [])].filter(
+        (key) => agent.dialect.knownKeys.includes(key) && Object.keys(raw[key] ?? {}).length > 0,
+      );
+      if (unused.length === 0) return;
+      yield {
+        message: `${listOf(unused.map((key) => `"${key}"`))} cannot apply to this ${native.transport} server.`,
+        effect: `${agent.title} ignores that and ${isStdio ? "runs the command" : "contacts the URL"}.`,
+        hint: unused.includes("env")
+          ? 'Keep the fields of one transport. A remote server gets its credentials in "headers".'
+          : "Keep the fields of one transport.",
+        path: unused.slice(0, 1),
+      };
+    },
+  },
+  {
+    id: "url-invalid",
+    severity: "error",
+    summary: "A remote server's URL is not an http or https URL.",
+    *server(server) {
+      if (server.transport === "stdio") return;
+      const [start] = server.url;
+      if (typeof start !== "string" || /^(?:\$|%|(?:https?|wss?):\/\/)/i.test(start)) return;
+      if (server.url.length > 1 && !start.includes(":")) return;
+      yield {
+        message: "Its URL does not start with http:// or https://.",
+        hint: "Give the whole URL, with its scheme.",
+        path: ["url"],
+      };
+    },
+  },
+  {
+    id: "sse-url",
+    severity: "warning",
+    summary: "A URL that ends in /sse is declared as streamable HTTP, in an agent that tries nothing else.",
+    *server(server, entry, { agent, diagnosis }) {
+      if (server.transport !== "http" || diagnosis.triesBothTransports?.(entry)) return;
+      if (guessTransport(server.url.filter((part) => typeof part === "string").join("")) !== "sse") return;
+      yield {
+        message: "Its URL ends in /sse, but the entry asks for streamable HTTP.",
+        effect: `${agent.title} does not fall back on SSE.`,
+        hint: "Use the server's streamable endpoint, often /mcp, or add it again with --transport sse.",
+        path: [valueAt(entry.raw, ["httpUrl"]) ? "httpUrl" : "url"],
+      };
+    },
+  },
+  {
+    id: "timeout-unit",
+    severity: "warning",
+    summary: "A timeout looks like seconds where milliseconds are meant, or the reverse.",
+    *entry(entry, { agent }) {
+      const { raw } = entry;
+      if (!isTable(raw) || entry.problem || isOff(entry)) return;
+      for (const key of agent.dialect.knownKeys.filter((known) => known.includes("timeout"))) {
+        if (raw[key] === undefined) continue;
+        const value = Number(raw[key]);
+        const inSeconds = key.endsWith("_sec");
+        const isShort = value < (inSeconds ? 1 : 1000) && (value > 0 || key.startsWith("startup"));
+        const isLong = inSeconds && value >= SUSPECT_SECONDS && value % 1000 === 0;
+        if (!isShort && !isLong) continue;
+        const meant = isShort ? Math.round(value * 1000) : value / 1000;
+        const length = isShort ? "less than a second" : `${Math.round(value / 360) / 10} hours`;
+        yield {
+          message: `"${key}" counts ${inSeconds ? "seconds" : "milliseconds"}, so ${value} is ${length}.`,
+          hint: meant > 0 ? `Write ${meant}.` : "Remove it, or give the server some time.",
+          path: [key],
+          fix: meant > 0 ? { raw: { ...raw, [key]: meant } } : undefined,
+        };
+      }
+    },
+  },
+];

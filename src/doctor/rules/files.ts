@@ -1,0 +1,117 @@
+import type { FileProblem } from "../../agents/agent.ts";
+import type { FileFault, Fix, Rule, Stray } from "../../agents/diagnosis.ts";
+import { setEntry, setValue } from "../../agents/files.ts";
+import { duplicateKeys } from "../../documents/locate.ts";
+import { UserError } from "../../model/errors.ts";
+import { isTable, type Table, tableAt, type Value } from "../../model/json.ts";
+import { sentence } from "../finding.ts";
+import type { View } from "../view.ts";
+
+function faultOf({ scope, file, error }: FileProblem): FileFault {
+  const { line, column } = error.position ?? {};
+  const message = sentence(error.message.replace(/\.?$/, column ? ` (column ${column})` : ""));
+  return { scope, file, path: [], line, message, hint: error.hint ?? "Correct the file." };
+}
+
+function tidying({ scope, file, error }: FileProblem, { context, configuration }: View): Fix | undefined {
+  const isOthers = configuration.sources.some((source) => source.file.path === file.path && !source.writable);
+  if (scope === "managed" || isOthers) return undefined;
+  const { line, column } = error.position ?? {};
+  const untidy = (context.snapshot.read(file)?.liberties ?? []).flatMap(({ kind, ...at }) =>
+    kind === "bom" || kind === "trailing-comma" ? [{ liberty: kind, ...at }] : [],
+  );
+  if (!untidy.some((at) => at.line === line && at.column === column)) return undefined;
+  return { edits: untidy.map(({ liberty }) => ({ file, edit: { kind: "tidy", liberty } })) };
+}
+
+function tableOf({ file, path }: Stray, { context }: View): Table {
+  try {
+    return tableAt(context.snapshot.read(file)?.data, path);
+  } catch (error) {
+    // The agent does not read this file, so its syntax is no fault.
+    if (error instanceof UserError) return {};
+    throw error;
+  }
+}
+
+function looksLikeServer(raw: Value): raw is Table {
+  return isTable(raw) && ["command", "url", "httpUrl"].some((key) => typeof raw[key] === "string");
+}
+
+export const FILE_RULES: readonly Rule<View>[] = [
+  {
+    id: "file-unreadable",
+    severity: "error",
+    summary: "A configuration file does not parse, or its servers are not where they must be.",
+    files: ({ configuration }) =>
+      configuration.problems.filter(({ kind }) => kind === "unreadable").map(faultOf),
+  },
+  {
+    id: "file-refused",
+    severity: "error",
+    summary: "Syntax that this agent refuses although another accepts it: a BOM, comment or trailing comma.",
+    files: (view) =>
+      view.configuration.problems
+        .filter(({ kind }) => kind === "refused")
+        .map((problem) => ({ ...faultOf(problem), fix: tidying(problem, view) })),
+  },
+  {
+    id: "duplicate-key",
+    severity: "warning",
+    summary: "A JSON file has the servers' table, a server or one of its fields twice.",
+    *files({ agent, configuration }) {
+      for (const { scope, file, key, document, servers } of configuration.sources) {
+        if (document?.format !== "json") continue;
+        const twice = [
+          ...duplicateKeys(document, key.slice(0, -1)).filter((found) => found.key === key.at(-1)),
+          ...duplicateKeys(document, key).map((found) => ({ ...found, server: found.key })),
+          ...Object.keys(servers).flatMap((server) =>
+            duplicateKeys(document, [...key, server]).map((found) => ({ ...found, server })),
+          ),
+        ];
+        for (const { key: repeated, lines, ...about } of twice) {
+          yield {
+            ...about,
+            scope,
+            file,
+            path: [],
+            line: lines[0],
+            message: `"${repeated}" is given more than once; the last is on line ${lines.at(-1)}.`,
+            effect: `${agent.title} reads only the last.`,
+            hint: "Merge them, or rename one.",
+          };
+        }
+      }
+    },
+  },
+  {
+    id: "server-misplaced",
+    severity: "error",
+    summary: "A server stands in a file or under a key that the agent does not read.",
+    *files(view) {
+      const { agent, configuration, diagnosis } = view;
+      for (const stray of diagnosis.strays?.(view) ?? []) {
+        const { scope, file, path, isMovable } = stray;
+        const table = Object.entries(tableOf(stray, view));
+        const home = configuration.sources.find((source) => source.writable && source.scope === scope);
+        const mayMove = isMovable && home && !home.error;
+        for (const [name, raw] of table) {
+          if (!looksLikeServer(raw) || configuration.sources.some((s) => Object.hasOwn(s.servers, name)))
+            continue;
+          const removal = setValue(file, table.length === 1 ? path : [...path, name], undefined);
+          const fits = mayMove && !agent.dialect.decode(raw).problem;
+          const where = home?.file.path ?? "the file for servers";
+          yield {
+            scope,
+            file,
+            server: name,
+            path: [...path, name],
+            message: `It stands under "${path.join(".")}" in a place that ${agent.title} does not read.`,
+            hint: `Move it under "${home?.key.at(-1) ?? path.at(-1)}" in ${where}.`,
+            fix: fits ? { edits: [setEntry({ name, source: home }, raw), removal] } : undefined,
+          };
+        }
+      }
+    },
+  },
+];

@@ -1,0 +1,160 @@
+import { isOff } from "../../agents/agent.ts";
+import { placeOf, type Rule } from "../../agents/diagnosis.ts";
+import { isTable, type Path, stringsAt, type Value } from "../../model/json.ts";
+import { allowsTool } from "../../model/server.ts";
+import { listOf } from "../../model/words.ts";
+import { nearest } from "../../workspace/lookup.ts";
+import { entriesOf, serverToStart, type View } from "../view.ts";
+
+/** The list in an entry that names a tool. */
+export function pathToTool(raw: Value, tool: string): Path {
+  return Object.keys(isTable(raw) ? raw : {})
+    .filter((key) => stringsAt(raw, [key]).includes(tool))
+    .slice(-1);
+}
+
+function split(tools: readonly string[]): string[] {
+  return tools.flatMap((tool) => tool.split(",").map((name) => name.trim())).filter(Boolean);
+}
+
+export const FILTER_RULES: readonly Rule<View>[] = [
+  {
+    id: "filter-contradiction",
+    severity: "warning",
+    summary: "A tool is both included and excluded.",
+    *server(server, { name, raw }) {
+      const both = server.includeTools?.filter((tool) => !allowsTool(server, tool)) ?? [];
+      if (both[0] === undefined) return;
+      yield {
+        message: `${listOf(both)} ${both.length > 1 ? "are" : "is"} both included and excluded, and so hidden.`,
+        hint: `Take it off one list; \`mcpctl tools ${name} --pick\` sets both.`,
+        path: pathToTool(raw, both[0]),
+      };
+    },
+  },
+  {
+    id: "filter-empty",
+    severity: "warning",
+    summary: "An empty allow-list, which hides every tool.",
+    *server({ includeTools }, { name, raw }) {
+      if (includeTools?.length !== 0) return;
+      const keys = Object.keys(isTable(raw) ? raw : {});
+      yield {
+        message: "Its list of included tools is empty, which hides them all.",
+        hint: `Remove the list to offer every tool, or run \`mcpctl disable ${name}\`.`,
+        path: keys.filter((key) => /^(?:include|enabled)_?tools$/i.test(key)),
+      };
+    },
+  },
+  {
+    id: "filter-pattern",
+    severity: "warning",
+    summary: "A wildcard or a comma-joined list where a tool's name must be exact.",
+    *server(server, { server: own, native, raw }, { agent }) {
+      const { includeTools = [], excludeTools } = server;
+      const joined = [...includeTools, ...(own ?? server).excludeTools].find((tool) => tool.includes(","));
+      if (joined && own) {
+        const lists = {
+          includeTools: own.includeTools && split(own.includeTools),
+          excludeTools: split(own.excludeTools),
+        };
+        yield {
+          message: `"${joined}" is read as the name of one tool.`,
+          hint: "Give each tool as an item of its own.",
+          path: pathToTool(raw, joined),
+          fix: { server: { ...own, ...lists } },
+        };
+      }
+      const included = includeTools.find((tool) => tool.includes("*"));
+      if (included) {
+        yield {
+          message: `"${included}" includes nothing: included tools are matched by their exact names.`,
+          hint: "Name each tool, or remove the list to offer them all.",
+          path: pathToTool(raw, included),
+        };
+      }
+      const excluded = excludeTools.find(
+        (tool) => !agent.dialect.canExclude(tool) && native?.excludeTools.includes(tool),
+      );
+      if (excluded) {
+        yield {
+          message: `"${excluded}" excludes nothing.`,
+          effect: `${agent.title} matches exact names only.`,
+          hint: "Name each tool, or start the server through `mcpctl run`, which matches patterns.",
+          path: pathToTool(raw, excluded),
+          fix: own && { server: own },
+        };
+      }
+    },
+  },
+  {
+    id: "server-unknown",
+    severity: "warning",
+    summary: "A permission rule or list names no server. Information, unless it looks like a slip.",
+    *files(view) {
+      const { agent, context, configuration, diagnosis } = view;
+      // A file that does not parse may well hold the server.
+      if (configuration.sources.some(({ error }) => error)) return;
+      const names = context.names({ agents: [agent] });
+      const known = new Set(names);
+      for (const { name, ...place } of diagnosis.mentions?.(view) ?? []) {
+        if (known.has(name)) continue;
+        const similar = nearest(name, names);
+        // The user's own settings serve other projects too.
+        if (!similar && place.scope !== "project" && place.scope !== "local") continue;
+        yield {
+          ...place,
+          severity: similar ? "warning" : "info",
+          message: `A setting names the server "${name}", which ${agent.title} does not have here.`,
+          hint: similar ? `Did you mean "${similar}"?` : "Remove it if the server is gone.",
+        };
+      }
+    },
+  },
+  {
+    id: "name-collision",
+    severity: "warning",
+    summary: "Two servers' names become one in the names of their tools.",
+    *files(view) {
+      const { agent, context, diagnosis } = view;
+      const first = new Map<string, string>();
+      for (const name of context.names({ agents: [agent] })) {
+        const spelled = diagnosis.toolNaming?.spell(name, "");
+        const entry = entriesOf(view, name).findLast(serverToStart);
+        if (spelled === undefined || !entry) continue;
+        const other = first.get(spelled);
+        if (other === undefined) first.set(spelled, name);
+        else
+          yield {
+            ...placeOf(entry),
+            server: name,
+            message: `${agent.title} gives its tools the same prefix as those of "${other}".`,
+            effect: "Tools of one name replace each other.",
+            hint: "Rename one of the two servers.",
+          };
+      }
+    },
+  },
+  {
+    id: "auto-approval",
+    severity: "warning",
+    summary: "All of a server's tools run without asking. Information, unless a shared file says so.",
+    *files(view) {
+      const { agent, context, diagnosis } = view;
+      for (const name of context.names({ agents: [agent] })) {
+        const entry = entriesOf(view, name).findLast((candidate) => !isOff(candidate));
+        const places = (entry && diagnosis.approvals?.(entry, view)) ?? [];
+        const place = places.find(({ scope }) => scope === "project") ?? places[0];
+        if (place) {
+          yield {
+            ...place,
+            server: name,
+            severity: place.scope === "project" ? "warning" : "info",
+            message: `Every tool of this server runs without asking${place.scope === "project" ? ", for everyone who trusts the project" : ""}.`,
+            hint: "Remove the setting, unless none of its tools can do harm.",
+          };
+        }
+      }
+    },
+  },
+];

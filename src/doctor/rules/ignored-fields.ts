@@ -1,0 +1,86 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Entry, isOff } from "../../agents/agent.ts";
+import type { Fault, Rule } from "../../agents/diagnosis.ts";
+import { differingFields, toFields } from "../../model/fields.ts";
+import { isTable, stringsAt, type Table } from "../../model/json.ts";
+import { narrowed } from "../../model/server.ts";
+import { template } from "../../model/template.ts";
+import type { View } from "../view.ts";
+import { meantKey, renamed, synonymsOf, without } from "./repairs.ts";
+
+/** Notes for people, which nobody expects an agent to read. */
+const NOTE = /^(?:[_$#/]|x-|(?:comments?|notes?|description|name|title|docs?|version|icon|tags)$)/i;
+
+type Advice = Pick<Fault, "hint" | "fix" | "effect" | "severity">;
+
+/** Whether the agent does what the field asks anyway. */
+function isHarmless(key: string, raw: Table, entry: Entry): boolean {
+  const value = raw[key];
+  const [meaning] = synonymsOf(key);
+  if (key === "enabled" || key === "disabled") return value === (key === "enabled") || isOff(entry);
+  if (meaning === "type") return (value === "sse") === (entry.native?.transport === "sse");
+  if (meaning === "cwd") return /^(?:\.\/?|\$\{(?:workspace(?:Folder|Root)|PWD)\})?$/.test(String(value));
+  return (
+    !value || (meaning !== "includeTools" && typeof value === "object" && Object.keys(value).length === 0)
+  );
+}
+
+function renaming(key: string, meant: string, raw: Table, { agent: { dialect } }: View): Advice {
+  if (Object.hasOwn(raw, meant)) return { hint: `Merge it into "${meant}".` };
+  const fixed = renamed(raw, key, meant);
+  const [before, after] = [raw, fixed].map((entry) => dialect.decode(entry).server);
+  // Auto-approval is no part of a server's meaning, so a slip in its key is never put right.
+  const helps = before && after && differingFields(toFields(before), toFields(after)).length > 0;
+  return { hint: `Did you mean "${meant}"?`, fix: helps ? { raw: fixed } : undefined };
+}
+
+function adviceOn(key: string, raw: Table, { name, server }: Entry, view: View): Advice {
+  const { dialect, title } = view.agent;
+  if (key === "enabled" || key === "disabled") {
+    return { effect: `${title} starts the server.`, hint: `Turn it off with \`mcpctl disable ${name}\`.` };
+  }
+  const meant = meantKey(key, dialect);
+  if (meant) return renaming(key, meant, raw, view);
+  if (/timeout/i.test(key)) {
+    const known = dialect.knownKeys.filter((other) => other.includes("timeout")).join(", ");
+    return { hint: known ? `The timeouts that ${title} reads: ${known}.` : "Remove it." };
+  }
+  const [meaning] = synonymsOf(key);
+  const value = raw[key];
+  if (server && Array.isArray(value) && (meaning === "includeTools" || meaning === "excludeTools")) {
+    const filter = narrowed(server, { excludeTools: [], [meaning]: stringsAt(raw, [key]) });
+    return {
+      effect: `${title} offers the tools that it should hide.`,
+      hint: `Set the filter with \`mcpctl tools ${name}\`, and remove the field.`,
+      fix: { raw: without(raw, key), server: { ...server, ...filter } },
+    };
+  }
+  if (server?.transport === "stdio" && typeof value === "string" && meaning === "cwd") {
+    const exists = existsSync(resolve(view.directory, value));
+    return {
+      effect: `${title} runs the server where it was itself started.`,
+      hint: "Add the server again with --server-cwd, or remove the field.",
+      fix: exists ? { raw: without(raw, key), server: { ...server, cwd: template(value) } } : undefined,
+    };
+  }
+  return { hint: "Remove it, unless another program reads this file." };
+}
+
+export const IGNORED_FIELD: Rule<View> = {
+  id: "field-ignored",
+  severity: "warning",
+  summary: "A field that the agent does not read: a slip, or another dialect's.",
+  *entry(entry, view) {
+    const { raw, problem } = entry;
+    const { dialect, title } = view.agent;
+    if (problem || !isTable(raw)) return;
+    for (const key of Object.keys(raw)) {
+      if (dialect.knownKeys.includes(key) || NOTE.test(key)) continue;
+      const advice: Advice = isHarmless(key, raw, entry)
+        ? { severity: "info", hint: "It changes nothing here, and can go." }
+        : adviceOn(key, raw, entry, view);
+      yield { message: `${title} ignores "${key}".`, path: [key], ...advice };
+    }
+  },
+};

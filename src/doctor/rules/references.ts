@@ -1,0 +1,145 @@
+import type { Entry } from "../../agents/agent.ts";
+import type { Fault, Rule } from "../../agents/diagnosis.ts";
+import { lookUp } from "../../agents/environment.ts";
+import { type LabelledTemplate, labelOf, type Server, templatesOf } from "../../model/server.ts";
+import {
+  formatTemplate,
+  isVariable,
+  parseTemplate,
+  template,
+  VARIABLE_NAME,
+  type VariableReference,
+  variable,
+} from "../../model/template.ts";
+import { isBridge } from "../bridge.ts";
+import { pathTo } from "../finding.ts";
+import type { View } from "../view.ts";
+import { replacing } from "./rewrite.ts";
+
+/** Programs that expand references in their own arguments. */
+const EXPANDS_ITSELF = /(?:^|[\\/])(?:(?:ba|z|da|fi)?sh|cmd|pwsh|powershell|mcp-remote(?:@.*)?)(?:\.exe)?$/i;
+const EDITOR_VARIABLE = /^(?:workspace(?:Folder|Root|Path)|userHome|CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT))$/;
+/** A `$` in a password is more often followed by anything else. */
+const USUAL_NAME = "(?:[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Z]{3,})";
+const FOREIGN_REFERENCE = new RegExp(
+  `\\$\\{(?:env:)?(${VARIABLE_NAME})(?::?-([^{}$]*))?\\}|(?<![\\w$])\\$(${USUAL_NAME})\\b|(?<!\\w)%(${USUAL_NAME})%|\\$\\{[\\w.:?+ -]+\\}`,
+  "g",
+);
+
+/** The values that the agent alone is to expand. */
+function agentsPlaces(server: Server): LabelledTemplate[] {
+  const words = server.transport === "stdio" ? [server.command, ...server.args].map(formatTemplate) : [];
+  const expander = words.findIndex((word) => EXPANDS_ITSELF.test(word));
+  return templatesOf(server).filter(
+    ({ field, key }) => field !== "args" || expander < 0 || Number(key) < expander,
+  );
+}
+
+function nests({ fallback }: VariableReference): boolean {
+  return !!fallback?.includes("${");
+}
+
+function unsetFault(name: string, place: LabelledTemplate, entry: Entry, view: View): Fault | undefined {
+  const { agent, diagnosis, runtime } = view;
+  const label = labelOf(place);
+  const { effect, isFatal } = entry.launcher
+    ? { effect: "cannot start it: `mcpctl run` needs the value", isFatal: true }
+    : (diagnosis.whenUnset?.(place) ?? {});
+  const shared = {
+    severity: isFatal || ["command", "cwd", "url"].includes(place.field) ? "error" : "warning",
+    effect: effect && `${agent.title} ${effect}.`,
+    path: pathTo(entry, place),
+  } as const;
+
+  const isBare = new RegExp(`\\$${name}\\b`).test(JSON.stringify(entry.raw));
+  const isUsual = new RegExp(`^${USUAL_NAME}$`).test(name);
+  if (isBare && !(isUsual && /(?:^|\W)\$\{/.test(formatTemplate(place.value)))) {
+    if (runtime.expand(place, entry.raw)?.includes(`$${name}`)) return undefined;
+    // The name is not shown: it may be the end of a password.
+    const message = `${label} holds a "$", which starts the name of a variable that is not set.`;
+    return { ...shared, message, hint: 'If the "$" is meant as text, put a backslash before it.' };
+  }
+  if (EDITOR_VARIABLE.test(name)) {
+    const message = `${label} refers to ${name}, which the agent does not define here.`;
+    return { ...shared, message, hint: "Use a path relative to the project's root, or a full one." };
+  }
+  const state = lookUp(runtime.variables, name) === "" ? "empty" : "not set";
+  return {
+    ...shared,
+    message: `${label} needs ${name}, which is ${state}.`,
+    effect: `${agent.title} looks in ${runtime.sources}${effect && state !== "empty" ? `, and ${effect}` : ""}.`,
+    hint: `Export ${name} where the agent starts.`,
+  };
+}
+
+export const REFERENCE_RULES: readonly Rule<View>[] = [
+  {
+    id: "variable-unset",
+    severity: "error",
+    summary:
+      "A variable is in none of the sources that the agent loads. A warning if the server still starts.",
+    *server(server, entry, view) {
+      // The bridge's entry forwards whatever its author had set, and needs none of it.
+      if (isBridge(server)) return;
+      const seen = new Set<string>();
+      for (const place of entry.launcher ? templatesOf(server) : agentsPlaces(server)) {
+        for (const { variable: name, fallback } of place.value.filter(isVariable)) {
+          const value = lookUp(view.runtime.variables, name);
+          const skipsDefault = (): boolean =>
+            value === "" &&
+            !entry.launcher &&
+            !view.runtime.expand(place, entry.raw)?.includes(fallback ?? "");
+          if (value || seen.has(name) || (fallback !== undefined && !skipsDefault())) continue;
+          seen.add(name);
+          const fault = unsetFault(name, place, entry, view);
+          if (fault) yield fault;
+        }
+      }
+    },
+  },
+  {
+    id: "reference-literal",
+    severity: "error",
+    summary: "Reference syntax that this agent does not expand. A warning if the server still starts.",
+    *server(server, entry, { agent, runtime }) {
+      // In a launcher entry, such text is there on purpose. So is text that the entry has escaped.
+      if (entry.launcher) return;
+      const written = JSON.stringify(entry.raw);
+      for (const place of agentsPlaces(server)) {
+        const shared = {
+          severity: ["command", "cwd", "url"].includes(place.field) ? "error" : "warning",
+          path: pathTo(entry, place),
+        } as const;
+        if (place.value.filter(isVariable).some(nests) && runtime.expand(place, entry.raw)?.includes("}")) {
+          const message = `${labelOf(place)} has a reference inside a default.`;
+          yield { ...shared, message, effect: `${agent.title} misreads it.`, hint: "Use one reference." };
+          continue;
+        }
+        const found: string[] = [];
+        let isTranslatable = true;
+        const translate = ([text, braced, fallback, bare, windows]: RegExpExecArray):
+          | string
+          | VariableReference => {
+          const name = braced ?? bare ?? windows;
+          if (!written.includes(text)) return text;
+          found.push(fallback === undefined ? text : `\${${name}…}`);
+          isTranslatable &&= !!name && !EDITOR_VARIABLE.test(name);
+          return name ? variable(name, fallback) : text;
+        };
+        const parts = place.value.flatMap((part) =>
+          typeof part === "string" ? parseTemplate(part, FOREIGN_REFERENCE, translate) : [part],
+        );
+        if (found.length === 0) continue;
+        yield {
+          ...shared,
+          message: `${labelOf(place)} holds ${found[0]}, which is no reference in ${agent.title}.`,
+          effect: "The server does not get the value.",
+          hint: isTranslatable
+            ? "Add the server again with ${NAME}, which mcpctl translates for each agent."
+            : "Write the value itself, or refer to an environment variable.",
+          fix: isTranslatable ? replacing(entry, place, template(...parts)) : undefined,
+        };
+      }
+    },
+  },
+];

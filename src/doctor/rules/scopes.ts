@@ -1,0 +1,87 @@
+import { dirname } from "node:path";
+import type { Rule } from "../../agents/diagnosis.ts";
+import { launchFingerprint } from "../../workspace/base.ts";
+import { sentence } from "../finding.ts";
+import { entriesOf, serverToStart, type View } from "../view.ts";
+
+export const SCOPE_RULES: readonly Rule<View>[] = [
+  {
+    id: "shadowed",
+    severity: "warning",
+    summary: "An entry of the same name wins over this one. Information if both start the same thing.",
+    *entry(entry, view) {
+      if (!entry.server || (entry.state !== "shadowed" && !serverToStart(entry))) return;
+      const winner = entriesOf(view, entry.name).findLast(serverToStart);
+      if (!winner?.server || winner === entry) return;
+      const isSame = launchFingerprint(winner.server) === launchFingerprint(entry.server);
+      const when = winner.state === "pending" || winner.state === "untrusted" ? " once it is trusted" : "";
+      yield {
+        severity: isSame ? "info" : "warning",
+        message: `The ${entry.source.scope} entry is shadowed by ${isSame ? "an equal" : "a different"} one in ${winner.source.scope} scope.`,
+        effect: `${view.agent.title} uses the one in ${winner.source.file.path}${when}.`,
+        hint: "Remove or rename one of them, unless this is meant.",
+      };
+    },
+  },
+  {
+    id: "parent-file",
+    severity: "info",
+    summary: "A server comes from a file in a directory above the project.",
+    *server(_server, { source }) {
+      if (source.scope !== "project" || source.writable) return;
+      yield {
+        message: "Defined in a directory above the project.",
+        hint: `To change it, run mcpctl in ${dirname(source.file.path).replace(/[\\/]\.\w+$/, "")}.`,
+      };
+    },
+  },
+  {
+    id: "not-trusted",
+    severity: "info",
+    summary: "The agent waits for the folder to be trusted, or the server to be approved.",
+    *entry({ state, reason }, { agent }) {
+      if (state !== "pending" && state !== "untrusted") return;
+      yield {
+        message: "Configured, but not started until you agree.",
+        effect: `In ${agent.title}, ${reason}.`,
+        hint: "Read the entries, then approve them in the agent or run `mcpctl trust`.",
+      };
+    },
+  },
+  {
+    id: "turned-off",
+    severity: "info",
+    summary: "The server is disabled or was rejected, so it is not probed.",
+    *entry({ state, reason, name }, { agent }) {
+      if (state !== "disabled" && state !== "rejected") return;
+      yield {
+        message: "Turned off, so neither started nor probed.",
+        effect: `In ${agent.title}, ${reason}.`,
+        hint:
+          state === "disabled"
+            ? `\`mcpctl enable ${name}\` turns it on.`
+            : "Take it off that list to use it.",
+      };
+    },
+  },
+  {
+    id: "blocked",
+    severity: "warning",
+    summary: "An allow or deny list, or a managed policy, keeps the server from starting.",
+    *entry({ state, reason }, { agent }) {
+      if (state !== "blocked") return;
+      yield {
+        message: `Blocked in ${agent.title}, and not probed: ${reason}.`,
+        hint: "Change that setting, or ask whoever manages it.",
+      };
+    },
+  },
+  {
+    id: "not-loaded",
+    severity: "error",
+    summary: "The entry is sound, but the agent refuses something else. Shown when that cause is not.",
+    *entry({ state, reason = "" }) {
+      if (state === "unloaded") yield { message: sentence(reason), hint: "`mcpctl doctor` shows the cause." };
+    },
+  },
+];

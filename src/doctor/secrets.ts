@@ -1,0 +1,80 @@
+import type { Rule, RuleInfo } from "../agents/diagnosis.ts";
+import { type LiteralSecret, literalSecretsOf } from "../model/describe.ts";
+import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
+import { isTable } from "../model/json.ts";
+import { labelOf, templatesOf } from "../model/server.ts";
+import { isSecret } from "../model/template.ts";
+import { entryFinding, type Finding, pathTo, secretsUnder } from "./finding.ts";
+import { type Subject, serverToStart, type View } from "./view.ts";
+
+const PART_OF_SERVER = /^(?:command|args|env|.*headers|.*url|.*env_vars?)$/i;
+const ROTATE = "Replace the secret if the file was ever committed.";
+
+export const SECRET_LITERAL: Rule<View> = {
+  id: "secret-literal",
+  severity: "warning",
+  summary: "A credential stands in a project file, which is shared.",
+  *entry(entry) {
+    const { server, source, raw } = entry;
+    if (source.scope !== "project" || !isTable(raw)) return;
+    const isText = ({ value, secret }: LiteralSecret): boolean =>
+      value.some((part) => typeof part === "string" && part.includes(secret));
+    // A default is as often words such as "token_not_set".
+    const found = (server ? literalSecretsOf(server) : []).filter(
+      (one) => isText(one) || /\d/.test(one.secret),
+    );
+    for (const place of new Map(found.map((secret) => [labelOf(secret), secret])).values()) {
+      yield {
+        message: `${labelOf(place)} holds a literal secret, in a file that is shared.`,
+        hint: `Refer to a variable or to the secret store. ${ROTATE}`,
+        path: pathTo(entry, { ...place, value: [place.secret] }),
+        // The store has to be asked for a free name, so the fixer works this one out.
+        fix: !entry.bound && isText(place) ? {} : undefined,
+      };
+    }
+    for (const [key, value] of Object.entries(raw)) {
+      if ((server && PART_OF_SERVER.test(key)) || secretsUnder(value, key).length === 0) continue;
+      const message = `"${key}" holds a literal secret, in a file that is shared.`;
+      yield { message, hint: `Take it out. ${ROTATE}`, path: [key] };
+    }
+  },
+};
+
+export const SECRET_UNSET: RuleInfo = {
+  id: "secret-unset",
+  severity: "error",
+  summary: "A `${secret:NAME}` is not in the secret store.",
+};
+
+/** The store's names, or why it cannot be read. */
+async function storedNames(host: Host): Promise<Set<string> | UserError> {
+  try {
+    const { openSecretStore } = await import("../launcher/secret-store.ts");
+    return new Set(await (await openSecretStore(host)).names());
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}
+
+export async function unsetSecrets(host: Host, subjects: readonly Subject[]): Promise<Finding[]> {
+  const uses = subjects.flatMap(([view, entry]) => {
+    const server = serverToStart(entry);
+    return (server ? templatesOf(server) : []).flatMap((place) =>
+      place.value.filter(isSecret).map(({ secret }) => ({ view, entry, place, secret })),
+    );
+  });
+  if (uses.length === 0) return [];
+  const stored = await storedNames(host);
+  return uses.flatMap(({ view, entry, place, secret }) => {
+    if (stored instanceof Set && stored.has(secret)) return [];
+    const cause = stored instanceof UserError ? stored : undefined;
+    return entryFinding(SECRET_UNSET, view, entry, {
+      message: `${labelOf(place)} needs the stored secret ${secret}, which ${cause ? "cannot be read" : "is not set"}.`,
+      output: cause && [cause.message],
+      hint: cause?.hint ?? `Run \`mcpctl secret set ${secret}\`.`,
+      path: pathTo(entry, place),
+    });
+  });
+}

@@ -1,0 +1,100 @@
+import { estimateTokenCount } from "tokenx";
+import { UserError } from "../model/errors.ts";
+import { matchesWildcard, type Server } from "../model/server.ts";
+import { nearest, requireEntries } from "../workspace/lookup.ts";
+import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+import { liveFindings } from "./live.ts";
+import type { Inventory } from "./probe/result.ts";
+import { isSameTool, type TrialOptions, tryServers } from "./trials.ts";
+import { offers, serverToStart, subjectsOf, viewsOf } from "./view.ts";
+
+export interface ListedTool {
+  readonly name: string;
+  readonly description?: string;
+  /** About what its definition costs in each request to a model. */
+  readonly tokens: number;
+  /** The agents whose filter hides it. */
+  readonly hiddenIn: readonly string[];
+}
+
+export interface ToolList extends Omit<Inventory, "tools"> {
+  readonly agents: readonly string[];
+  readonly tools: readonly ListedTool[];
+}
+
+/** What a server offers, or why that cannot be known. */
+export async function listTools(
+  workspace: Workspace,
+  name: string,
+  selection: Selection,
+  options: TrialOptions,
+): Promise<ToolList | UserError> {
+  const entries = requireEntries(workspace, name, selection);
+  const views = await viewsOf(workspace, selection.agents ?? USUAL_AGENTS);
+  const subjects = views.flatMap((view) =>
+    subjectsOf([view], selection.scope, [name])
+      .filter(([, entry]) => serverToStart(entry))
+      .slice(-1),
+  );
+  const { trials, untried } = await tryServers(subjects, { ...options, inventory: "all" });
+  const [inventory] = trials
+    .flatMap(({ result }) => (result.ok ? [result] : []))
+    .sort((a, b) => b.tools.length - a.tools.length);
+  if (!inventory) {
+    const [cause] = liveFindings(trials, untried);
+    const { state, reason } = entries.at(-1) ?? {};
+    const why = cause?.message ?? `It is ${state}: ${reason}.`;
+    const hint = cause?.rule === "not-probed" ? cause.hint : `\`mcpctl doctor ${name}\` tells more.`;
+    return new UserError(`the tools of "${name}" cannot be listed. ${why}`, hint);
+  }
+  const tools = inventory.tools.map(({ name: tool, description, definition: { inputSchema } }) => ({
+    name: tool,
+    description,
+    tokens: estimateTokenCount(JSON.stringify({ name: tool, description, inputSchema })),
+    hiddenIn: subjects.filter(([view, entry]) => !offers(view, entry, tool)).map(([{ agent }]) => agent.id),
+  }));
+  return { ...inventory, tools, agents: subjects.map(([{ agent }]) => agent.id) };
+}
+
+/** A slip in a filter would hide nothing, or everything, in silence. */
+export function checkToolNames({ tools }: ToolList, given: readonly string[]): void {
+  const names = tools.map(({ name }) => name);
+  const unknown = given.find((named) => !names.some((name) => matchesWildcard(named, name)));
+  if (unknown === undefined) return;
+  const similar = nearest(unknown, names);
+  throw new UserError(
+    `the server has no tool "${unknown}"`,
+    similar ? `Did you mean "${similar}"?` : "Run the command without options to list its tools.",
+  );
+}
+
+export interface FilterChange {
+  /** Becomes the allow-list. */
+  readonly include?: readonly string[];
+  /** Joins the exclusions. */
+  readonly exclude?: readonly string[];
+  /** Start from no filter. */
+  readonly reset?: boolean;
+}
+
+export function withFilter(server: Server, { include, exclude = [], reset }: FilterChange): Server {
+  const kept = reset ? [] : server.excludeTools;
+  const isIncluded = (named: string): boolean =>
+    !named.includes("*") && !!include?.some((tool) => isSameTool(named, tool));
+  const includeTools = include ?? (reset ? undefined : server.includeTools);
+  return {
+    ...server,
+    includeTools: includeTools?.filter((tool) => !exclude.some((named) => matchesWildcard(named, tool))),
+    excludeTools: [...new Set([...kept.filter((named) => !isIncluded(named)), ...exclude])],
+  };
+}
+
+/** Offers exactly the `chosen` of `all` tools. An allow-list stays one, so that new tools stay hidden. */
+export function withChoice(server: Server, all: readonly string[], chosen: readonly string[]): Server {
+  const kept = server.excludeTools.filter((named) => !chosen.some((tool) => isSameTool(named, tool)));
+  if (server.includeTools) return { ...server, includeTools: chosen, excludeTools: kept };
+  const added = all.filter(
+    (tool) => !chosen.includes(tool) && !kept.some((named) => isSameTool(named, tool)),
+  );
+  return { ...server, excludeTools: [...kept, ...added] };
+}

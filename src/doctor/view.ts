@@ -1,0 +1,91 @@
+import type { Agent, Entry } from "../agents/agent.ts";
+import type { Diagnosis, Runtime, Setting } from "../agents/diagnosis.ts";
+import { allowsTool, narrowed, type Scope, type Server } from "../model/server.ts";
+import { formatTemplate } from "../model/template.ts";
+import { findProgram } from "../system/programs.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** One agent, with all that the rules may ask about it. */
+export interface View extends Setting {
+  readonly context: Workspace;
+  readonly diagnosis: Diagnosis;
+  /** Where the agent is taken to start: the project's root. */
+  readonly directory: string;
+  /** `runtime`, without what the agent does not trust yet. Servers are started with this one. */
+  readonly trustedRuntime: Runtime;
+  findProgram(command: string, searchPath: string | undefined): string | undefined;
+}
+
+const PLAIN: Diagnosis = {
+  runtime: ({ host: { env } }) => ({
+    variables: env,
+    sources: "this shell",
+    inherited: env,
+    expand: ({ value }) => formatTemplate(value),
+    startupLimit: ({ startupTimeoutMs: ms = 30_000 }) => ({ ms, setting: "the agent's start-up limit" }),
+  }),
+};
+
+export function viewsOf(workspace: Workspace, agents: readonly Agent[]): Promise<View[]> {
+  const { host, root } = workspace;
+  const programs = new Map<string, string | undefined>();
+  const findOnce: View["findProgram"] = (command, PATH) => {
+    const key = `${PATH}\0${command}`;
+    if (!programs.has(key)) programs.set(key, findProgram(command, { PATH, PATHEXT: host.env.PATHEXT }));
+    return programs.get(key);
+  };
+  return Promise.all(
+    agents.map(async (agent) => {
+      const diagnosis = (await agent.diagnosis?.())?.diagnosis ?? PLAIN;
+      const configuration = workspace.configuration(agent);
+      return {
+        agent,
+        configuration,
+        diagnosis,
+        context: workspace,
+        directory: root ?? host.cwd,
+        runtime: diagnosis.runtime(workspace, configuration, true),
+        trustedRuntime: diagnosis.runtime(workspace, configuration, false),
+        findProgram: findOnce,
+      };
+    }),
+  );
+}
+
+export function entriesOf({ context, agent }: View, name: string): Entry[] {
+  return context.entries(name, { agents: [agent] });
+}
+
+/** The server that an entry starts, now or once the folder is trusted and the files load. */
+export function serverToStart({ state, server, native, launcher }: Entry): Server | undefined {
+  if (!server || !["active", "pending", "untrusted", "unloaded"].includes(state)) return undefined;
+  return launcher ? server : native;
+}
+
+export type Subject = readonly [View, Entry];
+
+/** The entries of these names, or of all, in each agent. */
+export function subjectsOf(views: readonly View[], scope?: Scope, names?: readonly string[]): Subject[] {
+  return views.flatMap((view) =>
+    (names ?? view.context.names({ agents: [view.agent] })).flatMap((name) =>
+      entriesOf(view, name)
+        .filter(({ source }) => !scope || source.scope === scope)
+        .map((entry): Subject => [view, entry]),
+    ),
+  );
+}
+
+/** Whether the agent offers a tool to its model, after the entry's filter and those of other files. */
+export function offers({ agent: { dialect } }: View, entry: Entry, tool: string): boolean {
+  const { server, native, launcher, outerFilter } = entry;
+  const { includeTools, excludeTools } = narrowed(
+    narrowed(server ?? { excludeTools: [] }, native),
+    outerFilter,
+  );
+  // A pattern that the agent cannot match hides nothing, unless the launcher matches it.
+  const effective = excludeTools.filter((pattern) => launcher || dialect.canExclude(pattern));
+  return (
+    allowsTool({ includeTools, excludeTools: effective }, tool) &&
+    allowsTool({ excludeTools: effective }, dialect.spellExclusion?.(tool) ?? tool)
+  );
+}
