@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import type { Addition, AddOptions } from "../manage/add.ts";
+import { type Addition, type AddOptions, isRefusal, type Refusal } from "../manage/add.ts";
 import { BRIDGE_NAME, bridgeCredentials, bridgeServer } from "../manage/bridge-entry.ts";
-import type { Server } from "../model/server.ts";
 import type { WritePolicy } from "../workspace/draft.ts";
 import { mayAsk } from "./carry-out.ts";
 import {
@@ -35,13 +34,13 @@ export function addOptionsOf(options: AddingOptions): AddOptions {
 export async function withSecretsOffered(
   session: Session,
   options: AddingOptions,
-  given: readonly (Addition & { server?: Server })[],
-): Promise<readonly Addition[]> {
+  given: readonly (Addition | Refusal)[],
+): Promise<readonly (Addition | Refusal)[]> {
   if (!mayAsk(session, options) || options.allowSecrets || options.nativeOnly) return given;
   const { offerToStore } = await import("./secret-offers.ts");
-  const additions: Addition[] = [];
-  for (const addition of given) additions.push(await offerToStore(session, addition));
-  return additions;
+  const items = [];
+  for (const item of given) items.push(isRefusal(item) ? item : await offerToStore(session, item));
+  return items;
 }
 
 export async function bridgeAddition(

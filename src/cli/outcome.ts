@@ -91,13 +91,14 @@ export async function outcomeLines(
     isPreview && changes.length > 0
       ? [...explanations, `${count(changes.length, "change")} planned; nothing was written.`]
       : notes;
+  const isIdle = [changes, skipped, conflicts, errors].every((items) => items.length === 0);
+  const prose = (lines: readonly Line[]): Line[] => lines.flatMap((line) => session.terminal.prose(line));
   const sections: Line[][] = [
     await table(rows),
-    skipLines(skipped),
+    prose(skipLines(skipped)),
     ...(await Promise.all(conflicts.map(conflictLines))),
-    [...new Set(conflicts.map(({ hint }) => hint))].map((hint) => [hint]),
-    closing.map((note) => [note]),
+    prose([...new Set(conflicts.map(({ hint }) => hint))].map((hint) => [hint])),
+    prose([...closing, ...(isIdle ? [whenIdle] : [])].map((note) => [note])),
   ].filter((section) => section.length > 0);
-  if (sections.length === 0) return errors.length > 0 ? [] : [[whenIdle]];
   return sections.flatMap((section, index) => (index === 0 ? section : [[], ...section]));
 }

@@ -3,7 +3,7 @@ import type { Addition } from "../manage/add.ts";
 import { bridgeCredentials } from "../manage/bridge-entry.ts";
 import { secretNameFor, withStoredSecret } from "../manage/stored-secrets.ts";
 import { literalSecretsOf } from "../model/describe.ts";
-import { labelOf, type Server } from "../model/server.ts";
+import { labelOf } from "../model/server.ts";
 import { confirm } from "./prompts.ts";
 import type { Session } from "./session.ts";
 
@@ -33,14 +33,11 @@ async function offer(
 }
 
 /** Asks about each literal secret, and returns the addition with references in place of those stored. */
-export async function offerToStore<A extends Addition & { server?: Server }>(
-  session: Session,
-  addition: A,
-): Promise<A> {
-  const { name, original, refusal } = addition;
+export async function offerToStore(session: Session, addition: Addition): Promise<Addition> {
+  const { name, original } = addition;
   let { server } = addition;
   // The launcher, which reads the store, cannot stand in for an agent's own sign-in.
-  if (!server || refusal || original?.bound) return addition;
+  if (!server || original?.bound) return addition;
   const answers = new Map<string, string | undefined>();
   for (const found of literalSecretsOf(server).sort((a, b) => b.secret.length - a.secret.length)) {
     const { secret } = found;

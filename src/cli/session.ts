@@ -39,6 +39,7 @@ export class Session {
   report({ message, hint, position }: UserError, label: "error" | "warning" = "error"): void {
     const where = position ? `${this.place(position)}: ` : "";
     const lines: Line[] = [[styled(label === "error" ? "red" : "yellow", `${label}: `), where, message]];
-    this.terminal.warn(hint ? [...lines, ["  ", hint]] : lines);
+    if (hint) lines.push(["  ", hint]);
+    this.terminal.warn(lines.flatMap((line) => this.terminal.prose(line, "stderr")));
   }
 }

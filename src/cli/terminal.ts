@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import type { ChalkInstance } from "chalk";
 import type { Environment } from "../model/host.ts";
+import { wrap } from "./wrap.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -40,6 +41,12 @@ export class Terminal {
 
   get columns(): number {
     return (isatty(1) && process.stdout.columns) || 80;
+  }
+
+  /** Prose is broken to fit a terminal, and stays one line for a pipe, where it may be searched. */
+  prose(line: Line, stream: "stdout" | "stderr" = "stdout"): Line[] {
+    const columns = isatty(stream === "stdout" ? 1 : 2) && process[stream].columns;
+    return columns ? wrap(line, columns) : [line];
   }
 
   print(lines: readonly Line[]): void {

@@ -4,6 +4,7 @@ import { listOf } from "../model/words.ts";
 import type { Session } from "./session.ts";
 import { table } from "./table.ts";
 import { type Line, styled } from "./terminal.ts";
+import { wrap } from "./wrap.ts";
 
 interface Reviewed {
   readonly name: string;
@@ -44,10 +45,6 @@ export function reviewJson(grants: readonly Grant[]): object {
   };
 }
 
-function wrapped(text: string, width: number): string[] {
-  return text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "g")) ?? [];
-}
-
 /** Nothing here is clipped: the end of a command matters as much as its start. */
 export async function reviewLines({ terminal }: Session, grants: readonly Grant[]): Promise<Line[]> {
   const lines: Line[] = [];
@@ -56,10 +53,12 @@ export async function reviewLines({ terminal }: Session, grants: readonly Grant[
     lines.push([styled("bold", name), ` in ${listOf(agents)}`], ...rows, []);
   }
   for (const { agent, trust } of grants) {
-    const effects = wrapped(trust.alsoEnables, Math.max(terminal.columns - 2, 20)).map((text) => [
-      `  ${text}`,
-    ]);
-    lines.push([styled("bold", agent.title), `: trusting ${trust.folder} also enables`], ...effects);
+    lines.push(
+      ...wrap(
+        [styled("bold", agent.title), `: trusting ${trust.folder} also enables ${trust.alsoEnables}.`],
+        terminal.columns,
+      ),
+    );
   }
   return lines.length > 0 ? [...lines, []] : [];
 }

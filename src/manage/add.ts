@@ -8,7 +8,7 @@ import { referencesOf, type Scope, type Server } from "../model/server.ts";
 import { isVariable } from "../model/template.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../workspace/draft.ts";
-import type { Outcome } from "../workspace/outcome.ts";
+import type { Outcome, Skip } from "../workspace/outcome.ts";
 import type { AgentEntry, Selection, Workspace } from "../workspace/workspace.ts";
 import { objectToName, usableName } from "./names.ts";
 
@@ -22,11 +22,18 @@ export interface Addition extends Extras {
   readonly name: string;
   /** The server for each agent. Only an entry that starts mcpctl itself differs between them. */
   readonly serverFor: (agent: Agent) => Server;
+  /** Set when it is the same for all. */
+  readonly server?: Server;
   readonly original?: Original;
   /** What the user should know about how their input was read. */
   readonly notes?: readonly string[];
-  /** Why the server is not to be added at all. */
-  readonly refusal?: { readonly reason: string; readonly isExpected?: boolean };
+}
+
+/** A server that was given, and is not to be added. */
+export type Refusal = Pick<Skip, "name" | "reason" | "isExpected">;
+
+export function isRefusal(item: Addition | Refusal): item is Refusal {
+  return "reason" in item;
 }
 
 export interface AddOptions extends Selection, WritePolicy {
@@ -51,6 +58,12 @@ export function differences(entry: AgentEntry, server: Server): string[] {
     : ["transport"];
 }
 
+export function settingsLacking({ raw }: AgentEntry, settings: readonly OwnSetting[]): string[] {
+  return settings
+    .filter(({ path, value }) => !sameValue(valueAt(raw, path), value))
+    .map(({ path }) => path.join("."));
+}
+
 /** The entries that hold the name already, and the fields in which they differ from the addition. */
 export function clashOf(
   workspace: Workspace,
@@ -61,9 +74,7 @@ export function clashOf(
   const existing = agents.flatMap((agent) => workspace.entry(agent, defaultScope(selection), name) ?? []);
   const fields = existing.flatMap((entry) => [
     ...differences(entry, serverFor(entry.agent)),
-    ...(entry.agent === original?.agent ? original.settings : [])
-      .filter(({ path, value }) => !sameValue(valueAt(entry.raw, path), value))
-      .map(({ path }) => path.join(".")),
+    ...(entry.agent === original?.agent ? settingsLacking(entry, original.settings) : []),
   ]);
   return { existing, fields: [...new Set(fields)] };
 }
@@ -88,16 +99,25 @@ function explain(draft: Draft, { name, serverFor, original }: Addition, written:
   }
 }
 
+function refuse(draft: Draft, { name, reason, isExpected }: Refusal, options: AddOptions): void {
+  for (const agent of receiversOf(draft.workspace, name, options)) {
+    draft.skip({ agent, scope: defaultScope(options), name }, reason, isExpected);
+  }
+}
+
 function add(draft: Draft, addition: Addition, options: AddOptions): void {
   const { workspace } = draft;
-  const { name, serverFor, original, refusal, autoApprove, description } = addition;
+  const { name, serverFor, original, autoApprove, description } = addition;
   const scope = defaultScope(options);
   const offered = receiversOf(workspace, name, options);
   for (const agent of offered) workspace.source(agent, scope);
   const agents = offered.filter((agent) => !original?.bound || agent === original.agent);
-  if (refusal || agents.length === 0) {
-    const reason = refusal?.reason ?? `it works in ${original?.agent.title} only, because ${original?.bound}`;
-    for (const agent of offered) draft.skip({ agent, scope, name }, reason, refusal?.isExpected);
+  if (agents.length === 0) {
+    refuse(
+      draft,
+      { name, reason: `it works in ${original?.agent.title} only, because ${original?.bound}` },
+      options,
+    );
     return;
   }
   const objection = objectToName(name, agents);
@@ -136,8 +156,15 @@ function add(draft: Draft, addition: Addition, options: AddOptions): void {
   }
 }
 
-export function planAdd(workspace: Workspace, additions: readonly Addition[], options: AddOptions): Outcome {
+export function planAdd(
+  workspace: Workspace,
+  items: readonly (Addition | Refusal)[],
+  options: AddOptions,
+): Outcome {
   const draft = new Draft(workspace, options);
-  for (const addition of additions) add(draft, addition, options);
+  for (const item of items) {
+    if (isRefusal(item)) refuse(draft, item, options);
+    else add(draft, item, options);
+  }
   return draft.finish();
 }

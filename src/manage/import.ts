@@ -4,7 +4,15 @@ import { UserError } from "../model/errors.ts";
 import { pathsOf } from "../system/directories.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { type Addition, type AddOptions, clashOf, planAdd, receiversOf } from "./add.ts";
+import {
+  type Addition,
+  type AddOptions,
+  clashOf,
+  isRefusal,
+  planAdd,
+  type Refusal,
+  receiversOf,
+} from "./add.ts";
 import { usableName } from "./names.ts";
 import { type Pasted, readServers } from "./snippet/index.ts";
 
@@ -27,13 +35,13 @@ export function readImport(workspace: Workspace, from: string, trust: boolean | 
 /** Adds servers under names that the agents accept. With `avoidsClashes`, a taken name gets a suffix. */
 export function planImport(
   workspace: Workspace,
-  servers: readonly Addition[],
+  servers: readonly (Addition | Refusal)[],
   options: AddOptions & { readonly avoidsClashes?: boolean },
 ): Outcome {
   const given = new Set(servers.map(({ name }) => name));
   const assigned = new Set<string>();
   const additions = servers.map((server) => {
-    if (server.refusal) return server;
+    if (isRefusal(server)) return server;
     const usable = usableName(server.name, receiversOf(workspace, server.name, options));
     const isFree = (name: string): boolean =>
       !assigned.has(name) &&

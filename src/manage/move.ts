@@ -1,5 +1,5 @@
 import { type Agent, isOff } from "../agents/agent.ts";
-import { means } from "../agents/express.ts";
+import { means, type OwnSetting, ownSettings } from "../agents/express.ts";
 import { UserError } from "../model/errors.ts";
 import { isTable, sameValue } from "../model/json.ts";
 import { narrowed, type Scope, type ToolFilter } from "../model/server.ts";
@@ -8,7 +8,7 @@ import { requireWritableEntries } from "../workspace/lookup.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import { restrictionsFor } from "../workspace/restrictions.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { differences } from "./add.ts";
+import { differences, settingsLacking } from "./add.ts";
 import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
 import { flip } from "./switch.ts";
 
@@ -43,7 +43,7 @@ function arrive(draft: Draft, entry: AgentEntry, filter: ToolFilter, { from, to 
   );
   const moved = draft.advance().entry(agent, to, name);
   if (!isWritten || !moved || !isOff(entry)) return;
-  if (!isOff(moved)) flip(draft, moved, false);
+  flip(draft, moved, false);
   const reach = draft.workspace.configuration(agent).switching?.reach;
   if (reach) draft.notes.add(reach);
 }
@@ -58,6 +58,30 @@ function repin(draft: Draft, scope: Scope, name: string, isPinned: boolean): voi
   draft.pin(scope, name, needsPin ? holders : undefined);
 }
 
+function ownSettingsOf({ agent, raw, native }: AgentEntry): OwnSetting[] {
+  return native && isTable(raw) ? ownSettings(agent.dialect, raw, native) : [];
+}
+
+/** What an entry in the new scope says, and the arriving ones would not. */
+function clashesWith(occupant: AgentEntry, entries: readonly AgentEntry[]): string[] {
+  const replacement = entries.find(({ agent }) => agent === occupant.agent);
+  const { server } = replacement ?? (entries[0] as AgentEntry);
+  return [
+    ...(server ? differences(occupant, server) : []),
+    ...(replacement ? settingsLacking(replacement, ownSettingsOf(occupant)) : []),
+  ];
+}
+
+/** Leaves out the copies of agents that are not on this machine, where they say nothing of their own. */
+function worthKeeping(entries: readonly AgentEntry[], installed: readonly Agent[]): AgentEntry[] {
+  const kept = entries.filter(({ agent }) => installed.includes(agent));
+  const isSpare = (entry: AgentEntry): boolean =>
+    !isOff(entry) &&
+    ownSettingsOf(entry).length === 0 &&
+    kept.some((other) => entry.server && means(other.agent.dialect, other, entry.server));
+  return entries.filter((entry) => kept.includes(entry) || !isSpare(entry));
+}
+
 /** Moves a server in every agent that has both scopes, or in none. */
 export function planMove(workspace: Workspace, name: string, options: MoveOptions): Outcome {
   const { from, to } = options;
@@ -69,11 +93,8 @@ export function planMove(workspace: Workspace, name: string, options: MoveOption
   const pin = from === "local" ? undefined : workspace.settings(from).pinOf(name);
   const draft = new Draft(workspace, options);
 
-  const occupants = workspace.entries(name, { agents, scope: to });
-  const clashes = occupants.flatMap((occupant) => {
-    const { server } = entries.find(({ agent }) => agent === occupant.agent) ?? (entries[0] as AgentEntry);
-    return occupant.source.writable && server ? differences(occupant, server) : [];
-  });
+  const occupants = agents.flatMap((agent) => workspace.entry(agent, to, name) ?? []);
+  const clashes = occupants.flatMap((occupant) => clashesWith(occupant, entries));
   if (clashes.length > 0 && !options.force) {
     const versions = occupants.map((entry) => ({ agent: entry.agent.id, entry }));
     const hint = `A different server has this name in ${to} scope. Replace it with --force.`;
@@ -81,15 +102,8 @@ export function planMove(workspace: Workspace, name: string, options: MoveOption
     return draft.finish();
   }
 
-  // An agent that is not on this machine gets no user file for the sake of a copy that others have too.
-  const isUsed = ({ agent }: AgentEntry): boolean =>
-    !!options.agents || !!pin || workspace.agentsFor(to, name).includes(agent);
-  const isSpare = (entry: AgentEntry): boolean =>
-    to === "user" &&
-    !isUsed(entry) &&
-    !isOff(entry) &&
-    entries.some((other) => isUsed(other) && entry.server && means(other.agent.dialect, other, entry.server));
-  const moving = entries.filter((entry) => !isSpare(entry));
+  const isChosen = to !== "user" || options.agents || pin;
+  const moving = isChosen ? entries : worthKeeping(entries, workspace.agentsFor(to, name));
   // Only user scope reaches beyond the files that restrict the server here.
   const filter = restrictionsFor(
     workspace,

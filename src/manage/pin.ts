@@ -1,7 +1,6 @@
 import { type Agent, isOff } from "../agents/agent.ts";
 import { differingFields, type Fields, fromFields } from "../model/fields.ts";
-import type { Scope } from "../model/server.ts";
-import { narrowed } from "../model/server.ts";
+import { narrowed, type Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { merge } from "../sync/merge.ts";
 import { Draft, targetOf, type WritePolicy } from "../workspace/draft.ts";

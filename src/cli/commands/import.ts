@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isRefusal } from "../../manage/add.ts";
 import { IMPORT_SOURCES, planImport, readImport } from "../../manage/import.ts";
 import { type Pasted, pickByName } from "../../manage/snippet/index.ts";
 import { describeTarget } from "../../model/describe.ts";
@@ -16,17 +17,17 @@ const CHECKBOX_WIDTH = 4;
 
 async function choose({ terminal }: Session, servers: readonly Pasted[]): Promise<Pasted[]> {
   const { checkbox } = await import("@inquirer/prompts");
-  const cells = servers.map(({ name, server, refusal }) => [
-    name,
-    refusal ? `(${refusal.reason})` : server ? describeTarget(server) : "",
+  const cells = servers.map((item) => [
+    item.name,
+    isRefusal(item) ? `(${item.reason})` : describeTarget(item.server),
   ]);
   const rows = await table(cells, terminal.columns - CHECKBOX_WIDTH, [1, 0]);
   const choices = servers.map((server, index) => ({
     value: server,
     name: rows[index]?.join("").trimEnd(),
     short: printable(server.name),
-    checked: !server.refusal,
-    disabled: !!server.refusal && " ",
+    checked: !isRefusal(server),
+    disabled: isRefusal(server) && " ",
   }));
   return checkbox({ message: "Import which servers?", choices, pageSize: 15, loop: false }, PROMPT_CONTEXT);
 }
@@ -38,7 +39,7 @@ export function define(command: Command, session: Session): void {
     .argument("[names...]", "the servers to take; by default, a checklist or all")
     .action(async (names: string[], options: AddingOptions & { from: string }) => {
       const found = readImport(new Workspace(session.host), options.from, options.trust);
-      const asks = names.length === 0 && mayAsk(session, options) && found.some(({ refusal }) => !refusal);
+      const asks = names.length === 0 && mayAsk(session, options) && !found.every(isRefusal);
       const named = names.length > 0 ? [...new Set(names)].map((name) => pickByName(found, name)) : found;
       const servers = await withSecretsOffered(session, options, asks ? await choose(session, found) : named);
       await carryOut(session, options, {

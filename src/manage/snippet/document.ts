@@ -16,7 +16,7 @@ const TARGET_KEYS = ["command", "url", "httpUrl", "serverUrl", "transport"];
 
 export interface Snippet {
   readonly document: Document;
-  /** A bare entry has no name. */
+  /** A bare entry may have no name. */
   readonly entries: readonly { readonly name?: string; readonly raw: Value }[];
   /** The top-level keys that hold no servers. */
   readonly otherKeys: readonly string[];
@@ -52,7 +52,10 @@ function holdsEntries(table: Table): boolean {
 
 export function findServers(document: Document): Snippet {
   const { data } = document;
-  if (isEntry(data)) return { document, entries: [{ raw: data }], otherKeys: [] };
+  if (isEntry(data)) {
+    const name = typeof data.name === "string" ? data.name : undefined;
+    return { document, entries: [{ name, raw: data }], otherKeys: [] };
+  }
 
   const known = WRAPPERS.filter((path) => isTable(valueAt(data, path)) && !isEntry(tableAt(data, path)));
   const paths = known.length > 0 ? known : [[], ["mcp"]].filter((path) => holdsEntries(tableAt(data, path)));

@@ -3,6 +3,7 @@ import { UserError } from "../../model/errors.ts";
 import { listOf } from "../../model/words.ts";
 import { nearest } from "../../workspace/lookup.ts";
 import { USUAL_AGENTS } from "../../workspace/workspace.ts";
+import { isRefusal } from "../add.ts";
 import { findServers } from "./document.ts";
 import { type Pasted, type ReadOptions, readServer } from "./read.ts";
 
@@ -54,6 +55,7 @@ export function readServers(document: Document, options: SnippetOptions = {}): P
     if (known === undefined)
       throw new UserError("this entry has no name", "Give one: mcpctl add-json <name> <json>");
     const pasted = readServer(snippet, known, entry.raw, { ...options, owner });
+    if (isRefusal(pasted)) return pasted;
     return { ...pasted, name: name ?? known, notes: [...(pasted.notes ?? []), ...notes] };
   });
 }

@@ -1,0 +1,21 @@
+import type { Line, Span } from "./terminal.ts";
+
+/** A `command` stays on one line, so that it can be copied. */
+const WORD = /(?:`[^`]*`|[^ ])+ *| +/g;
+
+/** Breaks prose between words. Lines after the first are indented. */
+export function wrap(line: Line, columns: number): Line[] {
+  const lines: Span[][] = [[]];
+  let used = 0;
+  for (const span of line) {
+    for (const text of (typeof span === "string" ? span : span.text).match(WORD) ?? []) {
+      if (used > 2 && used + text.trimEnd().length > columns) {
+        lines.push(["  "]);
+        used = 2;
+      }
+      lines.at(-1)?.push(typeof span === "string" ? text : { ...span, text });
+      used += text.length;
+    }
+  }
+  return lines;
+}
