@@ -30,6 +30,14 @@ function takeOption(
     ({ long, short }) => word === long || word === short || word.startsWith(`${long}=`),
   );
   if (!option) return undefined;
+  // Gemini lets a switch carry its value, and `--trust false` must not grant anything.
+  const [, stated] = /^--trust[= ](true|false)(?: |$)/.exec(args.slice(index, index + 2).join(" ")) ?? [];
+  if (stated)
+    return {
+      option,
+      words: stated === "true" ? ["--trust"] : [],
+      next: index + (word === "--trust" ? 2 : 1),
+    };
   let next = index + (option.required && !word.includes("=") ? 2 : 1);
   const words = args.slice(index, next);
   const further = isLate && LISTS.includes(option.long ?? "") ? /^[^-]/ : FURTHER_VALUE[option.long ?? ""];

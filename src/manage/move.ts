@@ -3,6 +3,7 @@ import { means, type OwnSetting, ownSettings } from "../agents/express.ts";
 import { UserError } from "../model/errors.ts";
 import { isTable, sameValue } from "../model/json.ts";
 import { narrowed, type Scope, type ToolFilter } from "../model/server.ts";
+import { listOf } from "../model/words.ts";
 import { Draft, targetOf, type WritePolicy } from "../workspace/draft.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import type { Outcome } from "../workspace/outcome.ts";
@@ -89,6 +90,10 @@ export function planMove(workspace: Workspace, name: string, options: MoveOption
   const agents =
     options.agents ?? agentsConcerned(workspace, name, from).filter(({ scopes }) => scopes.includes(to));
   for (const scope of [from, to]) assertReadable(workspace, agents, scope);
+  const scopes = new Set(workspace.entries(name, { agents }).map(({ source }) => source.scope));
+  if (scopes.size > 0 && !scopes.has(from)) {
+    throw new UserError(`no server named "${name}" in ${from} scope`, `It is in ${listOf(scopes)} scope.`);
+  }
   const entries = requireWritableEntries(workspace, name, { agents, scope: from });
   const pin = from === "local" ? undefined : workspace.settings(from).pinOf(name);
   const draft = new Draft(workspace, options);

@@ -3,7 +3,7 @@ import { ownSettings } from "../../agents/express.ts";
 import { isTable, type Path, type Table, tableAt, type Value, valueAt } from "../../model/json.ts";
 import { isLauncherKey } from "../../model/launcher-entry.ts";
 import { narrowed, type Server, templatesOf } from "../../model/server.ts";
-import { parseTyped } from "../../model/template.ts";
+import { formatTemplate, parseTyped, plainText } from "../../model/template.ts";
 import { listOf } from "../../model/words.ts";
 import type { Addition, Original, Refusal } from "../add.ts";
 import { type Attempt, attemptAs, bestAttempt } from "./attempts.ts";
@@ -39,6 +39,16 @@ function originalOf({ agent, raw, server, native, bound }: Attempt, whole: Serve
   return bound || settings.length > 0 ? { agent, raw, server, bound, settings } : undefined;
 }
 
+/** What `add` would refuse too, such as a README's placeholder in place of the URL. */
+function objectToRemote(server: Server | undefined): string | undefined {
+  if (!server || server.transport === "stdio") return undefined;
+  const url = plainText(server.url);
+  if (url !== undefined && !(/^(?:http|ws)s?:\/\//i.test(url) && URL.canParse(url)))
+    return "its URL is not valid";
+  const breaks = [...server.headers].some(([name, value]) => /[\r\n\0]/.test(name + formatTemplate(value)));
+  return breaks ? "one of its headers holds a line break" : undefined;
+}
+
 function holdsUnexpanded(server: Server): boolean {
   return templatesOf(server).some(({ value }) =>
     value.some((part) => typeof part === "string" && /\$\{\w/.test(part)),
@@ -69,7 +79,11 @@ export function readServer(
   const isOwn = !!own?.server;
   const attempt = own?.server ? own : bestAttempt(controls);
   if (isOwn) notes.clear();
-  const objection = controls.problem ?? attempt.problem?.message ?? (isOwn ? undefined : objections[0]);
+  const objection =
+    controls.problem ??
+    attempt.problem?.message ??
+    (isOwn ? undefined : objections[0]) ??
+    objectToRemote(attempt.server);
   if (objection || !attempt.server) return { name, reason: objection ?? "the entry cannot be read" };
 
   const read = isOwn ? attempt.server : completed(attempt.server, entry);

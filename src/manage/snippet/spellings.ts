@@ -6,6 +6,8 @@ import { commandWords } from "../command-words.ts";
  * Other clients' spellings, rewritten into the one that most snippets share.
  */
 
+const ALIASES = { transport: "type", transportType: "type", serverUrl: "url", environment: "env" };
+
 const TYPES: Readonly<Record<string, string | undefined>> = {
   streamablehttp: "http",
   httpstream: "http",
@@ -81,15 +83,15 @@ function typeOf(given: Value | undefined, url: Value | undefined): Value | undef
 }
 
 /** Moves the value of `alias` to `key`, unless that is taken. */
-function renamed(entry: Table, alias: string, key: string): Table {
+function renamed(entry: Table, [alias, key]: [string, string]): Table {
   return entry[key] === undefined ? compact({ ...entry, [key]: entry[alias], [alias]: undefined }) : entry;
 }
 
 export function inCommonSpelling(given: Table, rewriting: Rewriting): Table {
   const flat = isTable(given.transport)
     ? compact({ ...given, ...tableAt(given, ["transport"]), transport: undefined })
-    : renamed(given, "transport", "type");
-  const entry = renamed(renamed(flat, "serverUrl", "url"), "environment", "env");
+    : given;
+  const entry = Object.entries(ALIASES).reduce(renamed, flat);
   const { command, args, timeout } = entry;
   const words = typeof command === "string" && args === undefined ? commandWords(command) : command;
   const [program, ...leading] = Array.isArray(words) ? words : [command];

@@ -1,0 +1,204 @@
+import { expect, test } from "vitest";
+import { AGENT_IDS, serversIn, texts } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const U = "https://x.test/mcp";
+const NOTHING = [undefined, undefined, undefined];
+
+async function paste(snippet, ...more) {
+  const box = sandbox();
+  const input = typeof snippet === "string" ? snippet : JSON.stringify({ mcpServers: { s: snippet } });
+  const result = await box.json(["add-json", "-", ...more], { input });
+  const [claude, gemini, codex] = AGENT_IDS.map((id) => serversIn(box, id).s);
+  return { ...result, box, claude, gemini, codex, said: result.notes?.join("\n") };
+}
+
+test.each([
+  ["a wrapper", '{"mcpServers": {"s": {"command": "srv", "args": ["x"]}}}'],
+  ["VS Code's wrapper", '{"servers": {"s": {"type": "stdio", "command": "srv", "args": ["x"]}}}'],
+  ["VS Code's settings", '{"mcp": {"servers": {"s": {"command": "srv", "args": ["x"]}}}}'],
+  ["OpenCode's", '{"mcp": {"s": {"type": "local", "command": ["srv", "x"], "enabled": true}}}'],
+  ["its own name", '{"name": "s", "command": "srv", "args": ["x"]}'],
+  ["no wrapper", '{"s": {"command": "srv x"}}'],
+  ["a fragment", '"s": {"command": "srv", "args": ["x"]},'],
+  [
+    "a fenced fragment",
+    '```json\r\n// mine\r\n"mcpServers": {"s": {"command": "srv", "args": ["x",]}} // end\r\n```\r\n',
+  ],
+  [
+    "a BOM",
+    '\uFEFF{"s": {"command": "srv", "args": ["x"], "env": {}, "autoApprove": [], "disabled": false}}',
+  ],
+  ["TOML", '# mine\n[mcp_servers.s]\ncommand = "srv"\nargs = ["x"]'],
+])("a snippet with %s", async (_title, snippet) => {
+  const { code, codex, said } = await paste(snippet);
+  expect([code, codex]).toEqual([0, { command: "srv", args: ["x"] }]);
+  expect(said).not.toMatch(/left out|Not copied/);
+});
+
+test.each([
+  [{ url: U }, { type: "http", url: U }],
+  [{ url: "https://x.test/sse" }, { type: "sse", url: "https://x.test/sse" }],
+  [
+    { url: U, transportType: "sse" },
+    { type: "sse", url: U },
+  ],
+  [{ serverUrl: U }, { type: "http", url: U }],
+  [{ transport: { type: "streamableHttp", url: U } }, { type: "http", url: U }],
+  [
+    { httpUrl: U, headers: { A: "x $T" } },
+    { type: "http", url: U, headers: { A: "x ${T}" } },
+  ],
+  [
+    { url: U, bearer_token_env_var: "T" },
+    { type: "http", url: U, headers: { Authorization: "Bearer ${T}" } },
+  ],
+  [
+    { url: U, oauth: { clientId: "c", scopes: ["a", "b"] } },
+    { type: "http", url: U, oauth: { clientId: "c", scopes: "a b" } },
+  ],
+  [
+    { url: U, oauth: { clientId: "c", callbackPort: 81 } },
+    { type: "http", url: U, oauth: { clientId: "c", callbackPort: 81 } },
+  ],
+  [
+    { command: "c", env: { P: 80, W: "pa$s", T: "$T" }, timeout: 60 },
+    { type: "stdio", command: "c", env: { P: "80", W: "pa$s", T: "${T}" }, timeout: 60_000 },
+  ],
+  [
+    { command: "c", args: ["${workspaceFolder}/a", "${env:B}"] },
+    { type: "stdio", command: "c", args: ["./a", "${B}"] },
+  ],
+  [
+    { command: "c", env: { PYTHONPATH: "src" }, trust: false },
+    { type: "stdio", command: "c", env: { PYTHONPATH: "src" } },
+  ],
+  [
+    { command: "mcpctl", args: ["run", "--url", U] },
+    { type: "http", url: U },
+  ],
+])("%j is understood", async (entry, expected) => {
+  const { code, claude, box } = await paste(entry);
+  expect([code, claude]).toEqual([0, expected]);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
+
+test("an input of VS Code's becomes a variable", async () => {
+  const servers = { s: { command: "c", env: { A: "${input:api-key}", B: "${input:region}" } } };
+  const { claude, said } = await paste(
+    JSON.stringify({ inputs: [{ id: "region", default: "eu" }], servers }),
+  );
+  expect(claude.env).toEqual({ A: "${API_KEY}", B: "${REGION:-eu}" });
+  expect(said).toContain("${input:api-key} became ${API_KEY}");
+});
+
+test("what cannot be carried is named, in a preview too", async () => {
+  const box = sandbox();
+  const snippet = JSON.stringify({
+    theme: "dark",
+    mcpServers: { s: { url: U, env: { A: "1" }, envFile: ".env" } },
+  });
+  const { stdout } = await box.mcpctl(["add-json", snippet, "--dry-run"]);
+  for (const key of ['"theme"', '"env"', '"envFile"']) expect(stdout).toContain(key);
+});
+
+test("a setting that one agent knows is kept in that agent", async () => {
+  const { codex, gemini, said } = await paste('[mcp_servers.s]\ncommand = "c"\nrequired = true');
+  expect([codex, gemini]).toEqual([{ command: "c", required: true }, { command: "c" }]);
+  expect(said).toContain("only Codex knows required");
+});
+
+test.each([
+  [{ disabledTools: ["a"] }, { disabled_tools: ["a"] }],
+  [{ tools: ["a"] }, { enabled_tools: ["a"] }],
+  [{ tools: ["*"] }, {}],
+  [
+    { includeTools: [], disabled_tools: ["b"], alwaysLoad: true },
+    { enabled_tools: [], disabled_tools: ["b"] },
+  ],
+])("the restriction %j is kept", async (restriction, expected) => {
+  expect((await paste({ command: "c", ...restriction })).codex).toEqual({ command: "c", ...expected });
+});
+
+test.each([
+  [{ command: "c", disabled: true }, 0, "turned off"],
+  ['[mcp_servers.s]\ncommand = "c"\nenabled = false', 0, "turned off"],
+  ['{"mcp": {"excluded": ["s"]}, "mcpServers": {"s": {"command": "c"}}}', 0, "turned off"],
+  [{ command: "c", excludeTools: "a" }, 1, "list of tool names"],
+  [{ command: "c", sandboxEnabled: true }, 1, "sandbox"],
+  [{ command: "c", args: ["${config:python.path}"] }, 1, "only its editor"],
+  [{ command: "c", url: U }, 1, "both"],
+  [{ url: "<YOUR_URL>" }, 1, "URL is not valid"],
+  [{ url: U, headers: { A: "a\r\nB: b" } }, 1, "line break"],
+  ['{"s": {"command": "c", "args": [1.10]}}', 1, "must be a string"],
+  ['{"mcpServers": {"s": null}}', 1, "table"],
+])("%j is not added", async (entry, exit, reason) => {
+  const { code, box, skipped } = await paste(entry);
+  expect([code, texts(box)]).toEqual([exit, NOTHING]);
+  expect(skipped[0].reason).toContain(reason);
+});
+
+test.each([
+  { command: "c", trust: true },
+  { command: "c", autoApprove: ["a"] },
+  { httpUrl: U, authProviderType: "google_credentials", trust: true },
+  '[mcp_servers.s]\ncommand = "c"\ndefault_tools_approval_mode = "approve"\ntools.a.approval_mode = "approve"',
+])("the auto-approval in %j needs --trust", async (entry) => {
+  const { box, said } = await paste(entry);
+  expect(texts(box).join()).not.toMatch(/trust|approv/i);
+  expect(said).toContain("--trust");
+  expect((await paste(entry, "--trust")).gemini.trust).toBe(true);
+});
+
+test.each([
+  [
+    "gemini",
+    {
+      httpUrl: U,
+      authProviderType: "service_account_impersonation",
+      targetAudience: "a",
+      targetServiceAccount: "b",
+    },
+  ],
+  ["claude", { type: "http", url: U, headersHelper: "get-headers" }],
+  ["claude", { type: "ws", url: "wss://x.test" }],
+])("a server bound to %s goes there whole, and nowhere else", async (id, entry) => {
+  const result = await paste(entry);
+  expect([result.code, result[id], result.codex]).toEqual([0, entry, undefined]);
+  expect((await result.box.mcpctl("sync --check")).code).toBe(0);
+  expect(await paste(entry, "-a", "codex")).toMatchObject({ code: 1, changes: [] });
+});
+
+test("a secret in an agent's own setting stays out of the project", async () => {
+  const entry = { httpUrl: U, oauth: { clientId: "c", clientSecret: "hunter2hunter2" } };
+  const { code, box, stdout } = await paste(entry);
+  expect([code, texts(box), stdout.includes("hunter2")]).toEqual([1, NOTHING, false]);
+  expect(serversIn((await paste(entry, "-s", "user")).box, "gemini", "user").s).toEqual(entry);
+});
+
+test("a name is given to a bare entry, replaces a sole one, and picks one of several", async () => {
+  const box = sandbox();
+  await box.mcpctl(["add-json", "a", '{"command": "1"}']);
+  await box.mcpctl(["add-json", "b", '{"other": {"command": "2"}}']);
+  await box.mcpctl(["add-json", "c", '{"c": {"command": "3"}, "d": {"command": "4"}}']);
+  await box.mcpctl(["add-json", '{"my db": {"command": "5"}, "my-db": {"command": "6"}}']);
+  const commands = Object.entries(serversIn(box, "codex")).map(([name, { command }]) => `${name} ${command}`);
+  expect(commands).toEqual(["a 1", "b 2", "c 3", "my-db-2 5", "my-db 6"]);
+  expect(await box.json(["add-json", '{"a": {"command": "9"}}'])).toMatchObject({
+    code: 1,
+    conflicts: [{ name: "a" }],
+  });
+});
+
+test.each([
+  ['{"command": "c"}', /has no name/],
+  ['{"s": {"command": "c"\n"args": []}}', /snippet:2:1/],
+  ['{"s": {"command": "a"}, "s": {"command": "b"}}', /twice/],
+  ['{"theme": "dark"}', /no server was found/],
+  ["servers.json", /mcpctl import --from/],
+])("%j is an error that names its cause", async (snippet, message) => {
+  expect(await sandbox().mcpctl(["add-json", snippet])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(message),
+  });
+});

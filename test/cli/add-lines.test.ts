@@ -1,0 +1,109 @@
+import { split } from "shlex";
+import { expect, test } from "vitest";
+import { serversIn } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const U = "https://x.test/mcp";
+const stdio = (command, args, more) => ({ type: "stdio", command, ...(args && { args }), ...more });
+
+// Each line is what follows `mcp add` in that agent's style, with the entry that its author meant.
+const LINES = {
+  claude: [
+    [`--transport http s ${U}`, { type: "http", url: U }],
+    ["--transport sse s https://x.test/events", { type: "sse", url: "https://x.test/events" }],
+    [
+      `--transport http s ${U} --header "Authorization: Bearer \${T}"`,
+      { type: "http", url: U, headers: { Authorization: "Bearer ${T}" } },
+    ],
+    [`s ${U} -t http -H "A: 1" "B: x:y"`, { type: "http", url: U, headers: { A: "1", B: "x:y" } }],
+    [
+      "--transport stdio --env MODE=a=b s -- npx -y pkg",
+      stdio("npx", ["-y", "pkg"], { env: { MODE: "a=b" } }),
+    ],
+    [
+      "s -e A=1 B= -- node server.js --port 80",
+      stdio("node", ["server.js", "--port", "80"], { env: { A: "1", B: "" } }),
+    ],
+    ["s npx @scope/pkg@latest", stdio("npx", ["@scope/pkg@latest"])],
+    ["s -e MODE=http npx -y pkg", stdio("npx", ["-y", "pkg"], { env: { MODE: "http" } })],
+    ["s -- cmd /c npx -y pkg", stdio("cmd", ["/c", "npx", "-y", "pkg"])],
+    ['s "uvx some-server"', stdio("uvx", ["some-server"])],
+    [
+      `-t http --client-id abc --callback-port 8080 s ${U}`,
+      { type: "http", url: U, oauth: { clientId: "abc", callbackPort: 8080 } },
+    ],
+    ["s --scope project -- uvx pkg --transport sse -y", stdio("uvx", ["pkg", "--transport", "sse", "-y"])],
+  ],
+  gemini: [
+    ["--trust false s srv", { command: "srv" }],
+    ["s srv --trust=true", { command: "srv", trust: true }],
+    ["s python server.py 1.10", { command: "python", args: ["server.py", "1.10"] }],
+    [
+      "-e A=1 -e DEBUG=true s /opt/srv arg",
+      { command: "/opt/srv", args: ["arg"], env: { A: "1", DEBUG: "true" } },
+    ],
+    ["s python server.py -- --flag value", { command: "python", args: ["server.py", "--flag", "value"] }],
+    [`s ${U}`, { httpUrl: U }],
+    [`--type sse -d s ${U}`, { url: U, type: "sse" }],
+    [
+      "s docker run -i --rm -e TOKEN image",
+      { command: "docker", args: ["run", "-i", "--rm", "-e", "TOKEN", "image"] },
+    ],
+    [
+      "--include-tools a,b --exclude-tools c s srv",
+      { command: "srv", includeTools: ["a", "b"], excludeTools: ["c"] },
+    ],
+    ["s srv --include-tools a b --timeout 5000", { command: "srv", includeTools: ["a", "b"], timeout: 5000 }],
+    [
+      's npx -y pkg --trust --description "My notes"',
+      { command: "npx", args: ["-y", "pkg"], trust: true, description: "My notes" },
+    ],
+    [
+      "s python server.py --config prod -d",
+      { command: "python", args: ["server.py", "--config", "prod", "-d"] },
+    ],
+    [
+      `--client-id abc --callback-port 7777 --oauth-scopes a,b s ${U}`,
+      {
+        httpUrl: U,
+        oauth: {
+          enabled: true,
+          clientId: "abc",
+          scopes: ["a", "b"],
+          redirectUri: "http://localhost:7777/oauth/callback",
+        },
+      },
+    ],
+  ],
+  codex: [
+    ["s -- npx -y pkg", { command: "npx", args: ["-y", "pkg"] }],
+    ["s --env A=1 --env B=2 -- srv", { command: "srv", env: { A: "1", B: "2" } }],
+    [`s --url ${U}`, { url: U }],
+    [`s --url=${U} --bearer-token-env-var PAT`, { url: U, bearer_token_env_var: "PAT" }],
+    [`--url ${U} --oauth-client-id abc s`, { url: U, oauth: { client_id: "abc" } }],
+  ],
+};
+
+for (const [id, lines] of Object.entries(LINES)) {
+  test.each(lines)(`${id} mcp add %s`, async (line, entry) => {
+    const box = sandbox();
+    expect(await box.mcpctl(["mcp", "add", ...split(line)])).toMatchObject({ code: 0, stderr: "" });
+    expect(serversIn(box, id)).toEqual({ s: entry });
+  });
+}
+
+test.each([
+  ["--web", "claude mcp add --web"],
+  ["--client-secret", "claude mcp add"],
+  ["--oauth-client-secret hunter2", "add-json"],
+  ["--oauth-resource r", "oauth_resource"],
+  ["--oauth-client-registration dcr", "codex mcp login"],
+  ["-c a=b", "Leave it out"],
+  ["--api-key=hunter2", "unknown option"],
+])("%s is refused with a next step", async (flag, step) => {
+  const box = sandbox();
+  const { code, stderr } = await box.mcpctl(`add s --url ${U} ${flag}`);
+  expect([code, box.exists(".mcp.json")]).toEqual([2, false]);
+  expect(stderr).toContain(step);
+  expect(stderr).not.toContain("hunter2");
+});

@@ -1,0 +1,138 @@
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished, test } from "vitest";
+import { configLocation } from "../../src/agents/claude-desktop/locations.ts";
+import { serversIn } from "../support/configs.ts";
+import { MCPCTL, sandbox } from "../support/sandbox.ts";
+import { recorder, recording, remoteRecorder } from "../support/servers.ts";
+
+const FILE = "claude_desktop_config.json";
+const CONFIG = `~/.config/Claude/${FILE}`;
+
+/** Starts an entry as a desktop app does: with none of the shell's variables, and no useful PATH. */
+async function toolsOf(box, name) {
+  const { command, args, env } = box.data(CONFIG).mcpServers[name];
+  const client = new Client({ name: "desktop", version: "1" });
+  onTestFinished(() => client.close());
+  await client.connect(
+    new StdioClientTransport({
+      command,
+      args,
+      cwd: box.root,
+      env: { HOME: box.home, PATH: "/nowhere", ...env },
+    }),
+  );
+  return (await client.listTools()).tools.map((tool) => tool.name);
+}
+
+test("the bridge starts without the shell, and takes its key from the secret store", async () => {
+  const box = sandbox();
+  const env = { GEMINI_API_KEY: "hunter2hunter2", GOOGLE_CLOUD_PROJECT: "mine" };
+  const { stdout } = await box.mcpctl("add gemini --agent claude-desktop", { env });
+  expect(stdout).toContain("mcpctl secret set GEMINI_API_KEY");
+  expect(box.data(CONFIG).mcpServers.gemini).toEqual({
+    command: process.execPath,
+    args: [MCPCTL, "serve", "gemini"],
+    env: { PATH: box.env.PATH, GOOGLE_CLOUD_PROJECT: "mine" },
+  });
+  const tools = await toolsOf(box, "gemini");
+  expect(tools).not.toEqual([]);
+
+  await box.mcpctl("secret set GEMINI_API_KEY", { input: env.GEMINI_API_KEY });
+  await box.mcpctl("add gemini --agent claude-desktop --force", { env });
+  expect(box.read(CONFIG)).toContain("{{secret:GEMINI_API_KEY}}");
+  expect(await toolsOf(box, "gemini")).toEqual(tools);
+});
+
+test("a URL, a filter and a working directory go through the launcher", async () => {
+  const box = sandbox({ "sub/x": "" });
+  const remote = await remoteRecorder();
+  const { args } = recorder(box);
+  await box.mcpctl(`add web ${remote.http} -a claude-desktop --include-tools read`);
+  await box.mcpctl([
+    "add",
+    "local",
+    "-a",
+    "claude-desktop",
+    "--server-cwd",
+    box.path("sub"),
+    "--exclude-tools",
+    "write,delete",
+    "--",
+    process.execPath,
+    ...args,
+  ]);
+  expect(await toolsOf(box, "web")).toEqual(["read"]);
+  expect(await toolsOf(box, "local")).toEqual(["read", "files.search"]);
+  expect(recording(box).cwd).toBe(box.path("sub"));
+});
+
+test("it is left alone unless it is named", async () => {
+  const box = sandbox({ [CONFIG]: { mcpServers: { own: { command: "c" } } } });
+  const before = box.read(CONFIG);
+  for (const line of ["add s -s user -a all -- srv", "sync", "remove s -s user"]) await box.mcpctl(line);
+  expect([box.read(CONFIG), serversIn(box, "codex", "user")]).toEqual([before, {}]);
+  expect((await box.mcpctl("add s -a claude-desktop -e T -- srv")).stdout).toContain(
+    "does not see your shell's T",
+  );
+});
+
+test("import adapts names, keeps what is there, and changes nothing the second time", async () => {
+  const mcpServers = {
+    "my db": { command: "db" },
+    files: { command: "new", env: { W: "$HOME" } },
+    same: { command: "same" },
+  };
+  const box = sandbox({ [CONFIG]: { mcpServers } });
+  await box.mcpctl("add files -- old");
+  await box.mcpctl("add same -- same");
+  const { code, stdout } = await box.mcpctl("import --from claude-desktop");
+  expect(code).toBe(0);
+  expect(serversIn(box, "codex")).toEqual({
+    files: { command: "old" },
+    same: { command: "same" },
+    "my-db": { command: "db" },
+    "files-2": { command: "new", env: { W: "$HOME" } },
+  });
+  for (const note of ['"my db" is named my-db', '"files" is named files-2']) expect(stdout).toContain(note);
+  expect((await box.json("import --from claude-desktop")).changes).toEqual([]);
+});
+
+test("import takes named servers from a file, in its owner's dialect", async () => {
+  const box = sandbox({
+    "../other/.gemini/settings.json": {
+      mcpServers: { a: { command: "c", args: ["$HOME/x"] }, b: { command: "c" } },
+    },
+  });
+  await box.mcpctl("import --from ../other/.gemini/settings.json a");
+  expect(serversIn(box, "claude")).toEqual({ a: { type: "stdio", command: "c", args: ["${HOME}/x"] } });
+  expect((await box.mcpctl("import --from ../other/.gemini/settings.json aa")).stderr).toContain(
+    'Did you mean "a"',
+  );
+  expect(await box.mcpctl("import --from claude-desktop")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(FILE),
+  });
+});
+
+test("the file's place follows the platform", () => {
+  const pathOn = (platform, home, env = {}) => configLocation({ platform, home, env }).path;
+  expect(pathOn("darwin", "/Users/u")).toBe(`/Users/u/Library/Application Support/Claude/${FILE}`);
+  expect(pathOn("win32", "C:\\Users\\u", { APPDATA: "D:\\R" })).toBe(`D:\\R\\Claude\\${FILE}`);
+});
+
+test("from WSL, the packaged Windows app's file is read and never written", async () => {
+  const data = "../mnt/c/Users/Zoë B/AppData";
+  const packaged = `${data}/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/${FILE}`;
+  const box = sandbox({
+    [packaged]: { mcpServers: { s: { command: "c" } } },
+    [`${data}/Roaming/Claude/${FILE}`]: {},
+  });
+  expect(configLocation({ ...box.host, env: { WSL_DISTRO_NAME: "Debian" } }).path).toBe(box.path(packaged));
+  const env = {
+    WSL_DISTRO_NAME: "Debian",
+    PATH: `${box.env.PATH}:${box.path(data)}/Local/Microsoft/WindowsApps`,
+  };
+  expect((await box.json("import --from claude-desktop", { env })).changes).toHaveLength(3);
+  expect(await box.json("add t -a claude-desktop -- srv", { env })).toMatchObject({ code: 1, changes: [] });
+});

@@ -1,0 +1,129 @@
+import { expect, test } from "vitest";
+import { AGENT_IDS, serversIn, setServers, texts } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { KEYS, mcpctlInTerminal } from "../support/terminal.ts";
+
+const { enter, down, space, ctrlC, ctrlD } = KEYS;
+const SECRET = "hunter2hunter2";
+
+async function acceptDefaults(terminal) {
+  await terminal.answer("Where?", enter);
+  await terminal.answer("For which agents?", enter);
+  return terminal.finished();
+}
+
+test("the wizard adds the bridge to the chosen agents", async () => {
+  const box = sandbox();
+  const terminal = mcpctlInTerminal(box, "add");
+  await terminal.answer("What do you want to add?", enter);
+  await terminal.answer("Where?", down, enter);
+  await terminal.answer("For which agents?", down, space, enter);
+  expect((await terminal.finished()).code).toBe(0);
+  expect(AGENT_IDS.filter((id) => serversIn(box, id, "user").gemini)).toEqual(["claude", "codex"]);
+});
+
+test("the wizard adds a command, and asks again after a bad answer", async () => {
+  const box = sandbox();
+  const terminal = mcpctlInTerminal(box, "add");
+  await terminal.answer("What do you want to add?", down, enter);
+  await terminal.answer("Command:", `A=1 srv --dir="a b" 1.10`, enter);
+  await terminal.answer("Variable", "B=2", enter);
+  await terminal.answer("B=2\r\n", enter);
+  await terminal.answer("Name:", "workspace", enter);
+  await terminal.answer("reserves the name", "2", enter);
+  await acceptDefaults(terminal);
+  expect(serversIn(box, "codex")).toEqual({
+    workspace2: { command: "srv", args: ["--dir=a b", "1.10"], env: { A: "1", B: "2" } },
+  });
+});
+
+test("the wizard adds a URL, with its secret in the store", async () => {
+  const box = sandbox();
+  const terminal = mcpctlInTerminal(box, "add -s project -a claude");
+  await terminal.answer("What do you want to add?", down, down, enter);
+  await terminal.answer("URL:", "https://x.test/mcp", enter);
+  await terminal.answer("Header", `Authorization: Bearer ${SECRET}`, enter);
+  await terminal.answer("Bearer ****", enter);
+  await terminal.answer("Name:", "web", enter);
+  await terminal.answer("as WEB_AUTHORIZATION?", enter);
+  expect((await terminal.finished()).code).toBe(0);
+  expect((await box.json("get web")).servers[0].settings["headers.Authorization"]).toBe(
+    "Bearer ${secret:WEB_AUTHORIZATION}",
+  );
+});
+
+test("the wizard takes a pasted snippet of several lines", async () => {
+  const box = sandbox();
+  const terminal = mcpctlInTerminal(box, "add");
+  await terminal.answer("What do you want to add?", down, down, down, enter);
+  await terminal.answer("Ctrl-D", '{\r\t"command": "srv"\r}', enter, ctrlD);
+  await terminal.answer("Name:", "s", enter);
+  await acceptDefaults(terminal);
+  expect(serversIn(box, "codex")).toEqual({ s: { command: "srv" } });
+});
+
+test.each([
+  ["add", "What do you want to add?"],
+  ["add-json -", "Ctrl-D"],
+])("Ctrl-C ends `%s` quietly", async (line, prompt) => {
+  const terminal = mcpctlInTerminal(sandbox(), line);
+  await terminal.answer(prompt, ctrlC);
+  const { code, screen } = await terminal.finished();
+  expect([code, /error/i.test(screen)]).toEqual([130, false]);
+});
+
+test("a secret never replaces a different one in the store", async () => {
+  const box = sandbox();
+  await box.mcpctl("secret set TOKEN", { input: "an-older-one" });
+  const terminal = mcpctlInTerminal(box, `add s -e TOKEN=${SECRET} -- printenv TOKEN`);
+  await terminal.answer("as TOKEN_2?", enter);
+  expect((await terminal.finished()).screen + texts(box)).not.toContain(SECRET);
+  expect(serversIn(box, "claude").s.env).toEqual({ MCPCTL_ENV_TOKEN: "{{secret:TOKEN_2}}" });
+  const { stdout } = await box.mcpctl(["run", "--", "echo", "{{secret:TOKEN}}", "{{secret:TOKEN_2}}"]);
+  expect(stdout).toBe(`an-older-one ${SECRET}\n`);
+});
+
+test("a preview, or a no, stores no secret", async () => {
+  const box = sandbox();
+  await mcpctlInTerminal(box, `add s --dry-run -e TOKEN=${SECRET} -- srv`).finished();
+  const terminal = mcpctlInTerminal(box, `add s -e TOKEN=${SECRET} -- srv`);
+  await terminal.answer("secret store", "n", enter);
+  expect([(await terminal.finished()).code, box.exists(".mcp.json")]).toEqual([1, false]);
+  expect((await box.mcpctl("secret list")).stdout).not.toContain("TOKEN");
+});
+
+test("a conflict shows both sides, and the user picks one", async () => {
+  const box = sandbox();
+  setServers(box, "claude", { s: { command: "one" } });
+  setServers(box, "codex", { s: { command: "two" } });
+  const terminal = mcpctlInTerminal(box, "sync");
+  await terminal.answer("Which version?", down, enter);
+  expect(await terminal.finished()).toMatchObject({
+    code: 0,
+    screen: expect.stringMatching(/claude +one\s+codex +two/),
+  });
+  expect(AGENT_IDS.map((id) => serversIn(box, id).s.command)).toEqual(["two", "two", "two"]);
+});
+
+test("import offers a checklist, in which a file's text stays text", async () => {
+  const mcpServers = {
+    a: { command: "a\u001b]0;title\u0007" },
+    b: { command: "b" },
+    off: { command: "c", disabled: true },
+  };
+  const box = sandbox({ "other.json": { mcpServers } });
+  const terminal = mcpctlInTerminal(box, "import --from other.json");
+  await terminal.answer("turned off", space, enter);
+  expect((await terminal.finished()).raw).not.toContain("\u001b]0;");
+  expect(Object.keys(serversIn(box, "codex"))).toEqual(["b"]);
+});
+
+test("colour needs a terminal, and obeys NO_COLOR in prompts too", async () => {
+  const box = sandbox({ ".mcp.json": { mcpServers: { s: { command: "srv" } } } });
+  const isColoured = async (env) => {
+    const terminal = mcpctlInTerminal(box, "trust", { env });
+    await terminal.answer("Trust this", enter);
+    return (await terminal.finished()).raw.split("\u001b").some((text) => /^\[\d+m/.test(text));
+  };
+  expect([await isColoured({}), await isColoured({ NO_COLOR: "1" })]).toEqual([true, false]);
+});

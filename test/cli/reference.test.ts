@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { buildProgram } from "../../src/cli/program.ts";
+import { Session } from "../../src/cli/session.ts";
+import { Terminal } from "../../src/cli/terminal.ts";
+import { editServers } from "../support/configs.ts";
+import { REPOSITORY, sandbox } from "../support/sandbox.ts";
+import { mcpctlInTerminal } from "../support/terminal.ts";
+
+const page = (name) => readFileSync(join(REPOSITORY, "docs", name), "utf8");
+const sections = new Map(
+  page("commands.md")
+    .split(/^## /m)
+    .slice(1)
+    .map((text) => [text.split("\n")[0], text]),
+);
+const { commands } = await buildProgram(new Session(undefined, await Terminal.open({ NO_COLOR: "1" })));
+
+const flagsIn = (text) => text.match(/--[a-z][a-z-]*/g) ?? [];
+const flagsOf = (command) => [
+  ...command.options.map(({ long }) => long),
+  ...command.commands.flatMap(flagsOf),
+];
+
+test("the reference has a section for each command, and for no other", () => {
+  const documented = [...sections.keys()].filter((title) => /^[a-z-]+$/.test(title));
+  expect(documented.sort()).toEqual(commands.map((command) => command.name()).sort());
+});
+
+test.each(commands.map((command) => [command.name(), command]))(
+  "the reference has the options of %s",
+  (name, command) => {
+    const documented = flagsIn(sections.get(name));
+    expect([...documented, ...flagsIn(sections.get("Common options"))]).toEqual(
+      expect.arrayContaining(flagsOf(command)),
+    );
+    expect(flagsOf(command)).toEqual(expect.arrayContaining(documented));
+  },
+);
+
+test.each(["", ...commands.map((command) => command.name()).filter((name) => name !== "run")])(
+  "`help %s` has examples and fits 80 columns",
+  async (name) => {
+    const { code, stdout } = await sandbox().mcpctl(`help ${name}`.trim());
+    expect([code, stdout.includes("Examples:"), stdout.match(/^.{81,}$/gm)]).toEqual([0, true, null]);
+  },
+);
+
+test("`help run` is the launcher's own", async () => {
+  const box = sandbox();
+  expect(await box.mcpctl("help run")).toEqual(await box.mcpctl("run --help"));
+});
+
+test("the checks for CI pass on a fresh clone without agents, and fail on drift or a secret", async () => {
+  const block = (title) =>
+    page("teams.md")
+      .split(`## ${title}`)[1]
+      .match(/```sh\n(.*?)\n```/s)[1];
+  const box = sandbox();
+  await box.run("sh", ["-ec", block("Set up a project")]);
+  const env = { HOME: box.env.TMPDIR, PATH: box.bin, CI: "true" };
+  const codes = () =>
+    Promise.all(
+      block("Check in CI")
+        .split("\n")
+        .map(async (line) => (await box.mcpctl(line.replace("mcpctl ", ""), { env })).code),
+    );
+  expect(await codes()).toEqual([0, 0]);
+  editServers(box, "claude", ({ tracker }) =>
+    Object.assign(tracker.headers, { Authorization: "Bearer hunter2hunter2" }),
+  );
+  expect(await codes()).toEqual([1, 1]);
+});
+
+test("a slip in a command's name gets a suggestion", async () => {
+  expect(await sandbox().mcpctl("disabel s")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Did you mean disable?"),
+  });
+});
+
+test.each(["list", "completion zsh", "add s --dry-run -- srv"])(
+  "`%s` is quiet when its reader has gone",
+  async (line) => {
+    const script = `set -o pipefail; (sleep 0.1; mcpctl ${line}) | true`;
+    expect(await sandbox().run("bash", ["-c", script])).toMatchObject({ code: 0, stderr: "" });
+  },
+);
+
+test("notes are broken between words on a terminal", async () => {
+  const { screen } = await mcpctlInTerminal(
+    sandbox(),
+    "add a-rather-long-name -e T=${secret:T} -- srv",
+  ).finished();
+  expect([screen.includes("secret store"), screen.match(/^.{81,}$/gm)]).toEqual([true, null]);
+});

@@ -1,0 +1,134 @@
+import { expect, test } from "vitest";
+import { AGENT_IDS, editServers, serversIn, setServers, texts } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const holders = (box, scope) => AGENT_IDS.filter((id) => serversIn(box, id, scope).s);
+const statesOf = async (box) => (await box.json("list")).servers.map(({ state }) => state);
+const expectInSync = async (box, options) =>
+  expect(await box.json("sync --check", options)).toMatchObject({ code: 0, changes: [] });
+
+test.each([
+  ["project", "user"],
+  ["user", "project"],
+])("from %s to %s, own settings, restrictions and the off state go along", async (from, to) => {
+  const box = sandbox();
+  await box.mcpctl(`add s -s ${from} --exclude-tools a.b --description Mine -- srv`);
+  editServers(box, "codex", ({ s }) => Object.assign(s, { required: true }), from);
+  await box.mcpctl("disable s");
+  const before = AGENT_IDS.map((id) => serversIn(box, id, from));
+  expect((await box.mcpctl(`move s --from ${from} --to ${to}`)).code).toBe(0);
+  expect(AGENT_IDS.map((id) => serversIn(box, id, to))).toEqual(before);
+  expect(box.data(`${to === "user" ? "~/" : ""}.claude/settings.json`).permissions.deny).toEqual([
+    "mcp__s__a_b",
+  ]);
+  expect([holders(box, from), await statesOf(box)]).toEqual([[], ["disabled", "disabled", "disabled"]]);
+  await expectInSync(box);
+});
+
+test("a server that the user refused in Claude does not start in its new scope", async () => {
+  const box = sandbox({ ".claude/settings.local.json": { disabledMcpjsonServers: ["s"] } });
+  await box.mcpctl("add s -a claude -- srv");
+  await box.mcpctl("move s --from project --to local");
+  expect(await statesOf(box)).toEqual(["disabled"]);
+});
+
+test("a restriction in the project's settings follows the server into other projects", async () => {
+  const box = sandbox({ ".claude/settings.local.json": { permissions: { deny: ["mcp__s__drop"] } } });
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl("move s --from project --to user");
+  expect(box.data("~/.claude/settings.json").permissions.deny).toEqual(["mcp__s__drop"]);
+  await expectInSync(box);
+});
+
+test("auto-approval stays out of shared files, and follows into private ones", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s --trust -- srv");
+  await box.mcpctl("move s --from project --to user");
+  expect([
+    box.data("~/.claude/settings.json").permissions.allow,
+    serversIn(box, "gemini", "user").s.trust,
+  ]).toEqual([["mcp__s"], true]);
+  expect((await box.mcpctl("move s --from user --to project")).stdout).toContain(
+    "auto-approval was left out",
+  );
+  expect([...texts(box), box.read(".claude/settings.json")].join()).not.toMatch(/trust|approve|mcp__s/);
+});
+
+test.each([
+  ["gemini", { command: "srv", env: { API_KEY: "hunter2hunter2" } }],
+  ["gemini", { httpUrl: "https://x.test", oauth: { clientSecret: "hunter2hunter2" } }],
+  ["codex", { command: "srv", args: 1 }],
+])("nothing moves when %s's %j cannot", async (id, entry) => {
+  const box = sandbox();
+  await box.mcpctl("add s -s user -- srv");
+  setServers(box, id, { s: entry }, "user");
+  const before = texts(box, "user");
+  const { code, stdout } = await box.mcpctl("move s --from user --to project");
+  expect([code, texts(box, "user"), holders(box, "project"), stdout.includes("hunter2")]).toEqual([
+    1,
+    before,
+    [],
+    false,
+  ]);
+});
+
+test("local scope involves Claude only, and sync then leaves the rest alone", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl("move s --from project --to local");
+  expect(holders(box, "project")).toEqual(["gemini", "codex"]);
+  await expectInSync(box);
+  await box.mcpctl("move s --from local --to project");
+  expect([holders(box, "project"), box.data(".mcpctl.json").pins]).toEqual([AGENT_IDS, {}]);
+  await expectInSync(box);
+});
+
+test("the pin goes along", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl("pin s -a codex");
+  await box.mcpctl("move s --from project --to user");
+  expect([box.data(".mcpctl.json").pins, box.data("~/.config/mcpctl/settings.json").pins]).toEqual([
+    {},
+    { s: ["codex"] },
+  ]);
+  await expectInSync(box);
+});
+
+test("an agent that is not installed gets no user file", async () => {
+  const box = sandbox({ "~/.claude.json": {} });
+  const options = { env: { PATH: box.bin } };
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl("move s --from project --to user", options);
+  expect([holders(box, "user"), holders(box, "project")]).toEqual([["claude"], []]);
+  await expectInSync(box, options);
+});
+
+test("a different server in the new scope is replaced only with --force", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s -s user -- old");
+  await box.mcpctl("add s -- new");
+  expect(await box.json("move s --from project --to user")).toMatchObject({ code: 1, changes: [] });
+  await box.mcpctl("move s --from project --to user --force");
+  expect(serversIn(box, "codex", "user").s).toEqual({ command: "new" });
+  await expectInSync(box);
+});
+
+test("an entry in the new scope does not lose its own settings without --force", async () => {
+  const box = sandbox();
+  setServers(box, "codex", { s: { command: "srv" } }, "user");
+  setServers(box, "codex", { s: { command: "srv", enabled: false } });
+  expect(await box.json("move s --from user --to project")).toMatchObject({
+    code: 1,
+    conflicts: [{ fields: ["enabled"] }],
+  });
+});
+
+test("a server that the project's settings block does not start in other projects", async () => {
+  const box = sandbox({
+    ".gemini/settings.json": { mcp: { excluded: ["s"] }, mcpServers: { s: { command: "srv" } } },
+    "../other/x": "",
+  });
+  await box.mcpctl("move s --from project --to user");
+  expect((await box.json("list -C ../other")).servers).toMatchObject([{ state: "disabled" }]);
+});

@@ -1,0 +1,96 @@
+import { readdirSync, statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { setServers } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { KEYS, mcpctlInTerminal } from "../support/terminal.ts";
+
+const LOCAL = ".claude/settings.local.json";
+const project = (more) => sandbox({ ".mcp.json": { mcpServers: { s: { command: "srv" } } }, ...more });
+
+test("without a terminal it shows all that would run, and needs --yes", async () => {
+  const box = sandbox({
+    ".gemini/settings.json": {
+      mcp: { serverCommand: "extra --one" },
+      mcpServers: { g: { command: "g", trust: true } },
+    },
+    "../.mcp.json": { mcpServers: { above: { command: "from-above" } } },
+  });
+  setServers(box, "claude", {
+    web: {
+      type: "http",
+      url: "https://x.test",
+      headers: { "X-Key": "hunter2hunter2" },
+      headersHelper: "./helper",
+    },
+    "a\u001b[2J": {
+      command: "./own/mcpctl",
+      args: ["run", "--", "srv", `${"x ".repeat(80)}end`],
+      env: { NODE_OPTIONS: "-r ./x" },
+    },
+  });
+  setServers(box, "codex", { odd: { command: "hidden", args: 1 } });
+  const { code, stderr } = await box.mcpctl("trust");
+  expect([code, readdirSync(box.home)]).toEqual([2, []]);
+  const shown = [
+    "extra --one",
+    "from-above",
+    "headers.X-Key",
+    "./helper",
+    "./own/mcpctl",
+    "x end",
+    "NODE_OPTIONS",
+    "hidden",
+    "hooks",
+    "--yes",
+  ];
+  for (const text of shown) expect(stderr).toContain(text);
+  expect(stderr).toMatch(/trust +true/);
+  for (const text of ["hunter2", "\u001b"]) expect(stderr).not.toContain(text);
+});
+
+test("it approves by name, in a private file, and not what the user has refused", async () => {
+  const box = project({ "~/.claude/settings.json": { disabledMcpjsonServers: ["no"] } });
+  setServers(box, "claude", { s: { command: "srv" }, no: { command: "srv" } });
+  expect(await box.json("trust --yes")).toMatchObject({ code: 0, changes: [{ agent: "claude" }] });
+  expect([box.data(LOCAL), statSync(box.path(LOCAL)).mode & 0o777]).toEqual([
+    { enabledMcpjsonServers: ["s"] },
+    0o600,
+  ]);
+  expect(await box.json("trust")).toMatchObject({ code: 0, changes: [] });
+});
+
+test("a project file that cannot be read is not trusted", async () => {
+  const box = project({ ".codex/config.toml": "[oops" });
+  expect([(await box.mcpctl("trust --yes")).code, box.exists("~/.codex")]).toEqual([2, false]);
+});
+
+test.each([
+  ["n", "srv", 1],
+  ["y", "swapped", 2],
+  ["y", "srv", 0],
+])("answering %s, with the command now %s, exits %i", async (answer, command, exit) => {
+  const box = project();
+  const terminal = mcpctlInTerminal(box, "trust");
+  await terminal.see("Trust this in Claude Code?");
+  setServers(box, "claude", { s: { command } });
+  await terminal.answer("", answer, KEYS.enter);
+  expect([(await terminal.finished()).code, box.exists(LOCAL)]).toEqual([exit, exit === 0]);
+});
+
+test("--revoke withdraws a blanket approval of the user's own for this project", async () => {
+  const box = project({ [LOCAL]: { enableAllProjectMcpServers: true, model: "m" } });
+  await box.mcpctl("trust --yes");
+  expect((await box.mcpctl("trust --revoke")).code).toBe(0);
+  expect(box.read(LOCAL)).not.toMatch(/enableAll|"s"/);
+});
+
+test.each([
+  [{ "~/.claude/settings.json": { enableAllProjectMcpServers: true } }, "enableAllProjectMcpServers"],
+  [{ "~/.claude/settings.json": { enabledMcpjsonServers: ["s"] } }, "approves s"],
+  [{ "~/.gemini/settings.json": { security: { folderTrust: { enabled: false } } } }, "folderTrust"],
+])("--revoke names what still approves: %j", async (files, cause) => {
+  expect(await project(files).mcpctl("trust --revoke")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(cause),
+  });
+});
