@@ -1,5 +1,6 @@
 import type { RuleInfo } from "../agents/diagnosis.ts";
 import { AGENTS } from "../agents/index.ts";
+import { BRIDGE_RULES } from "./bridge.ts";
 import { DRIFT } from "./drift.ts";
 import { COMMON_RULES } from "./examine.ts";
 import { LIVE_RULES } from "./live.ts";
@@ -9,5 +10,5 @@ export async function allRules(): Promise<RuleInfo[]> {
   const own = await Promise.all(
     AGENTS.map(async (agent) => (await agent.diagnosis?.())?.diagnosis.rules ?? []),
   );
-  return [...COMMON_RULES, SECRET_UNSET, DRIFT, ...own.flat(), ...LIVE_RULES];
+  return [...COMMON_RULES, SECRET_UNSET, DRIFT, ...Object.values(BRIDGE_RULES), ...own.flat(), ...LIVE_RULES];
 }

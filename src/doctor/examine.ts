@@ -1,6 +1,7 @@
 import type { Entry } from "../agents/agent.ts";
 import type { Rule } from "../agents/diagnosis.ts";
 import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
+import { bridgeFindings } from "./bridge.ts";
 import { driftFindings } from "./drift.ts";
 import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
 import { COMMAND_RULES } from "./rules/commands.ts";
@@ -109,6 +110,7 @@ export async function examine(workspace: Workspace, focus: Focus, live?: TrialOp
   let findings = withoutConsequences([
     ...applyRules(views, focus),
     ...(await unsetSecrets(workspace.host, subjects)),
+    ...(await bridgeFindings(subjects)),
     ...driftFindings(workspace, views, focus),
   ]);
   let trials: readonly Trial[] = [];

@@ -14,28 +14,35 @@ import { viewsOf } from "./view.ts";
 
 /** An entry gets one fix a round, worked out from what the round before left. */
 const MAX_ROUNDS = 40;
+/** Stands for the server's name in a change that concerns none. */
+const WHOLE_FILE = "(file)";
 
 export interface FixOutcome extends Outcome {
   /** To be stored before the files are written. */
   readonly secrets: ReadonlyMap<string, string>;
 }
 
-function targetOf({ agent, scope, server = "(file)" }: Finding): Target {
+function targetOf({ agent, scope, server = WHOLE_FILE }: Finding): Target {
   return { agent, scope: scope as Scope, name: server };
 }
 
-function keyOf({ agent, scope, name }: Pick<Change, "scope" | "name"> & { agent: string }): string {
-  return JSON.stringify([agent, scope, name]);
+function keyOf({ agent, scope, name, file }: Change): string {
+  return JSON.stringify([agent, scope, name, name === WHOLE_FILE && file]);
 }
 
 function applyRound(draft: Draft, findings: readonly Finding[]): void {
-  for (const finding of findings) {
+  const made = findings.map((finding) => {
     const { fix: { edits = [], raw } = {}, entry } = finding;
+    const before = draft.changes.length;
     draft.change(targetOf(finding), "fix", [...edits, ...(raw && entry ? [setEntry(entry, raw)] : [])]);
-  }
+    return draft.changes[before];
+  });
   draft.advance();
-  for (const finding of findings) {
-    if (finding.fix?.server) draft.put(targetOf(finding), finding.fix.server, { refresh: true });
+  for (const [index, finding] of findings.entries()) {
+    const [server, change] = [finding.fix?.server, made[index]];
+    const isRefused = server && !draft.put(targetOf(finding), server, { refresh: true });
+    // Half a fix would drop a field without putting its meaning anywhere.
+    if (isRefused && change) draft.changes.splice(draft.changes.indexOf(change), 1);
   }
   draft.advance();
 }
@@ -81,11 +88,8 @@ export async function planFixes(
     const fixable = [...pending, ...applyRules(views, focus)].filter((f) => isFixable(f) && isWanted(f));
     const chosen = new Map<string, Finding>();
     for (const finding of fixable.filter(({ rule }) => rule !== SECRET_LITERAL.id)) {
-      const { agent, file, server, rule, message } = finding;
-      const [slot, attempt] = [
-        [agent.id, file, server],
-        [agent.id, file, server, rule, message],
-      ].map((key) => JSON.stringify(key)) as [string, string];
+      const slot = JSON.stringify([finding.agent.id, finding.file, finding.server]);
+      const attempt = slot + finding.message;
       if (chosen.has(slot) || tried.has(attempt)) continue;
       chosen.set(slot, finding);
       tried.add(attempt);

@@ -10,7 +10,8 @@ import type { View } from "./view.ts";
 
 /** What the agent itself starts or contacts for `native`. */
 export function agentLaunch(native: Server, { raw }: Entry, view: View, runtime: Runtime): Launch {
-  const text = (field: string, value: Template): string => runtime.expand({ field, value }, raw) ?? "";
+  const text = (field: string, value: Template, key?: string): string =>
+    runtime.expand({ field, key, value }, raw) ?? "";
   const table = (field: string, values: ReadonlyMap<string, Template>): Record<string, string> =>
     Object.fromEntries(
       Array.from(values, ([key, value]) => [key, runtime.expand({ field, key, value }, raw)]).filter(
@@ -27,7 +28,7 @@ export function agentLaunch(native: Server, { raw }: Entry, view: View, runtime:
   return {
     transport: "stdio",
     command: text("command", native.command),
-    args: native.args.map((arg) => text("args", arg)),
+    args: native.args.map((arg, index) => text("args", arg, String(index))),
     env: { ...runtime.inherited, ...runtime.announced, ...table("env", native.env) } as Record<
       string,
       string

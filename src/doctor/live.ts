@@ -16,7 +16,7 @@ const RULES = {
   "server-crashed": ["error", "The server exits before it has answered. The end of its stderr is shown."],
   "variable-withheld": [
     "error",
-    "The server works in another agent, and needs a variable that this one withholds.",
+    "The server needs a variable of this shell that the agent does not pass on.",
   ],
   "server-timeout": ["error", "The server does not answer within the agent's start-up limit."],
   "stdout-junk": [
@@ -69,19 +69,22 @@ const FAILURES: Readonly<Record<FailureKind, readonly [LiveRule, hint: string]>>
   "wrong-transport": ["wrong-transport", "Change the entry's transport."],
 };
 
-/** The same launch, in the wider environment of an agent where it works. */
-function withheld({ env, view, entry }: Trial, works: Trial, { stderr }: Output): Fault {
-  const missing = [...works.env.keys()].filter((name) => !env.has(name));
-  const words = new Set(stderr.match(/\w+/g));
-  const named = missing.filter((name) => name.length > 2 && words.has(name));
-  const hint = `Forward it: add the server again with --force and -e '${named[0] ?? "NAME"}=\${${named[0] ?? "NAME"}}'.`;
-  const what = named.length > 0 ? listOf(named) : "a variable";
+/** Blames a variable that the agent withholds, if the server names one or works in an agent that has more. */
+function withheld({ env, view }: Trial, works: Trial | undefined, { stderr }: Output): Fault | undefined {
+  const { agent, context } = view;
+  const missing = [...(works?.env.keys() ?? Object.keys(context.host.env))].filter((name) => !env.has(name));
+  const words = new Set(stderr.match(/\b[A-Z][A-Z0-9_]{3,}\b/g));
+  const named = missing.filter((name) => words.has(name));
+  if ((works ? missing : named).length === 0) return undefined;
+  const suspects = named.length > 0 || missing.length > 3 ? named : missing;
+  const [name = "NAME"] = suspects;
+  // Whether a server may have a variable is for the user to say, so there is no fix.
   return {
-    message: `It works in ${works.view.agent.title}, which passes on ${what} from this shell.`,
-    effect: `${view.agent.title} withholds ${named.length > 0 || missing.length > 3 ? "that" : listOf(missing)}, and the server fails.`,
-    hint,
-    // To hand a variable to a project's server is for the user to decide, so there is no fix.
-    path: entry.launcher ? undefined : ["env"],
+    message: works
+      ? `It works in ${works.view.agent.title}, but fails with less of this shell's environment.`
+      : "It fails, and asks for a variable that this shell has.",
+    effect: `${agent.title} withholds ${listOf(suspects) || "variables that the entry does not name"}.`,
+    hint: `Forward it: add the server again with --force and -e '${name}=\${${name}}'.`,
   };
 }
 
@@ -92,8 +95,8 @@ function failure(trial: Trial, result: Failure & Output, works: Trial | undefine
     line.trim(),
   );
   const fault: Fault = { message: sentence(result.detail), hint, output };
-  if (works && works.env.size > trial.env.size)
-    return ["variable-withheld", { ...withheld(trial, works, result), output }];
+  const lack = launch.transport === "stdio" ? withheld(trial, works, result) : undefined;
+  if (lack) return ["variable-withheld", { ...lack, output }];
   if (result.kind === "timeout")
     return [rule, { ...fault, effect: `If it is only slow, raise ${limit.setting}.` }];
   if (result.kind === "wrong-transport" && entry.server && entry.server.transport !== "stdio") {

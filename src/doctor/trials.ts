@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "../agents/agent.ts";
 import { UserError } from "../model/errors.ts";
 import type { Launch } from "../model/launch.ts";
@@ -76,36 +77,52 @@ export function launchKey({ launch, entry: { server } }: Pick<Request, "launch" 
   ]);
 }
 
-function isWithin(narrow: Request, wide: Request): boolean {
-  return (
-    [...narrow.env].every(([name, value]) => wide.env.get(name) === value) &&
-    [...wide.env.keys()].every((name) => narrow.env.has(name) || !STEERING.test(name))
+/** Whether two environments differ only in harmless variables that one of them lacks. */
+function areAlike(a: Request, b: Request): boolean {
+  return [...a.env.keys(), ...b.env.keys()].every(
+    (name) =>
+      a.env.get(name) === b.env.get(name) || (a.env.has(name) !== b.env.has(name) && !STEERING.test(name)),
   );
 }
 
-type Party = [leader: Request, ...followers: Request[]];
+/** Requests that one probe answers. */
+type Party = [Request, ...Request[]];
 
-/** Groups requests behind the one with the narrowest environment. */
-function parties(
-  requests: readonly Request[],
-  follows: (leader: Request, other: Request) => boolean,
-): Party[] {
+function parties(requests: readonly Request[], fits: (a: Request, b: Request) => boolean): Party[] {
   const byLaunch = new Map<string, Party[]>();
-  for (const request of requests.toSorted((a, b) => a.env.size - b.env.size)) {
+  for (const request of requests) {
     const key = launchKey(request);
     const known = byLaunch.get(key) ?? [];
-    const party = known.find(([leader]) => follows(leader, request));
+    const party = known.find(([first]) => fits(first, request));
     if (party) party.push(request);
     else byLaunch.set(key, [...known, [request]]);
   }
   return [...byLaunch.values()].flat();
 }
 
+/** The variables of a request that some other member of its party lacks. */
+function surplus({ env }: Request, party: Party): string[] {
+  return [...env.keys()].filter((name) => party.some((other) => !other.env.has(name)));
+}
+
+/** The launch with only the variables that every member has. What works so, works for all. */
+function commonLaunch(party: Party): Launch {
+  const [first] = party;
+  if (first.launch.transport !== "stdio") return first.launch;
+  const lacking = new Set(surplus(first, party));
+  const env = Object.fromEntries(Object.entries(first.launch.env).filter(([name]) => !lacking.has(name)));
+  return { ...first.launch, env };
+}
+
 /** With less in its environment a server may fail, or offer fewer tools than a filter names. */
-function speaksFor(result: ProbeResult, leader: Request, { env, entry: { server } }: Request): boolean {
-  if (env.size === leader.env.size) return true;
-  const named = [...(server?.includeTools ?? []), ...(server?.excludeTools ?? [])];
-  return result.ok && named.every((tool) => result.tools.some(({ name }) => isSameTool(tool, name)));
+function isConclusive(result: ProbeResult, request: Request, party: Party): boolean {
+  const { includeTools = [], excludeTools = [] } = request.entry.server ?? {};
+  const hasAll =
+    result.ok &&
+    [...includeTools, ...excludeTools].every((tool) =>
+      result.tools.some(({ name }) => isSameTool(tool, name)),
+    );
+  return hasAll || surplus(request, party).length === 0;
 }
 
 async function loginFor({ launch, view }: Request): Promise<Pick<ProbeOptions, "authProvider" | "secrets">> {
@@ -148,14 +165,13 @@ export async function tryServers(
     total += groups.length;
     if (groups.length > 0) onProgress?.(done, total);
     const probes = groups.map(async (party) => {
-      const [leader] = party;
-      const login = await loginFor(leader);
-      const earlier = results.get(leader);
+      const login = await loginFor(party[0]);
+      const earlier = results.get(party[0]);
       const hasHung = earlier?.ok === false && earlier.kind === "timeout";
       const limitMs = Math.max(...party.map(({ limit }) => limit.ms));
       const secrets = [...party.flatMap((request) => request.secrets), ...(login.secrets ?? [])];
       const timeoutMs = hasHung ? Math.min(limitMs, SECOND_CHANCE_MS) : limitMs;
-      return { ...login, party, launch: leader.launch, hasHung, inventory, secrets, timeoutMs };
+      return { ...login, party, launch: commonLaunch(party), hasHung, inventory, secrets, timeoutMs };
     });
     await probeAll(await Promise.all(probes), (result, { party, hasHung }) => {
       const hangsAgain = hasHung && !result.ok && result.kind === "timeout";
@@ -164,12 +180,12 @@ export async function tryServers(
     });
   };
 
-  const first = parties(requests, isWithin);
-  await run(first);
-  const doubtful = first.flatMap(([leader, ...followers]) =>
-    followers.filter((other) => !speaksFor(results.get(leader) as ProbeResult, leader, other)),
+  const shared = parties(requests, areAlike);
+  await run(shared);
+  const doubtful = shared.flatMap((party) =>
+    party.filter((request) => !isConclusive(results.get(request) as ProbeResult, request, party)),
   );
-  await run(parties(doubtful, (leader, other) => isWithin(leader, other) && isWithin(other, leader)));
+  await run(parties(doubtful, (a, b) => isDeepStrictEqual(a.env, b.env)));
   const trials = requests.map((request) => ({ ...request, result: results.get(request) as ProbeResult }));
   return { trials, untried };
 }

@@ -1,5 +1,5 @@
 import type { Environment } from "../../model/host.ts";
-import { isTable, stringsAt, valueAt } from "../../model/json.ts";
+import { isTable, stringsAt, type Value, valueAt } from "../../model/json.ts";
 import { findSecrets } from "../../model/secrets.ts";
 import type { LabelledTemplate } from "../../model/server.ts";
 import { pathsOf } from "../../system/directories.ts";
@@ -23,6 +23,13 @@ const REDACTED =
 
 function isExpandedTwice({ field }: LabelledTemplate): boolean {
   return field === "env" || field === "headers";
+}
+
+/** An unset reference stays as it was spelled, with braces or without. */
+function asWritten(variable: string, { field, key }: LabelledTemplate, raw: Value): string {
+  const args = valueAt(raw, ["args"]);
+  const written = JSON.stringify(field === "args" && Array.isArray(args) ? args[Number(key)] : raw);
+  return written?.includes(`\${${variable}}`) ? `\${${variable}}` : `$${variable}`;
 }
 
 /** Gemini loads the first .env file that it finds, and no other. */
@@ -63,9 +70,7 @@ function runtime(context: Context, gemini: GeminiConfiguration, asIfTrusted: boo
       fill(place.value, ({ variable, fallback }) => {
         const value = lookUp(variables, variable) || (fallback ?? lookUp(variables, variable));
         if (isExpandedTwice(place)) return expandAgain(value ?? "");
-        return (
-          value ?? (JSON.stringify(raw).includes(`\${${variable}}`) ? `\${${variable}}` : `$${variable}`)
-        );
+        return value ?? asWritten(variable, place, raw);
       }),
     startupLimit: ({ toolTimeoutMs = LONGEST_STARTUP_MS }) => ({
       ms: Math.min(toolTimeoutMs, LONGEST_STARTUP_MS),

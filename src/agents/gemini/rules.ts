@@ -14,8 +14,10 @@ export const rules: readonly Rule<Setting<GeminiConfiguration>>[] = [
     severity: "warning",
     summary: "An env key that Gemini CLI removes, such as PYTHONPATH or NODE_OPTIONS.",
     *server(server, { raw }) {
-      if (server.transport !== "stdio") return;
-      const dropped = Object.entries(tableAt(raw, ["env"])).filter(([key]) => DROPPED_ENV_KEY.test(key));
+      if (server.transport !== "stdio" || !isTable(raw)) return;
+      const written = Object.entries(tableAt(raw, ["env"]));
+      const dropped = written.filter(([key]) => DROPPED_ENV_KEY.test(key));
+      const kept = Object.fromEntries(written.filter((pair) => !dropped.includes(pair)));
       const env = new Map(server.env);
       for (const [key, value] of dropped) env.set(key, parseTwice(String(value)));
       for (const [key] of dropped) {
@@ -24,7 +26,7 @@ export const rules: readonly Rule<Setting<GeminiConfiguration>>[] = [
           effect: `${TITLE} drops that key.`,
           hint: "Start the server through `mcpctl run`, which sets it.",
           path: ["env", key],
-          fix: { server: { ...server, env } },
+          fix: { raw: { ...raw, env: kept }, server: { ...server, env } },
         };
       }
     },

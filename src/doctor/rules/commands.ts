@@ -140,7 +140,9 @@ export const COMMAND_RULES: readonly Rule<View>[] = [
         const isFatal = place.field === "command" || place.field === "cwd" || place === paths.script;
         if (isShell && place.field === "args" && !isFatal) continue;
         // A project's file serves other people's home directories too.
-        const home = entry.source.scope === "project" ? variable("HOME") : view.context.host.home;
+        const { host } = view.context;
+        const shared = variable(host.platform === "win32" ? "USERPROFILE" : "HOME");
+        const home = entry.source.scope === "project" ? shared : host.home;
         const [start, ...rest] = place.value;
         yield {
           severity: isFatal ? "error" : "warning",

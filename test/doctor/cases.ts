@@ -1,0 +1,164 @@
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+
+const MCP = ".mcp.json";
+const GEMINI = ".gemini/settings.json";
+const CODEX = ".codex/config.toml";
+const SETTINGS = ".claude/settings.json";
+
+const OK = { command: "node" };
+const URL = "https://example.test/mcp";
+const TOKEN = "ghp_0123456789abcdefghijABCDEFGHIJ012345";
+const node = (...args) => ({ ...OK, args });
+
+const claude = (s, more) => ({ [MCP]: { mcpServers: { s, ...more } } });
+const gemini = (s, more) => ({ [GEMINI]: { mcpServers: { s }, ...more } });
+const codex = (s, file = CODEX) => ({ [file]: stringify({ mcp_servers: { s } }) });
+const http = (headers) => ({ type: "http", url: URL, headers });
+const denying = (...deny) => ({ ...claude(OK), [SETTINGS]: { permissions: { deny } } });
+const text = (file, content) => ({ [file]: content });
+const servers = '{"mcpServers": {"s": {"command": "node"}}';
+
+const script = (mode) => (box) => {
+  box.write("run.sh", "#!/bin/sh\n");
+  chmodSync(box.path("run.sh"), mode);
+  return claude({ command: "./run.sh" });
+};
+const cmd = (first) => (box) => {
+  symlinkSync("/bin/sh", join(box.bin, "cmd"));
+  return claude({ command: "cmd", args: [first, "server"] });
+};
+const inSubdirectory = (files) => (box) => {
+  mkdirSync(box.path("below"));
+  return { ...files, cwd: box.path("below") };
+};
+const trustKey = (suffix) => (box) => ({
+  [`~/${CODEX}`]: stringify({ projects: { [box.project + suffix]: { trust_level: "trusted" } } }),
+});
+const filedUnder = (suffix) => (box) => ({
+  "~/.claude.json": { projects: { [box.project + suffix]: { mcpServers: { s: OK } } } },
+});
+const launcher = (...args) => ({ command: "mcpctl", args: ["run", "--", "node", ...args] });
+
+/**
+ * `[rule, what, faulty, healthy twin, expectations]`. A fixture maps paths to contents, and may set `env`
+ * and `cwd`. With `fixed: true` the fix must give the twin's data; with "clean", any set-up without findings.
+ */
+// biome-ignore format: one case a line reads as a table
+export const CASES = [
+  ["file-unreadable", "a smart quote", text(CODEX, "[mcp_servers.s]\ncommand = “node”\n"), codex(OK), { line: 2 }],
+  ["file-unreadable", "a Windows backslash", text(CODEX, '[mcp_servers.s]\ncommand = "D:\\work\\s.exe"\n'), codex(OK), { line: 2 }],
+  ["file-unreadable", "a table given twice", text(CODEX, '[mcp_servers.s]\ncommand = "node"\n[mcp_servers.s]\n'), codex(OK), { line: 3 }],
+  ["file-unreadable", "no wrapper", text(MCP, { s: OK }), claude(OK)],
+  ["file-unreadable", "a truncated state file", text("~/.claude.json", ""), text("~/.claude.json", {}), { hint: /backups/ }],
+  ["file-refused", "a BOM", text(GEMINI, `\uFEFF${servers}}`), gemini(OK), { fixed: true }],
+  ["file-refused", "a BOM and a trailing comma", text(GEMINI, `\uFEFF${servers},}`), gemini(OK), { fixed: true }],
+  ["file-refused", "a trailing comma", text(MCP, `${servers},}`), claude(OK), { fixed: true }],
+  ["file-refused", "a comment", text(MCP, `// ours\n${servers}}`), text(GEMINI, `// ours\n${servers}}`), { line: 1 }],
+  ["duplicate-key", "a server twice", text(MCP, '{"mcpServers": {\n"s": {"command": "sh"},\n"s": {"command": "node"}}}'), claude(OK), { line: 2 }],
+  ["server-misplaced", "Claude's settings", text("~/.claude/settings.json", { mcpServers: { s: OK } }), text("~/.claude.json", { mcpServers: { s: OK } }), { fixed: true }],
+  ["server-misplaced", "local settings, which a repository can ship", text(".claude/settings.local.json", { mcpServers: { s: OK } }), claude(OK)],
+  ["server-misplaced", "a lookalike file", text(".gemini/mcp.json", { mcpServers: { s: OK } }), gemini(OK)],
+  ["server-misplaced", "Codex's key in Gemini", text(GEMINI, { mcp_servers: { s: OK } }), gemini(OK), { fixed: true }],
+  ["server-misplaced", "[mcp.servers]", text(CODEX, '[mcp.servers.s]\ncommand = "node"\n'), codex(OK), { fixed: "clean", hint: /mcp_servers/ }],
+  ["server-misplaced", "a profile", text(CODEX, '[profiles.p.mcp_servers.s]\ncommand = "node"\n'), codex(OK)],
+
+  ["entry-invalid", "a URL without a type", claude({ url: URL }), claude({ url: URL, type: "http" }), { fixed: true, line: 4 }],
+  ["entry-invalid", "an invented type", claude({ type: "remote", url: URL }), claude({ type: "http", url: URL }), { fixed: true }],
+  ["entry-invalid", "Gemini's httpUrl in Claude", claude({ httpUrl: URL }), claude({ url: URL, type: "http" }), { fixed: true }],
+  ["entry-invalid", "a space in a key", gemini({ "httpUrl ": URL }), gemini({ httpUrl: URL }), { fixed: true, hint: /"httpUrl "/ }],
+  ["entry-invalid", "a number in env", claude({ ...OK, env: { PORT: 80 } }), claude({ ...OK, env: { PORT: "80" } }), { fixed: true }],
+  ["entry-invalid", "a fraction in env, whose spelling is lost", claude({ ...OK, env: { V: 1.1 } }), claude({ ...OK, env: { V: "1.10" } })],
+  ["entry-invalid", "a list for a command", claude({ command: ["node", "-v"] }), claude(node("-v")), { fixed: true }],
+  ["entry-invalid", "a quoted number", claude({ ...OK, timeout: "5000" }), claude({ ...OK, timeout: 5000 }), { fixed: true }],
+  ["entry-invalid", "two transports", codex({ ...OK, url: URL }), codex(OK), { effect: /whole configuration/ }],
+  ["entry-invalid", "a list of tools", codex({ ...OK, tools: ["a"] }), codex({ ...OK, enabled_tools: ["a"] })],
+  ["entry-invalid", "no transport in any layer", codex({ startup_timeout_sec: 45 }), { ...codex({ startup_timeout_sec: 45 }), ...codex(OK, `~/${CODEX}`) }],
+  ["entry-invalid", "a fatal merge", { ...codex({ url: URL }), ...codex(OK, `~/${CODEX}`) }, codex({ url: URL }), { message: /Merged/ }],
+  ["name-invalid", "a space", text(CODEX, '[mcp_servers."my db"]\ncommand = "node"\n'), codex(OK), { hint: /"my-db"/ }],
+  ["name-invalid", "a reserved name", claude(OK, { workspace: OK }), claude(OK)],
+  ["transport-mixed", "a command beside a URL", gemini({ ...OK, httpUrl: URL }), gemini({ httpUrl: URL }), { effect: /contacts the URL/ }],
+  ["transport-mixed", "a URL beside a command", claude({ ...OK, url: URL }), claude(OK), { effect: /runs the command/ }],
+  ["url-invalid", "no scheme", gemini({ httpUrl: "localhost:3000/mcp" }), gemini({ httpUrl: "http://localhost:3000/mcp" })],
+  ["sse-url", "in Codex", codex({ url: "https://example.test/sse" }), claude({ type: "http", url: "https://example.test/sse" })],
+  ["timeout-unit", "seconds for milliseconds", gemini({ ...OK, timeout: 45 }), gemini({ ...OK, timeout: 45_000 }), { fixed: true }],
+  ["timeout-unit", "milliseconds for seconds", codex({ ...OK, startup_timeout_sec: 20_000 }), codex({ ...OK, startup_timeout_sec: 20 }), { fixed: true }],
+  ["timeout-unit", "zero", codex({ ...OK, startup_timeout_sec: 0 }), codex({ ...OK, tool_timeout_sec: 86_400 })],
+
+  ["field-ignored", "a slip", claude({ ...OK, agrs: ["-v"] }), claude(node("-v")), { fixed: true, hint: /"args"/ }],
+  ["field-ignored", "another dialect's filter", codex({ ...OK, excludeTools: ["a"] }), codex({ ...OK, disabled_tools: ["a"] }), { fixed: true }],
+  ["field-ignored", "a filter in Claude", claude({ ...OK, disabledTools: ["a"] }), denying("mcp__s__a"), { fixed: true }],
+  ["field-ignored", "cwd in Claude", claude({ ...OK, cwd: "/usr" }), gemini({ ...OK, cwd: "/usr" }), { fixed: "clean" }],
+  ["field-ignored", "disabled", gemini({ ...OK, disabled: true }), gemini({ ...OK, $comment: "ours" }), { effect: /starts the server/ }],
+  ["field-ignored", "a slip for trust, which no fix grants", gemini({ ...OK, Trust: true }), gemini(OK), { hint: /"trust"/ }],
+  ["field-ignored", "a timeout of unknown unit", codex({ ...OK, tool_timeout_ms: 9000 }), codex({ ...OK, tool_timeout_sec: 9 }), { hint: /tool_timeout_sec/ }],
+
+  ["command-not-found", "on PATH", claude({ command: "no-such-server" }), claude(OK), { line: 4 }],
+  ["command-not-found", "on the entry's own PATH", codex({ ...OK, env: { PATH: "/nowhere" } }), codex({ command: "sh", env: { PATH: "/bin" } })],
+  ["command-not-found", "behind the launcher", claude({ command: "mcpctl", args: ["run", "--", "no-such-server"] }), claude(launcher())],
+  ["command-not-found", "not executable", script(0o644), script(0o755), { message: /not executable/ }],
+  ["command-not-found", "a path with a space", claude({ command: "/opt/My Tools/server" }), claude(OK)],
+  ["command-line", "plain words", gemini({ command: "node -v", args: ["x"] }), gemini(node("-v", "x")), { fixed: true }],
+  ["command-line", "quotes", gemini({ command: 'node -e "1"' }), gemini(node("-e", "1"))],
+  ["path-missing", "cwd", codex({ ...OK, cwd: "gone" }), codex({ ...OK, cwd: ".git" })],
+  ["path-missing", "a script", claude(node("dist/s.js")), { ...claude(node("dist/s.js")), "dist/s.js": "" }],
+  ["path-relative", "from a subdirectory", inSubdirectory({ ...claude(node("s.js")), "s.js": "" }), inSubdirectory(claude(OK))],
+  ["path-tilde", "a script", { ...claude(node("~/s.js")), "~/s.js": "" }, { ...claude(node("${HOME}/s.js")), "~/s.js": "" }, { fixed: true, severity: "error" }],
+  ["path-tilde", "an argument", codex(node("--root", "~/docs")), codex({ command: "sh", args: ["-c", "~/run"] }), { fixed: "clean", severity: "warning" }],
+  ["cmd-switch", "rewritten by Git Bash", cmd("C:/"), cmd("/c"), { fixed: true }],
+  ["mcpctl-moved", "the bridge", claude(node("/gone/mcpctl.cjs", "serve", "gemini")), claude({ command: "mcpctl", args: ["serve", "gemini"] }), { fixed: true }],
+  ["mcpctl-moved", "the launcher", claude({ command: "/gone/mcpctl", args: launcher().args }), claude(launcher()), { fixed: true }],
+
+  ["variable-unset", "in Claude, which reads no .env", { ...claude(node("${A_B}")), ".env": "A_B=1" }, { ...claude(node("${A_B}")), [SETTINGS]: { env: { A_B: "1" } } }, { severity: "warning" }],
+  ["variable-unset", "in Gemini, which reads one .env", { ...gemini(node("$A_B")), ".env": "A_B=1", ".gemini/.env": "" }, { ...gemini(node("$A_B")), ".env": "A_B=1" }],
+  ["variable-unset", "in Codex, which reads its own .env", { ...codex({ url: URL, bearer_token_env_var: "A_B" }), ".env": "A_B=1" }, { ...codex({ url: URL, bearer_token_env_var: "A_B" }), "~/.codex/.env": "A_B=1" }, { severity: "error", message: /A_B/ }],
+  ["variable-unset", "a header's variable", codex({ url: URL, env_http_headers: { "x-api-key": "MY_KEY" } }), codex({ url: URL }), { message: /MY_KEY/ }],
+  ["variable-unset", "empty, where Claude skips the default", { ...claude(node("${A_B:-d}")), env: { A_B: "" } }, { ...gemini(node("${A_B:-d}")), env: { A_B: "" } }],
+  ["variable-unset", "behind the launcher", claude(launcher("{{A_B}}")), claude(launcher("{{A_B:-d}}")), { severity: "error" }],
+  ["variable-unset", "a password's $", gemini({ ...OK, env: { PHRASE: "pa$word" } }), gemini(node("pa$word")), { message: /^(?!.*word)/ }],
+  ["variable-unset", "an editor's variable", claude(node("${workspaceFolder}")), claude({ command: "sh", args: ["-c", "A=1; echo ${A}"] })],
+  ["reference-literal", "in Codex", { ...codex({ ...OK, env: { A_B: "${A_B}" } }), env: { A_B: "1" } }, { ...codex({ ...OK, env_vars: ["A_B"] }), env: { A_B: "1" } }, { fixed: "clean" }],
+  ["reference-literal", "a bare $ in Claude", { ...claude(http({ Authorization: "Bearer $A_B" })), env: { A_B: "1" } }, { ...claude(http({ Authorization: "Bearer ${A_B}" })), env: { A_B: "1" } }, { fixed: true }],
+  ["reference-literal", "an editor's input", gemini(node("${input:key}")), gemini(node("${MCPCTL_DOLLAR:-$}A_B", "%20A%20"))],
+  ["reference-literal", "a nested default", claude(node("${A:-${B}/d}")), codex(node("mcp-remote", "--header", "X: ${B}"))],
+  ["secret-literal", "in env", claude({ ...OK, env: { GITHUB_TOKEN: TOKEN } }), text("~/.claude.json", { mcpServers: { s: { ...OK, env: { GITHUB_TOKEN: TOKEN } } } }), { fixed: "clean" }],
+  ["secret-literal", "in a URL", codex({ url: `${URL}?api_key=${TOKEN}` }), codex({ url: `${URL}?page=1` }), { fixed: "clean" }],
+  ["secret-literal", "in a default", claude(http({ Authorization: `Bearer \${A:-${TOKEN}}` })), claude(http({ Authorization: "Bearer ${A:-github_pat_token_is_not_set_here}" }))],
+  ["secret-literal", "an OAuth client's", gemini({ httpUrl: URL, oauth: { clientSecret: "hunter2hunter2" } }), gemini({ httpUrl: URL, oauth: { clientId: "mine" } })],
+  ["secret-unset", "never stored", claude(launcher("{{secret:KEY}}")), claude(launcher()), { hint: /secret set KEY/ }],
+
+  ["filter-contradiction", "on both lists", gemini({ ...OK, includeTools: ["a", "b"], excludeTools: ["a"] }), gemini({ ...OK, includeTools: ["b"], excludeTools: ["a"] })],
+  ["filter-empty", "no tools", codex({ ...OK, enabled_tools: [] }), codex({ ...OK, disabled_tools: [] }), { line: 3 }],
+  ["filter-pattern", "commas", gemini({ ...OK, includeTools: ["a,b"] }), gemini({ ...OK, includeTools: ["a", "b"] }), { fixed: true }],
+  ["filter-pattern", "an included wildcard", gemini({ ...OK, includeTools: ["get_*"] }), gemini({ ...OK, includeTools: ["get_a"] })],
+  ["filter-pattern", "an excluded wildcard", codex({ ...OK, disabled_tools: ["delete_*"] }), denying("mcp__s__delete_*"), { fixed: "clean" }],
+  ["server-unknown", "a slip in a deny rule", { ...claude(OK, { files: OK }), [SETTINGS]: { permissions: { deny: ["mcp__fiels__a"] } } }, denying("mcp__s__a", "mcp__plugin_x__a", "mcp__*__b"), { severity: "warning", hint: /"files"/ }],
+  ["server-unknown", "in Gemini's list", gemini(OK, { mcp: { excluded: ["gone"] } }), text(`~/${GEMINI}`, { mcp: { excluded: ["elsewhere"] } }), { severity: "info" }],
+  ["name-collision", "a.b and a_b", claude(OK, { "a.b": OK, a_b: OK }), claude(OK, { "a-b": OK, a_b: OK })],
+  ["auto-approval", "trust", gemini({ ...OK, trust: true }), gemini({ ...OK, trust: false }), { severity: "warning" }],
+  ["auto-approval", "the user's own", codex({ ...OK, default_tools_approval_mode: "approve" }, `~/${CODEX}`), codex(OK), { severity: "info" }],
+  ["auto-approval", "an allow rule", { ...claude(OK), [SETTINGS]: { permissions: { allow: ["mcp__s"] } } }, { ...claude(OK), [SETTINGS]: { permissions: { allow: ["mcp__s__read"] } } }],
+
+  ["shadowed", "user by project", { ...claude(OK), "~/.claude.json": { mcpServers: { s: node("-v") } } }, claude(OK), { severity: "warning", scope: "user" }],
+  ["parent-file", "above the repository", text("../.mcp.json", { mcpServers: { s: OK } }), claude(OK)],
+  ["turned-off", "a broken server that is off", codex({ command: "no-such-server", enabled: false }), codex(OK)],
+  ["blocked", "a deny list", { ...claude(OK), "~/.claude/settings.json": { deniedMcpServers: [{ serverName: "s" }] } }, claude(OK)],
+  ["blocked", "a managed allow-list", { ...codex(OK), "../etc/codex/requirements.toml": "[mcp_servers]\n" }, codex(OK)],
+
+  ["claude-blanked-variable", "in a header", { ...claude(http({ "x-key": "${NPM_TOKEN}" })), env: { NPM_TOKEN: "1" } }, { ...claude(node("${NPM_TOKEN}")), env: { NPM_TOKEN: "1" } }],
+  ["claude-rule-spelling", "a dot", denying("mcp__s__files.search"), denying("mcp__s__files_search"), { fixed: true }],
+  ["claude-settings-ignored", "deny as text", text(SETTINGS, { permissions: { deny: "Bash" } }), denying("Bash")],
+  ["claude-settings-ignored", "disabledMcpServers", text(SETTINGS, { disabledMcpServers: ["s"] }), text(SETTINGS, {})],
+  ["claude-project-key", "a trailing slash", filedUnder("/"), filedUnder("")],
+  ["gemini-dropped-variable", "PYTHONPATH", gemini({ ...OK, env: { PYTHONPATH: "src" } }), claude({ ...OK, env: { PYTHONPATH: "src" } }), { fixed: "clean" }],
+  ["gemini-mangled-value", "a $ in the value", { ...gemini({ ...OK, env: { P: "$A_B" } }), env: { A_B: "se$cret" } }, { ...gemini(node("$A_B")), env: { A_B: "se$cret" } }],
+  ["gemini-type", "an unknown type", gemini({ url: URL, type: "streamable-http" }), gemini({ url: URL, type: "http" }), { fixed: true }],
+  ["gemini-empty-allow-list", "empty", gemini(OK, { mcp: { allowed: [] } }), gemini(OK, { mcp: { excluded: [] } })],
+  ["gemini-switch-key", "upper case", text("~/.gemini/mcp-server-enablement.json", { S: { enabled: false } }), text("~/.gemini/mcp-server-enablement.json", { s: { enabled: false } }), { fixed: true }],
+  ["gemini-subdirectory", "below the root", inSubdirectory(gemini(OK)), gemini(OK)],
+  ["codex-cannot-start", "a profile key", text(`~/${CODEX}`, 'profile = "p"\n'), text(`~/${CODEX}`, "")],
+  ["codex-cannot-start", "a missing home", { env: { CODEX_HOME: "gone" } }, { env: { CODEX_HOME: ".git" } }],
+  ["codex-inherited-setting", "stale arguments", { ...codex({ command: "sh" }), ...codex(node("-v"), `~/${CODEX}`) }, codex({ command: "sh" }), { message: /args/, also: "shadowed" }],
+  ["codex-trust-key", "a trailing slash", trustKey("/"), trustKey("")],
+];

@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import { withChoice } from "../../src/doctor/tools.ts";
+import { editServers, serversIn, setServers, texts } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { EVERYTHING, recorder, TOOLS } from "../support/servers.ts";
+import { faulty, trustedSandbox } from "./support.ts";
+
+async function withRecorder() {
+  const box = trustedSandbox();
+  setServers(box, "claude", { s: recorder(box) });
+  await box.mcpctl("sync");
+  const hidden = async () =>
+    (await box.json("tools s")).tools.flatMap(({ name, hiddenIn }) =>
+      hiddenIn[0] ? `${name}:${hiddenIn}` : [],
+    );
+  return { box, hidden };
+}
+
+test("lists tools with their cost, prompts and resources", async () => {
+  const box = trustedSandbox();
+  setServers(box, "codex", { s: { command: "node", args: [EVERYTHING], disabled_tools: ["echo"] } });
+  const { tools, prompts, resources, tokens } = await box.json("tools s");
+  const echo = tools.find(({ name }) => name === "echo");
+  expect(echo).toMatchObject({ hiddenIn: ["codex"], tokens: expect.toSatisfy((n) => n > 20 && n < 200) });
+  expect(tokens.total - tokens.codex).toBe(echo.tokens);
+  expect(Math.min(prompts.length, resources.length)).toBeGreaterThan(0);
+  const { stdout } = await box.mcpctl("tools s");
+  expect(stdout).toMatch(/^echo +\d+ +codex /m);
+  expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("sets the filter in every agent, and still lists what the launcher hides", async () => {
+  const { box, hidden } = await withRecorder();
+  const all = "claude,gemini,codex";
+  await box.mcpctl("tools s --exclude files.search");
+  await box.mcpctl("tools s --exclude del*");
+  expect(await hidden()).toEqual([`delete:${all}`, `files.search:${all}`]);
+  await box.mcpctl("tools s --include files.search,read");
+  expect(await hidden()).toEqual([`write:${all}`, `delete:${all}`]);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+  await box.mcpctl("tools s --reset");
+  expect([await hidden(), serversIn(box, "claude").s.command]).toEqual([[], "node"]);
+});
+
+test("a wildcard that the agent cannot match is shown as hiding nothing", async () => {
+  const { box, hidden } = await withRecorder();
+  editServers(box, "codex", ({ s }) => Object.assign(s, { disabled_tools: ["del*", "write"] }));
+  expect(await hidden()).toEqual(["write:codex"]);
+});
+
+test("refuses a name that the server does not have", async () => {
+  const { box } = await withRecorder();
+  const before = texts(box);
+  expect(await box.mcpctl("tools s --exclude delte")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Did you mean "delete"?'),
+  });
+  expect(texts(box)).toEqual(before);
+});
+
+test("a server that cannot be listed says why, and can still be restricted", async () => {
+  const box = sandbox();
+  setServers(box, "gemini", { s: faulty("crash") });
+  expect(await box.mcpctl("tools s")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("mcpctl trust"),
+  });
+  expect((await box.mcpctl("tools s --exclude delete")).code).toBe(0);
+  expect(serversIn(box, "gemini").s.excludeTools).toEqual(["delete"]);
+});
+
+test("a checklist keeps an allow-list an allow-list, and lifts only the patterns in its way", () => {
+  const chosen = ["read", "files.search"];
+  expect(withChoice({ includeTools: ["write"], excludeTools: [] }, TOOLS, chosen).includeTools).toEqual(
+    chosen,
+  );
+  expect(withChoice({ excludeTools: ["del*", "files_search", "r*"] }, TOOLS, chosen)).toEqual({
+    excludeTools: ["del*", "write"],
+  });
+});
