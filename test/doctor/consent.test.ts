@@ -104,7 +104,15 @@ test.each([true, false])("one question covers a server's copies, and the answer 
   setServers(box, "claude", { s: scripted(box) });
   await box.mcpctl("sync");
   const asked = [];
-  const consent = new Consent(async (name) => asked.push(name) && answer);
+  const consent = new Consent(async ({ name }) => asked.push(name) && answer);
   const { answered } = await examine(new Workspace(box.host), {}, { consent });
   expect([asked, answered, starts(box)]).toEqual([["s"], +answer, +answer]);
+});
+
+test("no question is asked about a copy of what another agent already starts", async () => {
+  const box = sandbox();
+  for (const id of AGENT_IDS) setServers(box, id, { s: scripted(box) }, "user");
+  const consent = new Consent(() => expect.unreachable());
+  const { findings } = await examine(new Workspace(box.host), {}, { consent });
+  expect([findings.map(({ rule }) => rule), starts(box)]).toEqual([["not-trusted"], 1]);
 });
