@@ -24,10 +24,14 @@ export interface Expression {
 export type Precedent = Pick<Definition, "raw" | "server" | "bound" | "launcher">;
 
 /** What a server's entry will mean once it is written in this dialect. */
-export function fieldsIn(dialect: Dialect, server: Server): Fields {
-  const { spellExclusion } = dialect;
-  const excludeTools = spellExclusion ? server.excludeTools.map(spellExclusion) : server.excludeTools;
-  return new Map([...toFields({ ...server, excludeTools })].filter(([key]) => !dialect.lacks.includes(key)));
+export function fieldsIn({ spellExclusion, lacks }: Dialect, server: Server): Fields {
+  const isRespelled = spellExclusion && server.excludeTools.length > 0;
+  const fields = toFields(
+    isRespelled ? { ...server, excludeTools: server.excludeTools.map(spellExclusion) } : server,
+  );
+  return lacks.some((key) => fields.has(key))
+    ? new Map([...fields].filter(([key]) => !lacks.includes(key)))
+    : fields;
 }
 
 export function means(dialect: Dialect, { server }: Definition, wanted: Server): boolean {

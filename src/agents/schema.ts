@@ -1,27 +1,54 @@
-import * as z from "zod/mini";
 import { isTable, type Table, type Value, valueAt } from "../model/json.ts";
 import type { Template } from "../model/template.ts";
 import type { Problem, Reading } from "./agent.ts";
 
-export const text = z.optional(z.string("a string"));
-export const flag = z.optional(z.boolean("true or false"));
-export const texts = z.optional(z.array(z.string("a string"), "a list of strings"));
+/*
+ * The types that an agent demands of an entry's fields. Every command reads every entry, and zod took a
+ * fifth of a short command's time to load and run here.
+ */
 
-// z.record would drop a key named __proto__, and copy every table.
-export const textMap = z.optional(
-  z.custom<Readonly<Record<string, string>>>(
-    (value) => isTable(value) && Object.values(value).every((item) => typeof item === "string"),
-    "a table of strings (put numbers and booleans in quotes)",
-  ),
-);
-
-export function number(
-  expected: string,
-  accepts: (value: number) => boolean,
-): z.ZodMiniOptional<z.ZodMiniCustom<number, number>> {
-  return z.optional(z.custom<number>((value) => typeof value === "number" && accepts(value), expected));
+export interface Kind<T> {
+  /** Completes "… must be". */
+  readonly expected: string;
+  readonly accepts: (value: unknown) => value is T;
+  /** For a table, the kinds of its own fields. */
+  readonly shape?: Shape;
 }
 
+export type Shape = Readonly<Record<string, Kind<unknown>>>;
+
+/** Every field is optional. */
+export type Shaped<S extends Shape> = {
+  readonly [Key in keyof S]?: S[Key] extends Kind<infer T> ? T : never;
+};
+
+export function kind<T>(expected: string, accepts: (value: unknown) => boolean): Kind<T> {
+  return { expected, accepts: accepts as Kind<T>["accepts"] };
+}
+
+export function list<T>(expected: string, accepts: (item: unknown) => boolean): Kind<readonly T[]> {
+  return kind(expected, (value) => Array.isArray(value) && value.every(accepts));
+}
+
+export function table<S extends Shape>(shape: S): Kind<Shaped<S>> {
+  return { ...kind("a table", isTable), shape };
+}
+
+export function number(expected: string, accepts: (value: number) => boolean): Kind<number> {
+  return kind(expected, (value) => typeof value === "number" && accepts(value));
+}
+
+export function oneOf<const T extends string>(...values: T[]): Kind<T> {
+  return kind(`one of ${values.join(", ")}`, (value) => values.includes(value as T));
+}
+
+export const text = kind<string>("a string", (value) => typeof value === "string");
+export const flag = kind<boolean>("true or false", (value) => typeof value === "boolean");
+export const texts = list<string>("a list of strings", text.accepts);
+export const textMap = kind<Readonly<Record<string, string>>>(
+  "a table of strings (put numbers and booleans in quotes)",
+  (value) => isTable(value) && Object.values(value).every(text.accepts),
+);
 export const port = number(
   "a port number",
   (value) => Number.isInteger(value) && value >= 0 && value < 65_536,
@@ -31,25 +58,35 @@ export const positiveInteger = number(
   (value) => Number.isInteger(value) && value > 0,
 );
 
-export function oneOf<const T extends string>(...values: T[]): z.ZodMiniOptional<z.ZodMiniCustom<T, T>> {
-  return z.optional(z.custom<T>((value) => values.includes(value as T), `one of ${values.join(", ")}`));
-}
-
 export function invalid(message: string, ...path: string[]): { problem: Problem } {
   return { problem: { message, path } };
 }
 
-/** Checks an entry against a schema whose messages complete "… must be", and hands it to `read`. */
-export function readEntry<T>(
-  schema: z.ZodMiniType<T>,
-  raw: Value,
-  read: (entry: T, raw: Table) => Reading,
-): Reading {
-  if (!isTable(raw)) return invalid("the entry must be a table of settings");
-  const result = schema.safeParse(raw);
-  if (result.success) return read(result.data, raw);
-  const path = result.error.issues[0]?.path.map(String) ?? [];
-  return invalid(`"${path.join(".")}" must be ${result.error.issues[0]?.message}`, ...path);
+/** The first field of a wrong type. Fields that the shape does not name may be anything. */
+export function mismatchIn(shape: Shape, raw: Table, within: readonly string[] = []): Reading | undefined {
+  for (const key of Object.keys(raw)) {
+    const wanted = Object.hasOwn(shape, key) ? shape[key] : undefined;
+    const path = [...within, key];
+    if (wanted?.accepts(raw[key]) === false)
+      return invalid(`"${path.join(".")}" must be ${wanted.expected}`, ...path);
+    const inner = wanted?.shape && mismatchIn(wanted.shape, raw[key] as Table, path);
+    if (inner) return inner;
+  }
+  return undefined;
+}
+
+/** A dialect's `decode`. Planning asks about one entry many times, so the answers are kept. */
+export function decoder<S extends Shape>(
+  shape: S,
+  read: (entry: Shaped<S>, raw: Table) => Reading,
+): (raw: Value) => Reading {
+  const readings = new WeakMap<Table, Reading>();
+  return (raw) => {
+    if (!isTable(raw)) return invalid("the entry must be a table of settings");
+    const reading = readings.get(raw) ?? mismatchIn(shape, raw) ?? read(raw as Shaped<S>, raw);
+    readings.set(raw, reading);
+    return reading;
+  };
 }
 
 export function parseValues(

@@ -1,4 +1,3 @@
-import * as z from "zod/mini";
 import { compact, type Table } from "../../model/json.ts";
 import type { Server } from "../../model/server.ts";
 import { formatTemplate, template } from "../../model/template.ts";
@@ -7,9 +6,9 @@ import * as field from "../schema.ts";
 
 export const TITLE = "Claude Desktop";
 
-const schema = z.object({ command: field.text, args: field.texts, env: field.textMap });
+const schema = { command: field.text, args: field.texts, env: field.textMap };
 
-function read({ command, args = [], env }: z.infer<typeof schema>): Reading {
+function read({ command, args = [], env }: field.Shaped<typeof schema>): Reading {
   if (!command) return field.invalid(`the entry has no "command", and ${TITLE}'s file takes no URLs`);
   const server: Server = {
     transport: "stdio",
@@ -37,11 +36,11 @@ const LOSSES: Readonly<Record<string, string>> = {
 };
 
 export const dialect: Dialect = {
-  decode: (raw) => field.readEntry(schema, raw, read),
+  decode: field.decoder(schema, read),
   encode,
   explainLoss: (lost) => LOSSES[lost] ?? `cannot expand the reference in ${lost}`,
-  knownKeys: Object.keys(schema.shape),
-  transportKeys: Object.keys(schema.shape),
+  knownKeys: Object.keys(schema),
+  transportKeys: Object.keys(schema),
   lacks: ["toolTimeoutMs", "startupTimeoutMs"],
   hasAllowList: false,
   canExclude: () => false,

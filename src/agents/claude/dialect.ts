@@ -1,4 +1,3 @@
-import * as z from "zod/mini";
 import { compact, isTable, type Table, tableAt, type Value } from "../../model/json.ts";
 import { referencesOf, type Server } from "../../model/server.ts";
 import {
@@ -34,22 +33,17 @@ const remote = {
   url: field.text,
   headers: field.textMap,
   headersHelper: field.text,
-  tools: z.optional(z.array(z.custom(isTable, "an object"), "a list of objects")),
+  tools: field.list("a list of objects", isTable),
   toolPermissions: field.textMap,
-  oauth: z.optional(
-    z.object(
-      {
-        clientId: field.text,
-        callbackPort: field.port,
-        scopes: field.text,
-        authServerMetadataUrl: field.text,
-      },
-      "an object",
-    ),
-  ),
+  oauth: field.table({
+    clientId: field.text,
+    callbackPort: field.port,
+    scopes: field.text,
+    authServerMetadataUrl: field.text,
+  }),
 };
-const stdioEntry = z.object({ ...shared, ...stdio });
-const remoteEntry = z.object({ ...shared, ...remote });
+const stdioEntry = { ...shared, ...stdio };
+const remoteEntry = { ...shared, ...remote };
 
 export function parseClaudeText(text: string): Template {
   return parseTemplate(text, REFERENCE, ([, name = "", fallback]) => variable(name, fallback));
@@ -77,7 +71,7 @@ function blockedTools(raw: Value | undefined): string[] {
   return Object.keys(permissions).filter((tool) => permissions[tool] === "blocked");
 }
 
-function readStdio(entry: z.infer<typeof stdioEntry>, raw: Table): Reading {
+function readStdio(entry: field.Shaped<typeof stdioEntry>, raw: Table): Reading {
   if (!entry.command) {
     return raw.url === undefined
       ? field.invalid('the entry has no "command", and no "type" with a "url"')
@@ -94,7 +88,7 @@ function readStdio(entry: z.infer<typeof stdioEntry>, raw: Table): Reading {
   return { server, bound: blanking(server) };
 }
 
-function readRemote(entry: z.infer<typeof remoteEntry>, raw: Table): Reading {
+function readRemote(entry: field.Shaped<typeof remoteEntry>, raw: Table): Reading {
   if (!entry.url) return field.invalid(`"type": "${entry.type}" needs a "url"`, "type");
   const { clientId, callbackPort, scopes } = entry.oauth ?? {};
   const server: Server = {
@@ -112,11 +106,12 @@ function readRemote(entry: z.infer<typeof remoteEntry>, raw: Table): Reading {
   };
 }
 
+const decodeStdio = field.decoder(stdioEntry, readStdio);
+const decodeRemote = field.decoder(remoteEntry, readRemote);
+
 function decode(raw: Value): Reading {
   const isRemote = isTable(raw) && raw.type !== undefined && raw.type !== "stdio";
-  return isRemote
-    ? field.readEntry(remoteEntry, raw, readRemote)
-    : field.readEntry(stdioEntry, raw, readStdio);
+  return isRemote ? decodeRemote(raw) : decodeStdio(raw);
 }
 
 function encode(server: Server, previous?: Table): Table {

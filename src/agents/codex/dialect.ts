@@ -1,4 +1,3 @@
-import * as z from "zod/mini";
 import { compact, isTable, type Table, tableAt, type Value } from "../../model/json.ts";
 import type { RemoteServer, Server, StdioServer } from "../../model/server.ts";
 import {
@@ -17,21 +16,18 @@ export const TITLE = "Codex";
 
 const seconds = field.number("a number of seconds", (value) => value >= 0 && Number.isFinite(value));
 const approvalMode = field.oneOf("auto", "prompt", "writes", "approve");
-const toolSettings = z.object({ approval_mode: approvalMode, output_token_limit: field.positiveInteger });
+const toolSettings = { approval_mode: approvalMode, output_token_limit: field.positiveInteger };
+const forwarding = { name: field.text, source: field.oneOf("local", "remote") };
 
 const stdio = {
   command: field.text,
   args: field.texts,
   cwd: field.text,
   env: field.textMap,
-  env_vars: z.optional(
-    z.array(
-      z.union(
-        [z.string(), z.object({ name: z.string(), source: field.oneOf("local", "remote") })],
-        "a variable's name",
-      ),
-      "a list of variable names",
-    ),
+  env_vars: field.list<string | { name: string }>(
+    "a list of variable names",
+    (item) =>
+      typeof item === "string" || (isTable(item) && "name" in item && !field.mismatchIn(forwarding, item)),
   ),
 };
 const remote = {
@@ -42,12 +38,10 @@ const remote = {
   http_headers_helper: field.text,
   http_headers_helper_env_vars: field.texts,
   auth: field.oneOf("oauth", "chatgpt", "ema_auth"),
-  oauth: z.optional(
-    z.object({ client_id: field.text, client_secret: field.text, callback_port: field.port }, "a table"),
-  ),
+  oauth: field.table({ client_id: field.text, client_secret: field.text, callback_port: field.port }),
   oauth_resource: field.text,
 };
-const schema = z.object({
+const schema = {
   ...stdio,
   ...remote,
   scopes: field.texts,
@@ -59,11 +53,11 @@ const schema = z.object({
   enabled_tools: field.texts,
   disabled_tools: field.texts,
   default_tools_approval_mode: approvalMode,
-  tools: z.optional(
-    z.custom(
-      (tools) => isTable(tools) && Object.values(tools).every((tool) => toolSettings.safeParse(tool).success),
-      "a table of settings for each tool",
-    ),
+  tools: field.kind(
+    "a table of settings for each tool",
+    (tools) =>
+      isTable(tools) &&
+      Object.values(tools).every((tool) => isTable(tool) && !field.mismatchIn(toolSettings, tool)),
   ),
   startup_readiness: field.oneOf("connection", "catalog"),
   supports_parallel_tool_calls: field.flag,
@@ -71,8 +65,8 @@ const schema = z.object({
   omit_tools_from: field.texts,
   environment_id: field.text,
   name: field.text,
-});
-type CodexEntry = z.infer<typeof schema>;
+};
+type CodexEntry = field.Shaped<typeof schema>;
 
 export function objectToName(name: string): string | undefined {
   if (name === "codex_apps") return `${TITLE} reserves the name`;
@@ -211,12 +205,12 @@ function withoutApproval(raw: Table): Table {
 }
 
 export const dialect: Dialect = {
-  decode: (raw) => field.readEntry(schema, raw, read),
+  decode: field.decoder(schema, read),
   encode,
   explainLoss: (lost) =>
     lost === "transport" ? "has no SSE transport" : `cannot expand the reference in ${lost}`,
   withoutApproval,
-  knownKeys: Object.keys(schema.shape),
+  knownKeys: Object.keys(schema),
   transportKeys: Object.keys({ ...stdio, ...remote }),
   lacks: [],
   hasAllowList: true,

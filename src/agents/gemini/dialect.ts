@@ -1,4 +1,3 @@
-import * as z from "zod/mini";
 import { compact, type Table } from "../../model/json.ts";
 import { guessTransport, type RemoteServer, type Server } from "../../model/server.ts";
 import type { Dialect, Reading } from "../agent.ts";
@@ -16,42 +15,35 @@ const OWN_OAUTH_KEYS = ["clientSecret", "authorizationUrl", "tokenUrl", "audienc
   (key) => `oauth.${key}`,
 );
 
+const isScalar = (value: unknown): boolean => typeof value === "string" || typeof value === "number";
+
 const transport = {
-  type: z.optional(z.unknown()),
+  type: field.kind<unknown>("anything", () => true),
   command: field.text,
-  args: z.optional(
-    z.array(
-      z.custom<string | number>((item) => typeof item === "string" || typeof item === "number", "a string"),
-      "a list of strings",
-    ),
-  ),
+  args: field.list<string | number>("a list of strings", isScalar),
   env: field.textMap,
   cwd: field.text,
   url: field.text,
   httpUrl: field.text,
   headers: field.textMap,
   authProviderType: field.text,
-  oauth: z.optional(
-    z.object({ clientId: field.text, scopes: field.texts, redirectUri: field.text }, "an object"),
-  ),
+  oauth: field.table({ clientId: field.text, scopes: field.texts, redirectUri: field.text }),
 };
-const schema = z.object({
+const schema = {
   ...transport,
-  timeout: z.optional(
-    z.custom<number | string>(
-      (value) => /^(?:number|string)$/.test(typeof value) && Number(value) >= 0,
-      "a number of milliseconds",
-    ),
+  timeout: field.kind<number | string>(
+    "a number of milliseconds",
+    (value) => isScalar(value) && Number(value) >= 0,
   ),
   includeTools: field.texts,
   excludeTools: field.texts,
-});
+};
 
 export function objectToName(name: string): string | undefined {
   return name === "__proto__" ? `${TITLE} ignores a server of that name` : undefined;
 }
 
-function read(entry: z.infer<typeof schema>, raw: Table): Reading {
+function read(entry: field.Shaped<typeof schema>, raw: Table): Reading {
   const limits = {
     toolTimeoutMs: Math.round(Number(entry.timeout)) || undefined,
     // Gemini matches `tool(anything)` as `tool`, in this list only.
@@ -129,7 +121,7 @@ function encode(server: Server, previous?: Table): Table {
 }
 
 export const dialect: Dialect = {
-  decode: (raw) => field.readEntry(schema, raw, read),
+  decode: field.decoder(schema, read),
   encode,
   explainLoss: (lost) =>
     lost.startsWith("env.") && DROPPED_ENV_KEY.test(lost.slice(4))
@@ -137,7 +129,7 @@ export const dialect: Dialect = {
       : `would read ${lost} differently`,
   withoutApproval: (raw) => (String(raw.trust) === "false" ? raw : compact({ ...raw, trust: undefined })),
   knownKeys: [
-    ...Object.keys(schema.shape),
+    ...Object.keys(schema),
     "description",
     "trust",
     "targetAudience",

@@ -1,7 +1,5 @@
-import * as z from "zod/mini";
 import type { Reading } from "../../agents/agent.ts";
 import * as field from "../../agents/schema.ts";
-import type { Table } from "../../model/json.ts";
 import { fromLauncherEntry } from "../../model/launcher-entry.ts";
 import type { Server } from "../../model/server.ts";
 import { parseTyped } from "../../model/template.ts";
@@ -13,16 +11,16 @@ const shared = {
   timeout: field.positiveInteger,
   description: field.text,
 };
-const schema = z.object({ ...stdio, ...remote, ...shared });
+const schema = { ...stdio, ...remote, ...shared };
 
 /** The keys that snippets for any client use. They say nothing about whose dialect an entry is in. */
-export const COMMON_KEYS = Object.keys(schema.shape);
+export const COMMON_KEYS = Object.keys(schema);
 
 export function keysReadFor({ transport }: Server): string[] {
   return Object.keys({ ...shared, ...(transport === "stdio" ? stdio : remote) });
 }
 
-function read(entry: z.infer<typeof schema>): Reading {
+function read(entry: field.Shaped<typeof schema>): Reading {
   const limits = { toolTimeoutMs: entry.timeout, excludeTools: [] };
   if (entry.command && entry.url) return field.invalid('the entry has both a "command" and a "url"');
   if (entry.url) {
@@ -46,6 +44,4 @@ function read(entry: z.infer<typeof schema>): Reading {
 }
 
 /** Reads an entry that belongs to no agent. A `$` means what it does on the command line. */
-export function decodeCommon(raw: Table): Reading {
-  return field.readEntry(schema, raw, read);
-}
+export const decodeCommon = field.decoder(schema, read);
