@@ -16,13 +16,21 @@ export function isRestriction(field: string): boolean {
   return field === "includeTools" || field.startsWith(EXCLUDED_TOOL);
 }
 
+const known = new WeakMap<Server, Fields>();
+
 export function toFields(server: Server): Fields {
+  const fields = known.get(server) ?? split(server);
+  known.set(server, fields);
+  return fields;
+}
+
+function split(server: Server): Fields {
   const fields = new Map<string, Field>();
   const put = (key: string, value: unknown, meaning: unknown = value): void => {
     if (value !== undefined) fields.set(key, { value, meaning: JSON.stringify(meaning) });
   };
   const putSet = (key: string, items?: readonly string[]): void =>
-    put(key, items, [...new Set(items)].sort());
+    put(key, items, items && [...new Set(items)].sort());
 
   put("transport", server.transport);
   if (server.transport === "stdio") {
@@ -76,9 +84,10 @@ export function fromFields(fields: Fields): Server {
 }
 
 export function differingFields(a: Fields, b: Fields): string[] {
-  return [...new Set([...a.keys(), ...b.keys()])].filter(
-    (key) => a.get(key)?.meaning !== b.get(key)?.meaning,
-  );
+  const differing: string[] = [];
+  for (const [key, { meaning }] of a) if (b.get(key)?.meaning !== meaning) differing.push(key);
+  for (const key of b.keys()) if (!a.has(key)) differing.push(key);
+  return differing;
 }
 
 /** `wanted`, in the order and spelling of `existing` wherever the two mean the same. */

@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { UserError } from "../model/errors.ts";
+import { differingFields, toFields } from "../model/fields.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft, type WritePolicy } from "../workspace/draft.ts";
 import type { Outcome } from "../workspace/outcome.ts";
@@ -23,14 +24,32 @@ export interface SyncOutcome extends Outcome {
   readonly deletions: readonly Deletion[];
 }
 
-function syncScope(draft: Draft, scope: "project" | "user", options: SyncOptions): ServerSync[] {
+/** Whether every agent has the server natively and means the same by it, so that no base can matter. */
+function isInStep(workspace: Workspace, { scope, name }: Subject, agents: readonly Agent[]): boolean {
+  const [first, ...others] = agents.map((agent) => {
+    const entry = workspace.entry(agent, scope, name);
+    return entry?.server && !entry.launcher && entry.state !== "invalid" ? toFields(entry.server) : undefined;
+  });
+  return !!first && others.every((fields) => fields && differingFields(first, fields).length === 0);
+}
+
+/** A report needs no new base, so it can pass over the servers that are in step. */
+type Purpose = "write" | "report";
+
+function syncScope(
+  draft: Draft,
+  scope: "project" | "user",
+  options: SyncOptions,
+  purpose: Purpose,
+): ServerSync[] {
   const { workspace } = draft;
   const { from, agents: named } = options;
   const unusual = [...(named ?? []), ...(from ? [from] : [])].filter((agent) => agent.scopes.includes(scope));
   const inScope = [...new Set([...workspace.defaultAgents(scope), ...unusual])];
   const settings = workspace.settings(scope);
+  const remembered = purpose === "write" ? workspace.base(scope).names() : [];
   const names = options.names ?? [
-    ...new Set([...workspace.names({ agents: inScope, scope }), ...workspace.base(scope).names()]),
+    ...new Set([...workspace.names({ agents: inScope, scope }), ...remembered]),
   ];
   const belongings = names.map((name) => ({
     name,
@@ -42,7 +61,8 @@ function syncScope(draft: Draft, scope: "project" | "user", options: SyncOptions
     const { error } = workspace.source(agent, scope);
     if (error) throw error;
   }
-  return belongings.map(({ name, agents }) => {
+  return belongings.flatMap(({ name, agents }) => {
+    if (purpose === "report" && isInStep(workspace, { scope, name }, agents)) return [];
     const sync = new ServerSync(draft, scope, name, {
       agents,
       from,
@@ -62,12 +82,12 @@ function scopesToSync({ root }: Workspace, scope: Scope | undefined): ("project"
   return root ? ["user", "project"] : ["user"];
 }
 
-function syncScopes(draft: Draft, options: SyncOptions): ServerSync[] {
+function syncScopes(draft: Draft, options: SyncOptions, purpose: Purpose): ServerSync[] {
   return scopesToSync(draft.workspace, options.scope).flatMap((scope) => {
     try {
       // Codex merges a project's entry over the user's, so the project must see the user scope's changes.
       draft.advance();
-      return syncScope(draft, scope, options);
+      return syncScope(draft, scope, options, purpose);
     } catch (error) {
       if (!(error instanceof UserError) || !error.position) throw error;
       draft.errors.push(error);
@@ -78,7 +98,7 @@ function syncScopes(draft: Draft, options: SyncOptions): ServerSync[] {
 
 export function planSync(workspace: Workspace, options: SyncOptions = {}): SyncOutcome {
   const draft = new Draft(workspace, options);
-  const syncs = syncScopes(draft, options);
+  const syncs = syncScopes(draft, options, "write");
   for (const scope of new Set(syncs.map((sync) => sync.scope))) workspace.base(scope).assertUsable();
   const outcome = draft.finish((after) => syncs.flatMap((sync) => sync.bookkeeping(after)));
   return { ...outcome, deletions: syncs.flatMap(({ deletion }) => deletion ?? []) };
@@ -89,7 +109,7 @@ export type Drift = Pick<SyncOutcome, "changes" | "conflicts" | "skipped" | "del
 /** What a sync would do, for commands that only report it. */
 export function findDrift(workspace: Workspace, options: SyncOptions = {}): Drift {
   const draft = new Draft(workspace, options);
-  const deletions = syncScopes(draft, options).flatMap(({ deletion }) => deletion ?? []);
+  const deletions = syncScopes(draft, options, "report").flatMap(({ deletion }) => deletion ?? []);
   const { changes, conflicts, skipped, errors } = draft;
   return { changes, conflicts, skipped, errors, deletions };
 }

@@ -37,7 +37,7 @@ export function sidesOf(
       const meant = spellExclusion ? trueNames.filter((other) => spellExclusion(other) === tool) : [];
       return meant.length > 0 ? meant : [tool];
     });
-    const fields = toFields({ ...server, excludeTools });
+    const fields = toFields(excludeTools.length > 0 ? { ...server, excludeTools } : server);
     const base = memory.agents.get(agent.id);
     const isKnown = ([key]: [string, string]): boolean => !key.startsWith(EXCLUDED_TOOL) || fields.has(key);
     return [
