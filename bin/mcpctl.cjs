@@ -12,7 +12,7 @@ function load(id) {
   if (!chunks.has(id)) {
     const filename = join(dist, id);
     const cachedData = existsSync(`${filename}.cache`) ? readFileSync(`${filename}.cache`) : undefined;
-    const source = `(function (exports, require, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
+    const source = `(function (exports, require, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`;
     chunks.set(id, {});
     new Script(source, { filename, cachedData }).runInThisContext()(chunks.get(id), load, filename, dist);
   }

@@ -18,6 +18,15 @@ const deferBuiltins = {
       : null,
 };
 
+/** ASCII needs no decoding, and takes V8 half the memory. */
+const asciiOnly = {
+  name: "ascii-only",
+  generateBundle(_options, bundle) {
+    const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    for (const chunk of Object.values(bundle)) chunk.code = chunk.code.replace(/[\u0080-\uffff]/g, escaped);
+  },
+};
+
 const { output } = await build({
   cwd: ROOT,
   input: { main: "src/cli/main.ts" },
@@ -38,7 +47,7 @@ const { output } = await build({
       { test: /node_modules[\\/](?:@inquirer|iconv-lite|chardet)[\\/]/, sideEffects: false },
     ],
   },
-  plugins: [deferBuiltins],
+  plugins: [deferBuiltins, asciiOnly],
   output: {
     dir: "dist",
     cleanDir: true,

@@ -25,7 +25,7 @@ export interface Job<O extends Outcome = Outcome> {
 }
 
 export function mayAsk(session: Session, { yes, dryRun, json }: WriteOptions): boolean {
-  return session.terminal.isInteractive && !yes && !dryRun && !json;
+  return !yes && !dryRun && !json && session.terminal.isInteractive;
 }
 
 async function diffsOf(workspace: Workspace, plan: Plan): Promise<{ file: string; diff: string }[]> {

@@ -12,6 +12,6 @@ export async function main(script: string): Promise<void> {
     await serveGemini(host);
   } else {
     const { runProgram } = await import("./program.ts");
-    process.exitCode = await runProgram(host, args);
+    await runProgram(host, args);
   }
 }

@@ -7,6 +7,7 @@ import type { Host } from "../model/host.ts";
 import { maskSecrets } from "../model/secrets.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { withExamples } from "./options.ts";
+import { flushOutput } from "./output.ts";
 import { EXIT, type ExitCode, Session } from "./session.ts";
 import { printable, Terminal } from "./terminal.ts";
 
@@ -84,7 +85,7 @@ function handle(session: Session, error: unknown, wantsJson: boolean): ExitCode 
   return EXIT.failure;
 }
 
-export async function runProgram(host: Host, given: readonly string[]): Promise<ExitCode> {
+async function interpret(host: Host, given: readonly string[]): Promise<ExitCode> {
   const session = new Session(host, await Terminal.open(host.env));
   const [name, ...rest] = canonical(given);
   const program = await buildProgram(session, name);
@@ -98,4 +99,11 @@ export async function runProgram(host: Host, given: readonly string[]): Promise<
   } catch (error) {
     return handle(session, error, command?.opts().json === true);
   }
+}
+
+/** Exits without waiting for stragglers: Node cannot abort a probe's stalled TLS handshake. */
+export async function runProgram(host: Host, args: readonly string[]): Promise<never> {
+  const code = await interpret(host, args);
+  await flushOutput();
+  process.exit(code);
 }

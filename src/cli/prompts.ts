@@ -8,8 +8,8 @@ export const PROMPT_CONTEXT = {
 };
 
 export async function confirm(message: string, byDefault = false): Promise<boolean> {
-  const prompts = await import("@inquirer/prompts");
-  return prompts.confirm({ message: printable(message), default: byDefault }, PROMPT_CONTEXT);
+  const { confirm: ask } = await import("./inquirer.ts");
+  return ask({ message: printable(message), default: byDefault }, PROMPT_CONTEXT);
 }
 
 /** Reads lines up to Ctrl-D, and leaves stdin open for the next prompt. */

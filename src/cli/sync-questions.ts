@@ -12,7 +12,7 @@ const keyOf = ({ scope, name }: Subject): string => `${scope} ${name}`;
 const titles = (agents: readonly Agent[]): string => listOf(agents.map(({ title }) => title));
 
 async function chooseSide(session: Session, conflict: Conflict): Promise<Agent | undefined> {
-  const { select } = await import("@inquirer/prompts");
+  const { select } = await import("./inquirer.ts");
   session.terminal.warn(await conflictLines(conflict));
   const choices = conflict.versions.map(({ agent: id, entry }) => {
     const agent = parseAgent(id);

@@ -1,6 +1,6 @@
-import { isatty } from "node:tty";
 import type { ChalkInstance } from "chalk";
 import type { Environment } from "../model/host.ts";
+import { isTerminal, writeTo } from "./output.ts";
 import { wrap } from "./wrap.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -13,7 +13,8 @@ export function styled(style: Style, text: string): Span {
   return { style, text };
 }
 
-const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const CONTROL = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -29,48 +30,43 @@ export class Terminal {
   private constructor(private readonly colours: { stdout?: ChalkInstance; stderr?: ChalkInstance }) {}
 
   static async open(env: Environment): Promise<Terminal> {
-    if (env.NO_COLOR || !(env.FORCE_COLOR || isatty(1) || isatty(2))) return new Terminal({});
+    if (env.NO_COLOR || !(env.FORCE_COLOR || isTerminal("stdout"))) return new Terminal({});
     const { default: stdout, chalkStderr: stderr } = await import("chalk");
     return new Terminal({ stdout, stderr });
   }
 
   /** Whether a person is there to answer a prompt. */
   get isInteractive(): boolean {
-    return isatty(0) && isatty(2);
+    return isTerminal("stderr") && isTerminal("stdin");
   }
 
   get columns(): number {
-    return (isatty(1) && process.stdout.columns) || 80;
+    return (isTerminal("stdout") && process.stdout.columns) || 80;
   }
 
   /** Prose is broken to fit a terminal, and stays one line for a pipe, where it may be searched. */
   prose(line: Line, stream: "stdout" | "stderr" = "stdout"): Line[] {
-    const columns = isatty(stream === "stdout" ? 1 : 2) && process[stream].columns;
+    const columns = isTerminal(stream) && process[stream].columns;
     return columns ? wrap(line, columns) : [line];
   }
 
   print(lines: readonly Line[]): void {
-    this.write("stdout", this.paint("stdout", lines));
+    writeTo("stdout", this.paint("stdout", lines));
   }
 
   warn(lines: readonly Line[]): void {
-    this.write("stderr", this.paint("stderr", lines));
+    writeTo("stderr", this.paint("stderr", lines));
   }
 
   json(value: object): void {
     const text = JSON.stringify(value, null, 2).replace(CONTROL, (found) =>
       found === "\n" ? found : escaped(found),
     );
-    this.write("stdout", `${text}\n`);
+    writeTo("stdout", `${text}\n`);
   }
 
   /** For text that mcpctl itself composed, such as help. */
-  write(stream: "stdout" | "stderr", text: string): void {
-    if (text === "") return;
-    // A reader that has gone, such as `head`, is no failure.
-    if (process[stream].listenerCount("error") === 0) process[stream].on("error", () => {});
-    process[stream].write(text);
-  }
+  readonly write = writeTo;
 
   private paint(stream: "stdout" | "stderr", lines: readonly Line[]): string {
     const chalk = this.colours[stream];

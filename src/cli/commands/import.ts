@@ -16,7 +16,7 @@ import { printable } from "../terminal.ts";
 const CHECKBOX_WIDTH = 4;
 
 async function choose({ terminal }: Session, servers: readonly Pasted[]): Promise<Pasted[]> {
-  const { checkbox } = await import("@inquirer/prompts");
+  const { checkbox } = await import("../inquirer.ts");
   const cells = servers.map((item) => [
     item.name,
     isRefusal(item) ? `(${item.reason})` : describeTarget(item.server),

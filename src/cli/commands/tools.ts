@@ -26,7 +26,7 @@ interface Options extends SelectionOptions, WriteOptions, WritePolicy, FilterCha
 }
 
 async function pick({ tools }: ToolList): Promise<string[]> {
-  const { checkbox } = await import("@inquirer/prompts");
+  const { checkbox } = await import("../inquirer.ts");
   const choices = tools.map(({ name, tokens, hiddenIn }) => ({
     value: name,
     name: `${printable(name)} (${tokens} tokens)`,
