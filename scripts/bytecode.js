@@ -18,6 +18,7 @@ const REHEARSAL = [
   ["sync"],
   ["get", "remote"],
   ["remove", "remote"],
+  ["doctor", "local"],
   ["run", "--", process.execPath, "-e", ""],
 ];
 
