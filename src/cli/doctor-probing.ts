@@ -1,7 +1,8 @@
 import { type Ask, Consent } from "../doctor/consent.ts";
 import type { TrialOptions } from "../doctor/trials.ts";
 import { describeServer } from "../model/describe.ts";
-import type { CommonOptions } from "./options.ts";
+import { MASK } from "../model/secrets.ts";
+import type { WriteOptions } from "./options.ts";
 import { confirm } from "./prompts.ts";
 import type { Session } from "./session.ts";
 import { table } from "./table.ts";
@@ -10,12 +11,21 @@ import { styled } from "./terminal.ts";
 const CLEAR_LINE = "\r\u001b[K";
 
 /** On a terminal, asks before a stranger's server is started and shows progress. --yes is no such answer. */
-export function probing({ terminal }: Session, options: CommonOptions & { yes?: boolean }): TrialOptions {
+export function probing(session: Session, options: WriteOptions): TrialOptions {
+  const { terminal } = session;
   if (!terminal.isInteractive || options.json) return { consent: new Consent() };
-  const ask: Ask = async (name, server) => {
-    const settings = Array.from(describeServer(server), ([key, value]) => [`  ${key}`, value]);
-    terminal.warn([[styled("bold", name), " is not trusted yet:"], ...(await table(settings))]);
-    return confirm(server.transport === "stdio" ? "Run it once, as you?" : "Contact it once?");
+  const ask: Ask = async ({ name, source }, server) => {
+    const settings = [...describeServer(server)].filter(
+      ([key]) => !/^transport$|TimeoutMs$|Tools$/.test(key),
+    );
+    // Code can be dressed up to look like a secret.
+    const isMasked = settings.some(([, value]) => value.includes(MASK));
+    terminal.warn([
+      [styled("bold", name), `, in ${session.shorten(source.file.path)}, is not trusted yet:`],
+      ...(await table(settings.map(([key, value]) => [`  ${key}`, value]))),
+      ...(isMasked ? [[styled("yellow", `  Read what ${MASK} hides in the file before you agree.`)]] : []),
+    ]);
+    return confirm(server.transport === "stdio" ? "Run it once, with your rights?" : "Contact it once?");
   };
   return {
     consent: new Consent(options.yes ? undefined : ask),

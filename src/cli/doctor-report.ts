@@ -81,16 +81,16 @@ function itemLines(session: Session, group: Group, showsLines: boolean): Line[] 
   ];
 }
 
-function summary({ findings, servers, answered }: Report, items: readonly Group[]): string {
+function summary({ findings, servers, answered }: Report, items: readonly Group[]): Line[] {
   const tally = SEVERITIES.filter((severity) => severity !== "info")
     .map((severity) => [items.filter(([first]) => first.severity === severity).length, severity] as const)
     .filter(([amount]) => amount > 0)
     .map(([amount, severity]) => count(amount, severity));
-  if (servers === 0 && findings.length === 0) return "No servers. Add one with `mcpctl add`.";
+  if (servers === 0 && findings.length === 0) return [["No servers. Add one with `mcpctl add`."]];
   const checked = `${count(servers, "server")} checked${answered > 0 ? `, ${answered} answered` : ""}`;
   const fixable = items.filter((group) => group.some(isFixable)).length;
-  const offer = fixable > 0 ? ` \`mcpctl doctor --fix\` repairs ${fixable}.` : "";
-  return `${checked}: ${tally.length > 0 ? listOf(tally) : "no problems"}.${offer}`;
+  const offer = fixable > 0 ? [[`\`mcpctl doctor --fix\` repairs ${fixable}.`]] : [];
+  return [[`${checked}: ${tally.length > 0 ? listOf(tally) : "no problems"}.`], ...offer];
 }
 
 /** Findings by server, worst first. One cause in several agents is one item, as is a note on many servers. */
@@ -113,5 +113,5 @@ export function reportLines(session: Session, report: Report): Line[] {
     ...section.flatMap((group) => itemLines(session, group, namesOf(group).length === 1)),
     [],
   ]);
-  return [...sections, [summary(report, items)]];
+  return [...sections, ...summary(report, items)];
 }

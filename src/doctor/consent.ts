@@ -7,7 +7,7 @@ import { launchFingerprint } from "../workspace/base.ts";
 import { serverToStart, type View } from "./view.ts";
 
 /** Shows the user a server that no agent would start yet, and tells whether they want it started. */
-export type Ask = (name: string, server: Server) => Promise<boolean>;
+export type Ask = (entry: Entry, server: Server) => Promise<boolean>;
 
 export interface Refusal {
   /** Completes "Not probed: …". */
@@ -50,20 +50,28 @@ export class Consent {
     if (state === "active") return native;
 
     const { context, runtime, trustedRuntime } = view;
-    if (context.entries(name).some((other) => other.source.scope === source.scope && isOff(other))) {
+    const namesakes = context.entries(name);
+    if (namesakes.some((other) => other.source.scope === source.scope && isOff(other))) {
       return { reason: "it is turned off in another agent", hint: "Turn it on there, or trust it here." };
     }
     const fingerprint = launchFingerprint(server);
-    const isAdded = source.writable && context.base(source.scope as Scope).recall(name).added === fingerprint;
+    const isStarted = (other: Entry): boolean =>
+      other.state === "active" &&
+      !other.bound &&
+      !!other.server &&
+      launchFingerprint(other.server) === fingerprint;
+    const isVouchedFor =
+      (source.writable && context.base(source.scope as Scope).recall(name).added === fingerprint) ||
+      namesakes.some(isStarted);
     const waiting = referencesOf(server)
       .filter(isVariable)
       .find(({ variable }) => runtime.variables[variable] !== trustedRuntime.variables[variable]);
     if (waiting) {
       const reason = `${waiting.variable} comes from a file that is loaded only in a trusted folder`;
-      return isAdded ? { reason, hint: "Run `mcpctl trust`." } : UNTRUSTED;
+      return { reason, hint: "Read the project's files, then run `mcpctl trust`." };
     }
-    if (!isAdded && !this.answers.has(fingerprint))
-      this.answers.set(fingerprint, (await this.ask?.(name, server)) ?? false);
-    return isAdded || this.answers.get(fingerprint) ? alone(server, entry, view) : UNTRUSTED;
+    if (!isVouchedFor && !this.answers.has(fingerprint))
+      this.answers.set(fingerprint, (await this.ask?.(entry, server)) ?? false);
+    return isVouchedFor || this.answers.get(fingerprint) ? alone(server, entry, view) : UNTRUSTED;
   }
 }

@@ -136,10 +136,12 @@ export const ENTRY_RULES: readonly Rule<View>[] = [
         const isLong = inSeconds && value >= SUSPECT_SECONDS && value % 1000 === 0;
         if (!isShort && !isLong) continue;
         const meant = isShort ? Math.round(value * 1000) : value / 1000;
-        const length = isShort ? "less than a second" : `${Math.round(value / 360) / 10} hours`;
+        const seconds = inSeconds ? value : value / 1000;
         yield {
-          message: `"${key}" counts ${inSeconds ? "seconds" : "milliseconds"}, so ${value} is ${length}.`,
-          hint: meant > 0 ? `Write ${meant}.` : "Remove it, or give the server some time.",
+          message: `It has a timeout of ${isShort ? `${seconds} seconds` : `${Math.round(seconds / 360) / 10} hours`}.`,
+          effect: `"${key}" counts ${inSeconds ? "seconds" : "milliseconds"}.`,
+          hint:
+            meant > 0 ? `Make it ${inSeconds ? meant : meant / 1000} seconds.` : "Give the server some time.",
           path: [key],
           fix: meant > 0 ? { raw: { ...raw, [key]: meant } } : undefined,
         };
