@@ -130,7 +130,7 @@ test.each([
   [{ command: "c", url: U }, 1, "both"],
   [{ url: "<YOUR_URL>" }, 1, "URL is not valid"],
   [{ url: U, headers: { A: "a\r\nB: b" } }, 1, "line break"],
-  ['{"s": {"command": "c", "args": [1.10]}}', 1, "must be a string"],
+  ['{"s": {"command": "c", "args": [1.10]}}', 1, "must be a list of strings"],
   ['{"mcpServers": {"s": null}}', 1, "table"],
 ])("%j is not added", async (entry, exit, reason) => {
   const { code, box, skipped } = await paste(entry);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { loginTargets } from "../../launcher/login-target.ts";
 import { resolveLaunch } from "../../launcher/resolve.ts";
 import { KEYCHAIN, openSecretStore } from "../../launcher/secret-store.ts";
+import { loginTargets } from "../../manage/login-target.ts";
 import { planUpdate } from "../../manage/update.ts";
 import type { OAuthSettings, RemoteServer } from "../../model/server.ts";
 import { Workspace } from "../../workspace/workspace.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { loginTargets } from "../../launcher/login-target.ts";
 import { resolveLaunch } from "../../launcher/resolve.ts";
+import { loginTargets } from "../../manage/login-target.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import {
   type SelectionOptions,
