@@ -62,7 +62,7 @@ export class Conversations {
   constructor(readonly workspace: string) {}
 
   /** Runs `action` once every earlier call on that name, in any process, has finished. */
-  use<T>(
+  async use<T>(
     name: string,
     signal: AbortSignal,
     action: (conversation: Conversation, save: (next: Conversation) => void) => Promise<T>,
@@ -86,10 +86,11 @@ export class Conversations {
       rmSync(this.#path(folder), { recursive: true });
       return true;
     };
-    const outcomes = await Promise.all(
-      [...new Set(folders)].map((folder) => this.#exclusively(folder, signal, () => remove(folder))),
-    );
-    return outcomes.filter(Boolean).length;
+    let count = 0;
+    for (const folder of new Set(folders)) {
+      if (await this.#exclusively(folder, signal, () => remove(folder))) count++;
+    }
+    return count;
   }
 
   list(): Summary[] {
@@ -158,7 +159,11 @@ export class Conversations {
     this.#queues.set(folder, queue);
     return queue.run(signal, async () => {
       const release = await this.#lock(folder, signal);
-      return action().finally(() => release().catch(() => {}));
+      try {
+        return await action();
+      } finally {
+        await release().catch(() => {});
+      }
     });
   }
 

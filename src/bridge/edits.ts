@@ -6,7 +6,8 @@ const NEW = "======= NEW";
 const END = ">>>>>>> END";
 const FILE = /^[*#\s]*FILE:[*\s]*`?(.{1,1000}?)[`*]*$/;
 
-export const EDIT_INSTRUCTIONS = `Do not change any file. Reply with the edits to make, each in exactly this form:
+// Outside a code fence, Gemini CLI takes the repeated markers for a loop and cuts the answer short.
+export const EDIT_INSTRUCTIONS = `Do not change any file. Reply with the edits to make, all inside one code fence and each in exactly this form:
 
 FILE: path/from/the/project/root
 ${OLD}

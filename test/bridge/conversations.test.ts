@@ -70,7 +70,7 @@ test("conversations are independent, outlive the bridge and can be reset", async
 test("calls on one name queue, also across bridges, while other names go on", async () => {
   const { api, start } = await stage();
   const [a, b] = [await start(), await start()];
-  let release;
+  let release = () => {};
   const held = new Promise((resolve) => {
     release = resolve;
   });
@@ -145,7 +145,6 @@ test("500 turns in 50 conversations: no answer goes astray, and memory stays bou
     megabytes.push([processWith(pid), ...children()].reduce((sum, entry) => sum + entry.megabytes, 0));
     api.requests.length = 0;
   }
-  console.log(megabytes);
   expect(Math.max(...megabytes)).toBeLessThan(1000);
 
   // More sessions than one Gemini CLI may hold: it is replaced, and the first conversation moves over.

@@ -87,21 +87,25 @@ export async function startGeminiApi() {
 
     api.requests.push(request);
     const reply = await (request.isRouting ? api.route(request) : api.reply(request));
-    const isStream = !reply.error && incoming.url.includes("alt=sse");
-    const payload = JSON.stringify(
-      reply.error ? reply : candidate(typeof reply === "string" ? { text: reply } : reply),
-    );
-    response.writeHead(reply.error?.code ?? 200, {
-      "content-type": isStream ? "text/event-stream" : "application/json",
-    });
-    response.end(isStream ? `data: ${payload}\n\n` : payload);
+    const answer = typeof reply === "string" ? { text: reply } : reply;
+    if (answer.error || !incoming.url.includes("alt=sse")) {
+      response.writeHead(answer.error?.code ?? 200, { "content-type": "application/json" });
+      return response.end(JSON.stringify(answer.error ? answer : candidate(answer)));
+    }
+    // As from the real API, a long answer comes in pieces, and only the last says that it is finished.
+    const pieces = answer.text?.match(/.{1,2000}/gsu) ?? [];
+    const last = { ...answer, text: pieces.pop() };
+    const events = [...pieces.map((text) => candidate({ text, finishReason: null })), candidate(last)];
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
   const url = `http://127.0.0.1:${server.address().port}`;
   const api = {
     url,
-    env: { GEMINI_API_KEY: "loopback-key", GOOGLE_GEMINI_BASE_URL: url },
+    // Without a key, Google's client would look for a cloud metadata server.
+    env: { GEMINI_API_KEY: "loopback-key", GOOGLE_GEMINI_BASE_URL: url, METADATA_SERVER_DETECTION: "none" },
     requests: [],
     reply: ({ prompt }) => `echo: ${prompt.split("\n").at(-1)}`,
     route: () =>

@@ -2,10 +2,16 @@ import type { ContentBlock, SessionUpdate, StopReason, ToolCallUpdate } from "@a
 import type { Answer, Exchange, Turn } from "../backend.ts";
 import { REFUSALS } from "../project.ts";
 import type { AcpProcess, Listener } from "./acp-process.ts";
-import { explainFailure, MAX_RETRY_WAIT_SECONDS, NO_ANSWER, TOO_LONG } from "./failures.ts";
+import { explainFailure, NO_ANSWER, TOO_LONG } from "./failures.ts";
 import { composePrompt } from "./instructions.ts";
 
 const RETRY_NOTICE = /^\[Retry \d+\/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$/s;
+
+/** Left alone, Gemini CLI retries for minutes. This lets one retry through; its first wait is about 5 s. */
+const MAX_RETRY_WAIT_SECONDS = 10;
+
+/** Gemini CLI may change model after a retry, and from then on it retries without notice. */
+const MAX_SILENCE_AFTER_RETRY_SECONDS = 20;
 
 interface PromptResult {
   readonly stopReason: StopReason;
@@ -19,6 +25,8 @@ class Recorder implements Listener {
   /** What the model said between its tool calls. */
   readonly #passages = [""];
   #waitedSeconds = 0;
+  #silence?: NodeJS.Timeout;
+  wasRetried = false;
 
   constructor(
     private readonly turn: Turn,
@@ -30,6 +38,7 @@ class Recorder implements Listener {
   }
 
   onUpdate(update: SessionUpdate): void {
+    clearTimeout(this.#silence);
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       this.#passages.push(`${this.#passages.pop()}${update.content.text}`);
       this.#waitedSeconds = 0;
@@ -55,13 +64,19 @@ class Recorder implements Listener {
     return false;
   }
 
+  stop(): void {
+    clearTimeout(this.#silence);
+  }
+
   #onThought(thought: string): void {
     const [, cause, seconds] = RETRY_NOTICE.exec(thought) ?? [];
     this.turn.onActivity(cause ? "Gemini is retrying" : "Gemini is thinking");
     if (!cause) return;
+    this.wasRetried = true;
     this.#waitedSeconds += Number(seconds);
-    if (this.#waitedSeconds > MAX_RETRY_WAIT_SECONDS)
-      this.giveUp(explainFailure(null, cause, this.turn.model));
+    const giveUp = () => this.giveUp(explainFailure(null, cause, this.turn.model));
+    if (this.#waitedSeconds > MAX_RETRY_WAIT_SECONDS) giveUp();
+    else this.#silence = setTimeout(giveUp, (Number(seconds) + MAX_SILENCE_AFTER_RETRY_SECONDS) * 1000);
   }
 }
 
@@ -71,7 +86,7 @@ export async function prompt(
   sessionId: string,
   turn: Turn,
   unseen: readonly Exchange[],
-): Promise<Answer> {
+): Promise<Answer & { wasRetried: boolean }> {
   // Files go as content, never as links, so that Gemini CLI resolves no path on the caller's word.
   const blocks: ContentBlock[] = [
     { type: "text", text: composePrompt(turn.message, turn.attachments, unseen) },
@@ -103,8 +118,10 @@ export async function prompt(
       inputTokens: result.usage?.inputTokens ?? 0,
       outputTokens: result.usage?.outputTokens ?? 0,
       notes: [...recorder.notes],
+      wasRetried: recorder.wasRetried,
     };
   } finally {
+    recorder.stop();
     gemini.listeners.delete(sessionId);
     turn.signal.removeEventListener("abort", onAbort);
   }

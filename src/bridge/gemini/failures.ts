@@ -6,14 +6,12 @@ import type { Exit } from "./child.ts";
 
 const MAX_DETAIL_CHARACTERS = 300;
 
-/** Left alone, Gemini CLI retries for minutes. This lets one retry through; its first wait is about 5 s. */
-export const MAX_RETRY_WAIT_SECONDS = 10;
-
 /** What Gemini CLI prints when it would have the user sign in. */
 export const SIGN_IN_PROMPT = "Please visit the following URL to authorize";
 
 const INELIGIBLE = /IneligibleTier|(?:no longer supported|not eligible) for Gemini Code Assist/i;
-const SIGNED_OUT = /API.key (?:not valid|is missing|expired)|API_KEY_INVALID|UNAUTHENTICATED|invalid_grant/i;
+const SIGNED_OUT =
+  /API.key (?:not valid|is missing|expired)|API_KEY_INVALID|UNAUTHENTICATED|invalid_grant|load the default credentials/i;
 const OUT_OF_QUOTA = /quota|exhausted|rate limit|too many requests|\b429\b/i;
 const UNKNOWN_MODEL = /ModelNotFound|\bmodels?\b.{0,200}not found|entity was not found/i;
 

@@ -13,9 +13,6 @@ const MAX_COPIED_FILES = 50_000;
 const MAX_COPIED_BYTES = 500 * 1024 * 1024;
 const POLICY = ".gemini/policy.toml";
 
-/** As on the warm path, one retry is let through. */
-const SECOND_FAILURE = /^Attempt 2 failed/;
-
 /** The lines of `--output-format stream-json`. */
 interface StreamEvent {
   readonly type?: string;
@@ -89,7 +86,8 @@ async function collectAnswer(child: GeminiChild, turn: Turn): Promise<Answer> {
   let failure: UserError | undefined;
   createInterface({ input: child.process.stderr }).on("line", (line) => {
     turn.onActivity("Gemini is working in its sandbox");
-    if (!SECOND_FAILURE.test(line)) return;
+    // As on the warm path, one retry is let through.
+    if (!line.startsWith("Attempt 2 failed")) return;
     failure ??= explainFailure(null, line, turn.model);
     child.stop();
   });

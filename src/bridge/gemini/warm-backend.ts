@@ -32,8 +32,8 @@ export class WarmBackend implements Backend {
       return await this.#attempt(turn);
     } catch (error) {
       if (!(error instanceof CrashError)) throw error;
-      // Nothing was changed, so asking again is safe. The old session may end in half a turn.
-      return this.#attempt({ ...turn, session: undefined });
+      // Nothing was changed, so asking again is safe.
+      return this.#attempt(turn);
     }
   }
 

@@ -27,25 +27,27 @@ interface OpenedSession {
 interface OpenSession {
   readonly id: string;
   readonly defaultModel: string;
-  model: string;
-  seen: number;
+  readonly seen: number;
 }
 
 /** A Gemini CLI process that runs under one set of instructions, and the sessions that it holds. */
 export class Worker {
   readonly #directory: string;
+  readonly #empty: string;
   readonly #files: Record<keyof Instructions, string>;
   readonly #gemini: AcpProcess;
   readonly #sessions = new Map<string, OpenSession>();
   readonly #openings = new Queue();
   #opened = 0;
   #turns = 0;
+  #isSignedIn = false;
 
   constructor(
     host: Host,
     private readonly instructions: Instructions,
   ) {
     this.#directory = privateDirectory(host);
+    this.#empty = join(this.#directory, "empty");
     // Named by content, so that bridges share them and nothing needs tidying after a crash.
     this.#files = {
       system: `system-${fingerprint(instructions.system)}.md`,
@@ -77,19 +79,18 @@ export class Worker {
   async answer(turn: Turn): Promise<Answer> {
     this.#turns++;
     // Gemini CLI sends a listing of the session's directory, so without file access that is an empty one.
-    const directory = turn.project?.root ?? join(this.#directory, "empty");
+    const directory = turn.project?.root ?? this.#empty;
     const stored = turn.session?.directory === directory ? turn.session : undefined;
     const resumed = stored && (await this.#resume(stored, turn.signal));
     const session = resumed ?? (await this.#open(directory, turn.signal));
 
-    const model = turn.model || session.defaultModel;
-    if (model !== session.model) {
-      await this.#gemini.request("session/set_model", { sessionId: session.id, modelId: model }, turn.signal);
-      session.model = model;
-    }
+    const modelId = turn.model || session.defaultModel;
+    await this.#gemini.request("session/set_model", { sessionId: session.id, modelId }, turn.signal);
     const unseen = turn.history.filter(({ number }) => number > session.seen);
-    const answer = await prompt(this.#gemini, session.id, turn, unseen);
-    session.seen = turn.number;
+    // Trouble can make Gemini CLI change a session's model for good, so only a smooth turn keeps it open.
+    this.#sessions.delete(session.id);
+    const { wasRetried, ...answer } = await prompt(this.#gemini, session.id, turn, unseen);
+    if (!wasRetried) this.#sessions.set(session.id, { ...session, seen: turn.number });
     return {
       ...answer,
       notes: stored && !resumed ? [SESSION_LOST, ...answer.notes] : answer.notes,
@@ -105,6 +106,8 @@ export class Worker {
     const open = this.#sessions.get(stored.id);
     // Otherwise another bridge has taken a turn since, and what this process remembers is out of date.
     if (open?.seen === stored.seen) return open;
+    // Only a new session checks the sign-in. A loaded one would go looking for the machine's cloud credentials.
+    if (!this.#isSignedIn) await this.#open(this.#empty, signal);
     try {
       return await this.#open(stored.directory, signal, stored);
     } catch (error) {
@@ -126,15 +129,14 @@ export class Worker {
       { cwd, mcpServers: [], sessionId: stored?.id },
       signal,
     );
-    const model = models?.currentModelId ?? "auto";
-    const session = { id: stored?.id ?? sessionId, defaultModel: model, model, seen: stored?.seen ?? 0 };
-    this.#sessions.set(session.id, session);
-    return session;
+    this.#isSignedIn = true;
+    const defaultModel = models?.currentModelId ?? "auto";
+    return { id: stored?.id ?? sessionId, defaultModel, seen: stored?.seen ?? 0 };
   }
 
   /** Gemini CLI reads these anew for each session, and runs without any limit if the policy is missing. */
   #writeFiles(): void {
-    mkdirSync(join(this.#directory, "empty"), { recursive: true, mode: 0o700 });
+    mkdirSync(this.#empty, { recursive: true, mode: 0o700 });
     for (const kind of ["system", "policy"] as const) {
       const file = join(this.#directory, this.#files[kind]);
       const text = this.instructions[kind];

@@ -1,0 +1,69 @@
+import { chmodSync, readdirSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { expect, test } from "vitest";
+import { callingTools, FAILURES, silence } from "../support/gemini-api.ts";
+import { AGENT_BIN } from "../support/sandbox.ts";
+import { CONFIG, eventually, stage } from "./harness.ts";
+
+function standInForDocker(box) {
+  const script = join(import.meta.dirname, "container-stand-in.mjs");
+  box.write("../bin/docker", `#!/bin/sh\nexec node "${script}" "$@"\n`);
+  chmodSync(box.path("../bin/docker"), 0o755);
+  return { GEMINI_SANDBOX: "docker", SANDBOX_SET_UID_GID: "false" };
+}
+
+const copiesIn = (box) =>
+  readdirSync(box.path("~/.local/state/mcpctl/gemini-bridge")).filter((name) => name.startsWith("sandbox"));
+
+test("without a sandbox the call fails, whatever would switch the sandbox off", async () => {
+  const { box, api, start } = await stage({ "~/.gemini/.env": "SANDBOX=pretend\nGEMINI_SANDBOX_IMAGE=\n" });
+  const env = { PATH: [box.bin, AGENT_BIN].join(delimiter), GEMINI_SANDBOX: "false", SANDBOX: "pretend" };
+  expect(await (await start({ env })).chat("run it", { sandbox: true })).toMatchObject({
+    isError: true,
+    text: expect.stringMatching(/^Gemini CLI's sandbox is not available, so nothing was run.*Docker/),
+  });
+  expect(api.requests).toEqual([]);
+  expect(copiesIn(box)).toEqual([]);
+});
+
+test("a sandbox turn runs code on a filtered copy, as part of the conversation", async () => {
+  const { box, api, start } = await stage({
+    [CONFIG]: { model: "gemini-9-pro" },
+    "run.sh": "echo script ran",
+    ".env": "A=CANARY",
+    ".gemini/sandbox.bashrc": "touch hooked",
+    "../outside.txt": "CANARY",
+  });
+  symlinkSync("../outside.txt", box.path("link.txt"));
+  const { chat } = await start({ env: standInForDocker(box) });
+  await chat("the word is quince");
+
+  api.reply = callingTools(["run_shell_command", { command: "sh run.sh > made.txt; cat made.txt; ls -A" }]);
+  const { text } = await chat("run @run.sh for a@b.c", { sandbox: true, include_meta: true });
+  expect(text).toBe("done\n\n[model: gemini-9-pro; tokens: 240 in, 60 out]");
+  const { system, toolResults } = api.requests.at(-1);
+  expect(system).toMatch(/echo: the word is quince.*echo script ran.*run @run\.sh for a@b\.c/s);
+  expect(toolResults[0].output).toMatch(/script ran\n\.gemini\nmade\.txt\nrun\.sh\n/);
+  expect(api.received()).not.toContain("CANARY");
+  expect(box.read("~/volumes.json")).not.toContain(box.project);
+  expect(box.exists("made.txt")).toBe(false);
+  expect(copiesIn(box)).toEqual([]);
+
+  api.reply = () => "ok";
+  await chat("what happened?");
+  expect(api.requests.at(-1).prompts).toEqual([
+    "Message:\nthe word is quince",
+    expect.stringMatching(/^Earlier in this conversation:\n<user>\nrun @run\.sh.*done/s),
+  ]);
+});
+
+test("a sandbox turn falls back on a quota error, and ends with the bridge", async () => {
+  const { box, api, start } = await stage({ [CONFIG]: { model: "first", fallback_models: ["second"] } });
+  const { chat, client } = await start({ env: standInForDocker(box) });
+  api.reply = ({ model }) => (model === "first" ? FAILURES.dailyQuota : silence());
+  const turn = chat("hello", { sandbox: true }).catch(() => {});
+  await eventually(() => expect(api.requests.map(({ model }) => model)).toEqual(["first", "second"]));
+  await client.close();
+  await turn;
+  await eventually(() => expect([api.requests[1].abandoned, copiesIn(box)]).toEqual([true, []]));
+});

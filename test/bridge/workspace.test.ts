@@ -1,0 +1,189 @@
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, test } from "vitest";
+import { attachMentioned } from "../../src/bridge/attachments.ts";
+import { DEFAULT_CONFIG, loadConfig } from "../../src/bridge/config.ts";
+import { Conversations } from "../../src/bridge/conversations.ts";
+import { checkBridge } from "../../src/bridge/health.ts";
+import { locate } from "../../src/bridge/locations.ts";
+import { Project } from "../../src/bridge/project.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { CONFIG } from "./harness.ts";
+
+const { signal } = new AbortController();
+const RECORD = ".gemini-mcp/sessions/default/conversation.json";
+
+const storeIn = (box) => new Conversations(box.path(".gemini-mcp"));
+const projectIn = (box) => new Project(box.project, box.path(".gemini-mcp"));
+
+function addTurn(store, name, message = name) {
+  return store.use(name, signal, async ({ transcript }, save) => {
+    const turn = { number: (transcript.at(-1)?.number ?? 0) + 1, message, answer: "", fileAccess: true };
+    save({ transcript: [...transcript, turn] });
+    return transcript;
+  });
+}
+
+function link(box, path, target) {
+  mkdirSync(dirname(box.path(path)), { recursive: true });
+  symlinkSync(box.path(target), box.path(path));
+}
+
+test("any name is a conversation of its own, inside the workspace", async () => {
+  const box = sandbox();
+  const store = storeIn(box);
+  const names = [
+    "../../up",
+    box.home,
+    "..",
+    "a\\b",
+    "A",
+    "a",
+    "a.lock",
+    "con",
+    "__proto__",
+    "語".repeat(100),
+    "\0",
+  ];
+  for (const name of names) expect(await addTurn(store, name)).toEqual([]);
+  expect(
+    store
+      .list()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(names.sort());
+  expect(readdirSync(box.project).sort()).toEqual([".gemini-mcp", ".git"]);
+  expect(readdirSync(box.home)).toEqual([]);
+  expect(await store.reset(undefined, signal)).toBe(names.length);
+});
+
+test.each([".gemini-mcp", ".gemini-mcp/sessions", dirname(RECORD), RECORD])(
+  "a link at %s is not followed",
+  async (path) => {
+    const box = sandbox({
+      "../outside/conversation.json": "kept",
+      "../outside/default/conversation.json": "kept",
+    });
+    link(box, path, path === RECORD ? "../outside/conversation.json" : "../outside");
+    const before = readdirSync(box.path("../outside"), { recursive: true });
+    await expect(addTurn(storeIn(box), "default")).rejects.toThrow("symbolic link");
+    for (const name of ["default", undefined])
+      await storeIn(box)
+        .reset(name, signal)
+        .catch(() => {});
+    expect(readdirSync(box.path("../outside"), { recursive: true })).toEqual(before);
+    expect(box.read("../outside/conversation.json")).toBe("kept");
+  },
+);
+
+test("a workspace that was already there keeps its files, and its conversations still stay out of git", async () => {
+  const box = sandbox({ [CONFIG]: "{}", ".gemini-mcp/sessions/notes/todo.txt": "mine" });
+  await addTurn(storeIn(box), "default");
+  expect((await box.run("git", ["status", "--porcelain", "-uall"])).stdout).toBe(`?? ${CONFIG}\n`);
+  expect(await storeIn(box).reset(undefined, signal)).toBe(1);
+  expect(box.read(".gemini-mcp/sessions/notes/todo.txt")).toBe("mine");
+});
+
+test.each([
+  ['{"version": 2}', "A newer mcpctl"],
+  ['{"version": 1, "na', "damaged"],
+  [
+    '{"version":1,"name":"default","updated":"","transcript":[],"session":{"id":"latest","directory":"/","seen":0}}',
+    "damaged",
+  ],
+])("the record %s is refused and kept until it is reset", async (text, message) => {
+  const box = sandbox({ [RECORD]: text });
+  await expect(addTurn(storeIn(box), "default")).rejects.toThrow(message);
+  expect(storeIn(box).list()).toEqual([{ folder: "default", problem: expect.stringContaining(message) }]);
+  expect(box.read(RECORD)).toBe(text);
+  await storeIn(box).reset("default", signal);
+  expect(await addTurn(storeIn(box), "default")).toEqual([]);
+});
+
+test("a transcript keeps only its recent turns", async () => {
+  const store = storeIn(sandbox());
+  for (let turn = 0; turn < 5; turn++) await addTurn(store, "long", "x".repeat(150_000));
+  expect((await addTurn(store, "long")).map(({ number }) => number)).toEqual([4, 5]);
+});
+
+test.each([
+  ['\uFEFF{\r\n\t// slow\r\n\t"timeout": 5,\r\n}', { timeout: 5 }, 0],
+  [
+    '{"timeout": -1, "total_timeout": 1e10, "model": "../x", "fallback_models": "a", "prewarm": true}',
+    { prewarm: true },
+    4,
+  ],
+  ['{"__proto__": {"file_access": false}, "constructor": 1}', {}, 2],
+  ['{"file_access": "true", "timeout": 5}', { file_access: false, timeout: 5 }, 1],
+  ['{"timeout": 5', { file_access: false }, 1],
+  ["[]", { file_access: false }, 1],
+  ["", { file_access: false }, 1],
+])("the config %j", (text, changes, problemCount) => {
+  const { config, problems } = loadConfig(sandbox({ [CONFIG]: text }).path(".gemini-mcp"));
+  expect(config).toEqual({ ...DEFAULT_CONFIG, ...changes });
+  expect(problems).toHaveLength(problemCount);
+});
+
+test("a linked config is not read", () => {
+  const box = sandbox({ "../secrets.json": { CANARY: 1 } });
+  link(box, CONFIG, "../secrets.json");
+  const { config, problems } = loadConfig(box.path(".gemini-mcp"));
+  expect([config.file_access, problems[0].message]).toEqual([
+    false,
+    expect.stringContaining("symbolic link"),
+  ]);
+});
+
+test("checkBridge reports a missing CLI and a bad config, with its position", () => {
+  const box = sandbox();
+  expect(checkBridge(box.host)).toEqual([]);
+  box.write(CONFIG, '{\n  "model": flash\n}');
+  expect(checkBridge({ ...box.host, env: { PATH: box.bin } })).toMatchObject([
+    { kind: "gemini-missing" },
+    { kind: "config-invalid", position: { file: box.path(CONFIG), line: 2 } },
+  ]);
+});
+
+test("the project is the nearest marked directory in the repository, and never the home or above", () => {
+  const box = sandbox({ "app/.mcp.json": {}, "~/.git/HEAD": "" });
+  const projectFrom = (cwd) => locate({ ...box.host, cwd: box.path(cwd) }).project;
+  expect(["src/deep", "app/src", "~/notes", "~/", "..", "/"].map(projectFrom)).toEqual([
+    box.project,
+    box.path("app"),
+    box.path("~/notes"),
+    undefined,
+    undefined,
+    undefined,
+  ]);
+  expect(locate({ ...box.host, env: { GEMINI_MCP_HOME: "~/bridge" } }).workspace).toBe(box.path("~/bridge"));
+});
+
+test("a directory attaches its text files, by git's ignore rules, and code that only names a key", async () => {
+  const box = sandbox({
+    ".gitignore": "*.log\nbuild/\n",
+    "src/.gitignore": "!kept.log\n/local.js\n",
+    ...Object.fromEntries(
+      ["src/kept.log", "src/other.log", "src/local.js", "src/build/a.js", "src/.env.example", "src/.ENV"].map(
+        (name) => [name, "x"],
+      ),
+    ),
+    "src/pem.js": 'const HEADER = "-----BEGIN PRIVATE KEY-----";',
+    "src/utf16.txt": Buffer.from("\uFEFFcafé", "utf16le"),
+    "src/data.bin": Buffer.from([0, 1]),
+  });
+  const { attachments, notes } = await attachMentioned(
+    "@src, @src/typo.js and @types/node",
+    projectIn(box),
+    box.project,
+  );
+  expect(attachments.map(({ name }) => name)).toEqual(
+    [".env.example", ".gitignore", "kept.log", "pem.js", "utf16.txt"].map((name) => `src/${name}`),
+  );
+  expect(attachments.at(-1).text).toBe("café");
+  expect(notes).toEqual(["@src/typo.js was not attached: it does not exist."]);
+});
+
+test("attachments past the limit are refused", async () => {
+  const box = sandbox({ "big.txt": "x ".repeat(5_300_000) });
+  await expect(attachMentioned("@big.txt", projectIn(box), box.project)).rejects.toThrow("exceed 10 MB");
+});
