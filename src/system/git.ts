@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 /** `directory` and each of its parents, nearest first. */
@@ -24,9 +24,14 @@ export function findRepository(from: string): Repository | undefined {
 
 function mainCheckoutOf(marker: string): string | undefined {
   const link = /^gitdir: (.+?)\s*$/m.exec(readFileSync(marker, "utf8"))?.[1];
-  const worktrees = dirname(resolve(dirname(marker), link ?? ""));
+  const own = resolve(dirname(marker), link ?? "");
+  const worktrees = dirname(own);
   // A submodule has such a file too, but it points into `modules`.
   if (!link || basename(worktrees) !== "worktrees") return undefined;
+  // The checkout's trust carries over, and an unpacked archive can claim any. Git links both ways.
+  const backLink = join(own, "gitdir");
+  const target = existsSync(backLink) && resolve(own, readFileSync(backLink, "utf8").trim());
+  if (!target || !existsSync(target) || realpathSync(target) !== realpathSync(marker)) return undefined;
   const common = dirname(worktrees);
   return basename(common) === ".git" ? dirname(common) : common;
 }

@@ -160,6 +160,7 @@ for (const [id, cases] of Object.entries(CASES)) {
 test("a linked worktree takes its trust from the main checkout", () => {
   const box = sandbox({ "../tree/.codex/config.toml": '[mcp_servers.s]\ncommand = "srv"' });
   box.write("../tree/.git", `gitdir: ${box.project}/.git/worktrees/tree\n`);
+  box.write(".git/worktrees/tree/gitdir", `${box.path("../tree/.git")}\n`);
   box.write("~/.codex/config.toml", trustedByCodex(box.project));
   expect(statesOf(box, "codex", { cwd: box.path("../tree") })).toBe("project active");
 });
