@@ -106,6 +106,8 @@ export interface Mention extends Place {
 export interface Diagnosis<C extends Configuration = Configuration> {
   /** `asIfTrusted` lets the project's own files have their say, whether the agent trusts them or not. */
   runtime(context: Context, configuration: C, asIfTrusted: boolean): Runtime;
+  /** Whether the user has told the agent to trust this folder. */
+  trustsFolder?(context: Context, configuration: C): boolean;
   readonly rules?: readonly Rule<Setting<C>>[];
   /** Completes "<agent> …" for an invalid entry. */
   readonly whenInvalid?: string;

@@ -1,5 +1,4 @@
-import type { Listing } from "../doctor/probe/result.ts";
-import type { ToolList } from "../doctor/tools.ts";
+import type { Catalogue, ToolList } from "../doctor/tools.ts";
 import { count, listOf } from "../model/words.ts";
 import type { Session } from "./session.ts";
 import { table } from "./table.ts";
@@ -16,16 +15,12 @@ function firstLine(description = ""): string {
   return description.trim().split("\n")[0] ?? "";
 }
 
-function itemsOf(listing?: Listing): { name: string; description?: string }[] {
-  return (listing?.items ?? []).map(({ name, description }) => ({ name, description }));
-}
-
 export function toolListJson(name: string, list: ToolList): object {
   return {
     name,
     tools: list.tools,
-    prompts: itemsOf(list.prompts),
-    resources: itemsOf(list.resources),
+    prompts: list.prompts.items,
+    resources: list.resources.items,
     tokens: {
       total: tokensIn(list),
       ...Object.fromEntries(list.agents.map((id) => [id, tokensIn(list, id)])),
@@ -33,8 +28,8 @@ export function toolListJson(name: string, list: ToolList): object {
   };
 }
 
-async function listingLines({ terminal }: Session, title: string, listing?: Listing): Promise<Line[]> {
-  if (!listing || (listing.items.length === 0 && !listing.incomplete)) return [];
+async function listingLines({ terminal }: Session, title: string, listing: Catalogue): Promise<Line[]> {
+  if (listing.items.length === 0 && !listing.incomplete) return [];
   const rows = listing.items.map(
     ({ name, description }): Line => [name, styled("dim", firstLine(description))],
   );

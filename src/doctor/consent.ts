@@ -4,7 +4,8 @@ import { referencesOf, type Scope, type Server } from "../model/server.ts";
 import { isVariable } from "../model/template.ts";
 import { absoluteProgram } from "../system/programs.ts";
 import { launchFingerprint } from "../workspace/base.ts";
-import { serverToStart, type View } from "./view.ts";
+import { Paths } from "./rules/paths.ts";
+import { serverToStart, startsAtHome, type View } from "./view.ts";
 
 /** Shows the user a server that no agent would start yet, and tells whether they want it started. */
 export type Ask = (entry: Entry, server: Server) => Promise<boolean>;
@@ -46,6 +47,10 @@ export class Consent {
         reason: `only ${view.agent.title} can start it, because ${bound}`,
         hint: "Check it in the agent.",
       };
+    }
+    if (startsAtHome(entry, view) && new Paths(server, view).relative.length > 0) {
+      const reason = "its relative path leads into this folder, which no agent trusts";
+      return { reason, hint: "Make the path absolute, or run doctor in a trusted project." };
     }
     if (state === "active") return native;
 

@@ -6,7 +6,7 @@ import { isLauncherKey, mcpctlInvocation, parseLauncherArguments } from "../mode
 import type { Server } from "../model/server.ts";
 import { plainText, type Template, template } from "../model/template.ts";
 import { pathsOf } from "../system/directories.ts";
-import type { View } from "./view.ts";
+import { startsAtHome, type View } from "./view.ts";
 
 /** What the agent itself starts or contacts for `native`. */
 export function agentLaunch(native: Server, { raw }: Entry, view: View, runtime: Runtime): Launch {
@@ -46,7 +46,8 @@ export async function finalLaunch(
   entry: Entry,
   view: View,
 ): Promise<{ launch: Launch; secrets: readonly string[] }> {
-  const launch = agentLaunch(native, entry, view, view.trustedRuntime);
+  const directory = startsAtHome(entry, view) ? view.context.host.home : view.directory;
+  const launch = agentLaunch(native, entry, { ...view, directory }, view.trustedRuntime);
   const [subcommand = [], ...words] = mcpctlInvocation(native)?.args ?? [];
   if (launch.transport !== "stdio" || plainText(subcommand) !== "run") return { launch, secrets: [] };
 

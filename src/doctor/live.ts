@@ -6,8 +6,8 @@ import { nearest } from "../workspace/lookup.ts";
 import { entryFinding, type Finding, sentence } from "./finding.ts";
 import type { Failure, FailureKind, Inventory, Output } from "./probe/result.ts";
 import { pathToTool } from "./rules/filters.ts";
-import { launchKey, type Trial, type Untried } from "./trials.ts";
-import { offers } from "./view.ts";
+import { launchKey, sendsToken, type Trial, type Untried } from "./trials.ts";
+import { offers, startsAtHome } from "./view.ts";
 
 const STDERR_LINES = 8;
 
@@ -27,7 +27,7 @@ const RULES = {
   "server-unreachable": ["error", "The connection is refused, or the host's name does not resolve."],
   "tls-failed": ["error", "The TLS handshake fails, or the certificate is not accepted."],
   "credentials-rejected": ["error", "The server answers 401 or 403, and a login would not help."],
-  "login-needed": ["warning", "The server asks for an OAuth login, and mcpctl has none."],
+  "login-needed": ["error", "The server asks for an OAuth login. A warning if the agent may have its own."],
   "wrong-transport": [
     "error",
     "The URL speaks the other remote transport. Information if the agent tries both.",
@@ -97,6 +97,11 @@ function failure(trial: Trial, result: Failure & Output, works: Trial | undefine
   const fault: Fault = { message: sentence(result.detail), hint, output };
   const lack = launch.transport === "stdio" ? withheld(trial, works, result) : undefined;
   if (lack) return ["variable-withheld", { ...lack, output }];
+  if (result.kind === "crashed" && startsAtHome(entry, view))
+    return [
+      rule,
+      { ...fault, effect: "It was started in your home directory, since no agent trusts this one." },
+    ];
   if (result.kind === "timeout")
     return [rule, { ...fault, effect: `If it is only slow, raise ${limit.setting}.` }];
   if (result.kind === "wrong-transport" && entry.server && entry.server.transport !== "stdio") {
@@ -111,16 +116,14 @@ function failure(trial: Trial, result: Failure & Output, works: Trial | undefine
       },
     ];
   }
-  const sendsToken =
-    launch.transport !== "stdio" && Object.keys(launch.headers).some((name) => /^authorization$/i.test(name));
-  if (result.kind === "unauthorized" && result.status === 401 && !sendsToken) {
-    const needsOurs = !!entry.launcher;
+  if (result.kind === "unauthorized" && result.status === 401 && !sendsToken(launch)) {
+    const mayHaveOwn = result.oauth && !entry.launcher;
     return [
       result.oauth ? "login-needed" : rule,
       {
         message: `It answers 401 and asks for ${result.oauth ? "a login" : "credentials"}.`,
-        severity: needsOurs ? "error" : undefined,
-        effect: result.oauth && !needsOurs ? `${view.agent.title} may have a login of its own.` : undefined,
+        severity: mayHaveOwn ? "warning" : "error",
+        effect: mayHaveOwn ? `${view.agent.title} may have a login of its own.` : undefined,
         hint: `Run \`mcpctl login ${entry.name}\`${result.oauth ? "" : ", or check the key in its headers"}.`,
       },
     ];

@@ -1,23 +1,35 @@
 import { estimateTokenCount } from "tokenx";
 import { UserError } from "../model/errors.ts";
+import { maskSecrets } from "../model/secrets.ts";
 import { matchesWildcard, type Server } from "../model/server.ts";
 import { nearest, requireEntries } from "../workspace/lookup.ts";
 import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
 import { liveFindings } from "./live.ts";
-import type { Inventory } from "./probe/result.ts";
+import type { Listing } from "./probe/result.ts";
 import { isSameTool, type TrialOptions, tryServers } from "./trials.ts";
 import { offers, serverToStart, subjectsOf, viewsOf } from "./view.ts";
 
-export interface ListedTool {
-  readonly name: string;
-  readonly description?: string;
+export interface ListedTool extends Described {
   /** About what its definition costs in each request to a model. */
   readonly tokens: number;
   /** The agents whose filter hides it. */
   readonly hiddenIn: readonly string[];
 }
 
-export interface ToolList extends Omit<Inventory, "tools"> {
+export interface Described {
+  readonly name: string;
+  readonly description?: string;
+}
+
+export interface Catalogue {
+  readonly items: readonly Described[];
+  readonly incomplete?: string;
+}
+
+/** Everything but the tools' names is masked. */
+export interface ToolList {
+  readonly prompts: Catalogue;
+  readonly resources: Catalogue;
   readonly agents: readonly string[];
   readonly tools: readonly ListedTool[];
 }
@@ -47,13 +59,24 @@ export async function listTools(
     const hint = cause?.rule === "not-probed" ? cause.hint : `\`mcpctl doctor ${name}\` tells more.`;
     return new UserError(`the tools of "${name}" cannot be listed. ${why}`, hint);
   }
+  const secrets = trials.flatMap((trial) => trial.secrets);
+  const masked = (text?: string): string | undefined => text && maskSecrets(text, secrets);
+  const catalogue = ({ items, incomplete }: Listing = { items: [] }): Catalogue => ({
+    items: items.map((item) => ({ name: masked(item.name) ?? "", description: masked(item.description) })),
+    incomplete,
+  });
   const tools = inventory.tools.map(({ name: tool, description, definition: { inputSchema } }) => ({
     name: tool,
-    description,
+    description: masked(description),
     tokens: estimateTokenCount(JSON.stringify({ name: tool, description, inputSchema })),
     hiddenIn: subjects.filter(([view, entry]) => !offers(view, entry, tool)).map(([{ agent }]) => agent.id),
   }));
-  return { ...inventory, tools, agents: subjects.map(([{ agent }]) => agent.id) };
+  return {
+    tools,
+    prompts: catalogue(inventory.prompts),
+    resources: catalogue(inventory.resources),
+    agents: subjects.map(([{ agent }]) => agent.id),
+  };
 }
 
 /** A slip in a filter would hide nothing, or everything, in silence. */

@@ -125,9 +125,12 @@ function isConclusive(result: ProbeResult, request: Request, party: Party): bool
   return hasAll || surplus(request, party).length === 0;
 }
 
+export function sendsToken(launch: Launch): boolean {
+  return "headers" in launch && Object.keys(launch.headers).some((name) => /^authorization$/i.test(name));
+}
+
 async function loginFor({ launch, view }: Request): Promise<Pick<ProbeOptions, "authProvider" | "secrets">> {
-  if (launch.transport === "stdio" || !URL.canParse(launch.url)) return {};
-  if (Object.keys(launch.headers).some((name) => name.toLowerCase() === "authorization")) return {};
+  if (launch.transport === "stdio" || !URL.canParse(launch.url) || sendsToken(launch)) return {};
   const { savedLogin } = await import("../launcher/saved-login.ts");
   // Without a readable login the server answers 401, and that finding says what to do.
   const login = await savedLogin(view.context.host, launch.url).catch(() => undefined);

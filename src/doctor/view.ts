@@ -11,6 +11,8 @@ export interface View extends Setting {
   readonly diagnosis: Diagnosis;
   /** Where the agent is taken to start: the project's root. */
   readonly directory: string;
+  /** Whether any of the agents trusts that directory. */
+  readonly isTrusted: boolean;
   /** `runtime`, without what the agent does not trust yet. Servers are started with this one. */
   readonly trustedRuntime: Runtime;
   findProgram(command: string, searchPath: string | undefined): string | undefined;
@@ -26,7 +28,7 @@ const PLAIN: Diagnosis = {
   }),
 };
 
-export function viewsOf(workspace: Workspace, agents: readonly Agent[]): Promise<View[]> {
+export async function viewsOf(workspace: Workspace, agents: readonly Agent[]): Promise<View[]> {
   const { host, root } = workspace;
   const programs = new Map<string, string | undefined>();
   const findOnce: View["findProgram"] = (command, PATH) => {
@@ -34,22 +36,35 @@ export function viewsOf(workspace: Workspace, agents: readonly Agent[]): Promise
     if (!programs.has(key)) programs.set(key, findProgram(command, { PATH, PATHEXT: host.env.PATHEXT }));
     return programs.get(key);
   };
-  return Promise.all(
-    agents.map(async (agent) => {
-      const diagnosis = (await agent.diagnosis?.())?.diagnosis ?? PLAIN;
-      const configuration = workspace.configuration(agent);
-      return {
-        agent,
-        configuration,
-        diagnosis,
-        context: workspace,
-        directory: root ?? host.cwd,
-        runtime: diagnosis.runtime(workspace, configuration, true),
-        trustedRuntime: diagnosis.runtime(workspace, configuration, false),
-        findProgram: findOnce,
-      };
-    }),
+  const loaded = await Promise.all(
+    agents.map(async (agent) => ({
+      agent,
+      configuration: workspace.configuration(agent),
+      diagnosis: (await agent.diagnosis?.())?.diagnosis ?? PLAIN,
+    })),
   );
+  const isTrusted = loaded.some(({ diagnosis, configuration }) =>
+    diagnosis.trustsFolder?.(workspace, configuration),
+  );
+  return loaded.map(({ agent, configuration, diagnosis }) => ({
+    agent,
+    configuration,
+    diagnosis,
+    isTrusted,
+    context: workspace,
+    directory: root ?? host.cwd,
+    runtime: diagnosis.runtime(workspace, configuration, true),
+    trustedRuntime: diagnosis.runtime(workspace, configuration, false),
+    findProgram: findOnce,
+  }));
+}
+
+/**
+ * Whether a server that serves every project is started in the home directory. `npx` and `python -m` run
+ * what they find in the working directory, which must therefore not be a stranger's.
+ */
+export function startsAtHome({ source }: Entry, { isTrusted, context }: View): boolean {
+  return !isTrusted && context.root !== undefined && (source.scope === "user" || source.scope === "managed");
 }
 
 export function entriesOf({ context, agent }: View, name: string): Entry[] {

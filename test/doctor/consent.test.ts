@@ -1,3 +1,4 @@
+import { stringify } from "smol-toml";
 import { expect, test } from "vitest";
 import { Consent } from "../../src/doctor/consent.ts";
 import { examine } from "../../src/doctor/examine.ts";
@@ -115,4 +116,24 @@ test("no question is asked about a copy of what another agent already starts", a
   const consent = new Consent(() => expect.unreachable());
   const { findings } = await examine(new Workspace(box.host), {}, { consent });
   expect([findings.map(({ rule }) => rule), starts(box)]).toEqual([["not-trusted"], 1]);
+});
+
+test("a user's own server does not run in a folder that no agent trusts", async () => {
+  const box = sandbox();
+  box.write("s.mjs", box.read(scripted(box).args[0]));
+  setServers(box, "claude", { own: recorder(box), relative: { command: "node", args: ["s.mjs"] } }, "user");
+  expect(brief(await box.json("doctor"))).toEqual(["info not-probed claude"]);
+  expect([recording(box).cwd, starts(box)]).toEqual([box.home, 0]);
+  REAL_AGENTS.claude.trust(box);
+  await box.mcpctl("doctor");
+  expect([recording(box).cwd, starts(box)]).toEqual([box.project, 1]);
+});
+
+test("an archive cannot pass for a worktree of a trusted project", async () => {
+  const box = trustedSandbox();
+  box.write("../archive/.git", `gitdir: ${box.project}/.git/worktrees/archive\n`);
+  const { command, args } = scripted(box);
+  box.write("../archive/.codex/config.toml", stringify({ mcp_servers: { s: { command, args } } }));
+  const result = await box.json("doctor", { cwd: "../archive" });
+  expect([brief(result), starts(box)]).toEqual([["info not-trusted codex", "info not-probed codex"], 0]);
 });

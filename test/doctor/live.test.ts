@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { saveLogin } from "../../src/launcher/saved-login.ts";
 import { AGENT_IDS, serversIn, setServers } from "../support/configs.ts";
 import { everything, listen, recorder, recording, remoteRecorder } from "../support/servers.ts";
 import { brief, faulty, scripted, starts, trustedSandbox } from "./support.ts";
@@ -152,6 +153,27 @@ describe("failures", () => {
       down: "server-unreachable",
       tls: "tls-failed",
     });
+  });
+
+  test("a login of mcpctl's is used, and its absence is an error only behind the launcher", async () => {
+    const box = trustedSandbox();
+    const { http: url, origin } = await remoteRecorder(
+      ({ headers }, response) =>
+        headers.authorization !== "Bearer granted" &&
+        response.writeHead(401, { "www-authenticate": "Bearer" }).end(),
+    );
+    setServers(box, "claude", { s: { type: "http", url } });
+    setServers(box, "codex", { t: { command: "mcpctl", args: ["run", "--url", url] } });
+    const doctor = async () => brief(await box.json("doctor --ignore drift"));
+    expect(await doctor()).toEqual(["error login-needed codex", "warning login-needed claude"]);
+    const tokens = { access_token: "granted", token_type: "Bearer" };
+    await saveLogin(box.host, url, {
+      authorizationServerUrl: origin,
+      client: {},
+      tokens,
+      obtainedAt: Date.now(),
+    });
+    expect(await doctor()).toEqual([]);
   });
 
   test("the wrong transport is an error where the agent tries no other, and --fix changes it", async () => {

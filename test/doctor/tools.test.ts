@@ -3,7 +3,7 @@ import { withChoice } from "../../src/doctor/tools.ts";
 import { editServers, serversIn, setServers, texts } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, recorder, TOOLS } from "../support/servers.ts";
-import { faulty, trustedSandbox } from "./support.ts";
+import { faulty, scripted, trustedSandbox } from "./support.ts";
 
 async function withRecorder() {
   const box = trustedSandbox();
@@ -77,4 +77,12 @@ test("a checklist keeps an allow-list an allow-list, and lifts only the patterns
   expect(withChoice({ excludeTools: ["del*", "files_search", "r*"] }, TOOLS, chosen)).toEqual({
     excludeTools: ["del*", "write"],
   });
+});
+
+test("a secret that a server repeats in a description is masked", async () => {
+  const box = trustedSandbox();
+  const script =
+    'handlers["tools/list"] = () => ({ tools: [{ ...tool("t"), description: process.env.API_KEY }] });';
+  setServers(box, "claude", { s: { ...scripted(box, script), env: { API_KEY: "${API_KEY}" } } });
+  expect((await box.json("tools s", { env: { API_KEY: "plainwords" } })).tools[0].description).toBe("****");
 });

@@ -87,6 +87,7 @@ function mentions({ configuration: { settings, sources } }: Setting<ClaudeConfig
 
 export const diagnosis: Diagnosis<ClaudeConfiguration> = {
   runtime,
+  trustsFolder: (_context, { isTrusted }) => isTrusted,
   rules,
   strays,
   mentions,

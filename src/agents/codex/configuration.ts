@@ -129,7 +129,7 @@ export class CodexConfiguration implements Configuration {
   }
 
   /** A directory's own entry wins over its repository's. */
-  private trusts(directory: string, ignoring?: string): boolean {
+  trusts(directory: string, ignoring?: string): boolean {
     const { repository } = this.context;
     const levels = [directory, repository?.root, repository?.mainCheckout]
       .filter((key): key is string => key !== undefined && key !== ignoring)

@@ -66,6 +66,7 @@ function strays({ context: { host }, configuration }: Setting<CodexConfiguration
 
 export const diagnosis: Diagnosis<CodexConfiguration> = {
   runtime,
+  trustsFolder: ({ host, root }, codex) => codex.trusts(root ?? host.cwd),
   rules,
   strays,
   whenUnset,

@@ -100,6 +100,7 @@ function spell(server: string, tool: string): string {
 
 export const diagnosis: Diagnosis<GeminiConfiguration> = {
   runtime,
+  trustsFolder: (_context, { isTrusted }) => isTrusted,
   rules,
   strays,
   whenInvalid: "cannot start it",

@@ -114,11 +114,7 @@ export const COMMAND_RULES: readonly Rule<View>[] = [
     *server(server, entry, view) {
       const { host } = view.context;
       if (host.cwd === view.directory) return;
-      const paths = new Paths(server, view);
-      const candidates = paths.place("cwd") ? [paths.place("cwd")] : [paths.place("command"), paths.script];
-      for (const place of candidates) {
-        const text = paths.text(place);
-        if (!place || !text || (place.field === "command" && !/[\\/]/.test(text))) continue;
+      for (const { place, text } of new Paths(server, view).relative) {
         const existsFrom = (directory: string): boolean => !!kindOf(pathsOf(host).resolve(directory, text));
         if (!existsFrom(view.directory) || existsFrom(host.cwd)) continue;
         yield {

@@ -70,6 +70,16 @@ export class Paths {
       : undefined;
   }
 
+  /** The paths to its program that depend on where the agent starts. */
+  get relative(): { place: LabelledTemplate; text: string }[] {
+    const cwd = this.place("cwd");
+    return (cwd ? [cwd] : [this.place("command"), this.script]).flatMap((place) => {
+      const text = this.text(place);
+      if (!place || !text || pathsOf(this.view.context.host).isAbsolute(text)) return [];
+      return place.field === "command" && !/[\\/]/.test(text) ? [] : [{ place, text }];
+    });
+  }
+
   /** The command, when it is known that it cannot be run. */
   get missingCommand(): string | undefined {
     const command = this.text(this.place("command"));
