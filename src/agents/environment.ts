@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "dotenv";
 import type { Environment } from "../model/host.ts";
+import type { Value } from "../model/json.ts";
 import { isVariable, render, type Template, type VariableReference } from "../model/template.ts";
 
 const MAX_DOTENV_BYTES = 2 ** 20;
@@ -19,6 +20,12 @@ export function keeping(env: Environment, keeps: (name: string, value: string) =
   return Object.fromEntries(
     Object.entries(env).filter(([name, value]) => value !== undefined && keeps(name, value)),
   );
+}
+
+/** Whether some value of an entry, as it is written, holds this text. */
+export function holdsText(raw: Value | undefined, text: string): boolean {
+  if (typeof raw === "string") return raw.includes(text);
+  return typeof raw === "object" && Object.values(raw ?? {}).some((item) => holdsText(item, text));
 }
 
 export function lookUp(env: Environment, name: string): string | undefined {

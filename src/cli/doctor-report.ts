@@ -2,8 +2,10 @@ import type { Severity } from "../agents/diagnosis.ts";
 import type { Report } from "../doctor/examine.ts";
 import { type Finding, isFixable, SEVERITIES } from "../doctor/finding.ts";
 import { count, listOf } from "../model/words.ts";
+import { isTerminal } from "./output.ts";
 import type { Session } from "./session.ts";
-import { type Line, type Span, type Style, styled } from "./terminal.ts";
+import { type Line, type Style, styled } from "./terminal.ts";
+import { wrap } from "./wrap.ts";
 
 const STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "cyan" };
 const INDENT = " ".repeat(4);
@@ -38,19 +40,14 @@ export function findingJson(finding: Finding): object {
   };
 }
 
-/** Breaks lines at spaces on a terminal. In a pipe they stay whole, for grep. */
-function paragraph(session: Session, text: string, lead: Span = "", style?: Style): Line[] {
-  const hanging = " ".repeat(typeof lead === "string" ? lead.length : lead.text.length);
-  const width = Math.max(session.terminal.columns - INDENT.length - hanging.length, 20);
+/** On a terminal, later rows hang under the label. In a pipe the text stays one line, for grep. */
+function paragraph(session: Session, label: string, text: string, style?: Style): Line[] {
   const short = shortened(session, text);
-  const rows = process.stdout.isTTY
-    ? short.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "gs"))
-    : [short];
-  return (rows ?? []).map((row, index) => [
-    INDENT,
-    index === 0 ? lead : hanging,
-    style ? styled(style, row) : row,
-  ]);
+  const line = [style ? styled(style, short) : short];
+  const width = session.terminal.columns - INDENT.length - label.length;
+  const [first = [], ...rest] = isTerminal("stdout") ? wrap(line, width) : [line];
+  const hanging = INDENT + " ".repeat(label.length);
+  return [[INDENT, styled("dim", label), ...first], ...rest.map(([, ...words]) => [hanging, ...words])];
 }
 
 /** The files that a sentence mentions, as the user would type them. */
@@ -72,12 +69,10 @@ function itemLines(session: Session, group: Group, showsLines: boolean): Line[] 
       styled("dim", rule),
       group.some(isFixable) ? styled("green", " (fixable)") : "",
     ],
-    ...paragraph(session, [message, ...distinct(group.map(({ effect }) => effect))].join(" ")),
+    ...paragraph(session, "", [message, ...distinct(group.map(({ effect }) => effect))].join(" ")),
     ...output.map((text): Line => [INDENT, styled("dim", "| "), text]),
-    ...paragraph(session, distinct(group.map(placeOf)).join(", "), styled("dim", "at:  "), "dim"),
-    ...distinct(group.map(({ hint }) => hint)).flatMap((hint) =>
-      paragraph(session, hint, styled("dim", "fix: ")),
-    ),
+    ...paragraph(session, "at:  ", distinct(group.map(placeOf)).join(", "), "dim"),
+    ...distinct(group.map(({ hint }) => hint)).flatMap((hint) => paragraph(session, "fix: ", hint)),
   ];
 }
 

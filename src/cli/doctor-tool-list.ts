@@ -53,14 +53,18 @@ export async function toolListLines(session: Session, list: ToolList): Promise<L
       styled("dim", firstLine(description)),
     ];
   });
-  const filtered = listOf(filtering.map((id) => `${tokensIn(list, id)} in ${id}`));
+  const costs = filtering.map((id) => tokensIn(list, id));
+  const isUniform = filtering.length === agents.length && new Set(costs).size === 1;
+  const filtered = isUniform
+    ? `${costs[0]}`
+    : listOf(filtering.map((id, index) => `${costs[index]} in ${id}`));
   const heading = titles.map((title) => styled("dim", title));
   return [
     ...(rows.length > 0
       ? await table([heading, ...rows], session.terminal.columns, [titles.length - 1])
       : []),
     [
-      `${count(tools.length, "tool")}, about ${tokensIn(list)} tokens${filtered && `; filtered, ${filtered}`}.`,
+      `${count(tools.length, "tool")}, about ${tokensIn(list)} tokens${filtered && `; ${filtered} after filters`}.`,
     ],
     ...(await listingLines(session, "PROMPT", list.prompts)),
     ...(await listingLines(session, "RESOURCE", list.resources)),

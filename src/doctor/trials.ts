@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "../agents/agent.ts";
+import { lookUp } from "../agents/environment.ts";
+import type { SavedLogin } from "../launcher/saved-login.ts";
 import { UserError } from "../model/errors.ts";
 import type { Launch } from "../model/launch.ts";
 import { findSecrets } from "../model/secrets.ts";
@@ -52,7 +54,7 @@ async function requestFor(native: Server, [view, entry]: Subject): Promise<Reque
   // A variable's name may be the only sign that a value in an argument or a URL is secret.
   const referenced = referencesOf(entry.server ?? native)
     .filter(isVariable)
-    .flatMap(({ variable }) => findSecrets(variables[variable] ?? "", variable));
+    .flatMap(({ variable }) => findSecrets(lookUp(variables, variable) ?? "", variable));
   return {
     view,
     entry,
@@ -125,16 +127,19 @@ function isConclusive(result: ProbeResult, request: Request, party: Party): bool
   return hasAll || surplus(request, party).length === 0;
 }
 
+function hasHung(result: ProbeResult | undefined): boolean {
+  return result?.ok === false && result.kind === "timeout";
+}
+
 export function sendsToken(launch: Launch): boolean {
   return "headers" in launch && Object.keys(launch.headers).some((name) => /^authorization$/i.test(name));
 }
 
-async function loginFor({ launch, view }: Request): Promise<Pick<ProbeOptions, "authProvider" | "secrets">> {
-  if (launch.transport === "stdio" || !URL.canParse(launch.url) || sendsToken(launch)) return {};
+async function loginFor({ launch, view }: Request): Promise<SavedLogin | undefined> {
+  if (launch.transport === "stdio" || !URL.canParse(launch.url) || sendsToken(launch)) return undefined;
   const { savedLogin } = await import("../launcher/saved-login.ts");
   // Without a readable login the server answers 401, and that finding says what to do.
-  const login = await savedLogin(view.context.host, launch.url).catch(() => undefined);
-  return { authProvider: login, secrets: login?.secrets() };
+  return savedLogin(view.context.host, launch.url).catch(() => undefined);
 }
 
 /** Starts each server once where that answers for every agent, and again for those where it does not. */
@@ -167,28 +172,35 @@ export async function tryServers(
   const run = async (groups: readonly Party[]): Promise<void> => {
     total += groups.length;
     if (groups.length > 0) onProgress?.(done, total);
-    const probes = groups.map(async (party) => {
-      const login = await loginFor(party[0]);
-      const earlier = results.get(party[0]);
-      const hasHung = earlier?.ok === false && earlier.kind === "timeout";
-      const limitMs = Math.max(...party.map(({ limit }) => limit.ms));
-      const secrets = [...party.flatMap((request) => request.secrets), ...(login.secrets ?? [])];
-      const timeoutMs = hasHung ? Math.min(limitMs, SECOND_CHANCE_MS) : limitMs;
-      return { ...login, party, launch: commonLaunch(party), hasHung, inventory, secrets, timeoutMs };
-    });
-    await probeAll(await Promise.all(probes), (result, { party, hasHung }) => {
-      const hangsAgain = hasHung && !result.ok && result.kind === "timeout";
-      if (!hangsAgain) for (const request of party) results.set(request, result);
+    const probes = await Promise.all(
+      groups.map(async (party) => {
+        const authProvider = await loginFor(party[0]);
+        const isRetry = hasHung(results.get(party[0]));
+        const limitMs = Math.max(...party.map(({ limit }) => limit.ms));
+        const timeoutMs = isRetry ? Math.min(limitMs, SECOND_CHANCE_MS) : limitMs;
+        const secrets = [...party.flatMap((request) => request.secrets), ...(authProvider?.secrets() ?? [])];
+        return { party, isRetry, launch: commonLaunch(party), authProvider, inventory, secrets, timeoutMs };
+      }),
+    );
+    await probeAll(probes, (result, { party, isRetry }) => {
+      if (!(isRetry && hasHung(result))) for (const request of party) results.set(request, result);
       onProgress?.(++done, total);
     });
+    await Promise.all(probes.map(({ authProvider }) => authProvider?.settled()));
   };
+  const runApart = (chosen: readonly Request[]): Promise<void> =>
+    run(parties(chosen, (a, b) => isDeepStrictEqual(a.env, b.env)));
 
   const shared = parties(requests, areAlike);
   await run(shared);
-  const doubtful = shared.flatMap((party) =>
-    party.filter((request) => !isConclusive(results.get(request) as ProbeResult, request, party)),
+  await runApart(
+    shared.flatMap((party) =>
+      party.filter((one) => !isConclusive(results.get(one) as ProbeResult, one, party)),
+    ),
   );
-  await run(parties(doubtful, (a, b) => isDeepStrictEqual(a.env, b.env)));
+  // The first start may have spent its time on a download that the second found done.
+  const recovered = shared.filter((party) => party.some((one) => results.get(one)?.ok));
+  await runApart(recovered.flat().filter((one) => hasHung(results.get(one))));
   const trials = requests.map((request) => ({ ...request, result: results.get(request) as ProbeResult }));
   return { trials, untried };
 }

@@ -76,6 +76,16 @@ describe("as each agent would", () => {
     expect(result.findings[0]).toMatchObject({ hint: "Raise startup_timeout_sec." });
   });
 
+  test("a first start that is slow is not blamed on one agent's environment", async () => {
+    const box = trustedSandbox();
+    const isFirst = `(await import("node:fs")).statSync(${JSON.stringify(box.path("../starts"))}).size === 1`;
+    const server = scripted(box, `if (${isFirst}) await new Promise((done) => setTimeout(done, 60_000));`);
+    setServers(box, "claude", { s: server });
+    setServers(box, "codex", { s: { ...server, startup_timeout_sec: 3 } });
+    const result = await box.json("doctor -a claude,codex --ignore drift", { env: { MCP_TIMEOUT: "3000" } });
+    expect([brief(result), starts(box)]).toEqual([[], 3]);
+  });
+
   test("starts a server in the project's root, from wherever doctor runs", async () => {
     const box = trustedSandbox({ "below/file": "" });
     setServers(box, "claude", { s: recorder(box) });

@@ -24,7 +24,9 @@ function runtime({ host, root }: Context, claude: ClaudeConfiguration, asIfTrust
   const fromSettings = settings.flatMap(({ data }) => Object.entries(tableAt(data, ["env"])));
   const variables: Environment = {
     ...host.env,
-    ...Object.fromEntries(fromSettings.map(([name, value]) => [name, String(value)])),
+    ...Object.fromEntries(
+      fromSettings.flatMap(([name, value]) => (typeof value === "object" ? [] : [[name, String(value)]])),
+    ),
   };
   const onlyBasics = variables.CLAUDE_CODE_MCP_ALLOWLIST_ENV === "1";
   return {

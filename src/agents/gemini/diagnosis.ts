@@ -6,7 +6,7 @@ import { pathsOf } from "../../system/directories.ts";
 import { ancestorsOf } from "../../system/git.ts";
 import type { Context } from "../agent.ts";
 import { type Diagnosis, placeOf, type Runtime, type Setting, type Stray } from "../diagnosis.ts";
-import { fill, keeping, lookUp, readDotenv } from "../environment.ts";
+import { fill, holdsText, keeping, lookUp, readDotenv } from "../environment.ts";
 import { jsonFile } from "../files.ts";
 import type { GeminiConfiguration } from "./configuration.ts";
 import { userPath } from "./locations.ts";
@@ -28,8 +28,8 @@ function isExpandedTwice({ field }: LabelledTemplate): boolean {
 /** An unset reference stays as it was spelled, with braces or without. */
 function asWritten(variable: string, { field, key }: LabelledTemplate, raw: Value): string {
   const args = valueAt(raw, ["args"]);
-  const written = JSON.stringify(field === "args" && Array.isArray(args) ? args[Number(key)] : raw);
-  return written?.includes(`\${${variable}}`) ? `\${${variable}}` : `$${variable}`;
+  const written = field === "args" && Array.isArray(args) ? args[Number(key)] : raw;
+  return holdsText(written, `\${${variable}}`) ? `\${${variable}}` : `$${variable}`;
 }
 
 /** Gemini loads the first .env file that it finds, and no other. */

@@ -20,7 +20,8 @@ function isHarmless(key: string, raw: Table, entry: Entry): boolean {
   const [meaning] = synonymsOf(key);
   if (key === "enabled" || key === "disabled") return value === (key === "enabled") || isOff(entry);
   if (meaning === "type") return (value === "sse") === (entry.native?.transport === "sse");
-  if (meaning === "cwd") return /^(?:\.\/?|\$\{(?:workspace(?:Folder|Root)|PWD)\})?$/.test(String(value));
+  if (meaning === "cwd" && typeof value === "string")
+    return /^(?:\.\/?|\$\{(?:workspace(?:Folder|Root)|PWD)\})?$/.test(value);
   return (
     !value || (meaning !== "includeTools" && typeof value === "object" && Object.keys(value).length === 0)
   );

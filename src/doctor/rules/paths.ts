@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { lookUp } from "../../agents/environment.ts";
 import { type LabelledTemplate, type Server, templatesOf } from "../../model/server.ts";
 import { formatTemplate, isVariable } from "../../model/template.ts";
 import { pathsOf } from "../../system/directories.ts";
@@ -34,7 +35,9 @@ export class Paths {
   text(place: LabelledTemplate | undefined): string | undefined {
     const parts = place?.value.map((part) => {
       if (typeof part === "string") return /\$|%\w+%/.test(part) ? undefined : part;
-      return isVariable(part) ? this.view.runtime.variables[part.variable] || part.fallback : undefined;
+      return isVariable(part)
+        ? lookUp(this.view.runtime.variables, part.variable) || part.fallback
+        : undefined;
     });
     if (!place || parts?.includes(undefined) || startsWithTilde(place)) return undefined;
     return parts?.join("");

@@ -1,6 +1,6 @@
 import type { Entry } from "../../agents/agent.ts";
 import type { Fault, Rule } from "../../agents/diagnosis.ts";
-import { lookUp } from "../../agents/environment.ts";
+import { holdsText, lookUp } from "../../agents/environment.ts";
 import { type LabelledTemplate, labelOf, type Server, templatesOf } from "../../model/server.ts";
 import {
   formatTemplate,
@@ -51,7 +51,7 @@ function unsetFault(name: string, place: LabelledTemplate, entry: Entry, view: V
     path: pathTo(entry, place),
   } as const;
 
-  const isBare = new RegExp(`\\$${name}\\b`).test(JSON.stringify(entry.raw));
+  const isBare = holdsText(entry.raw, `$${name}`);
   const isUsual = new RegExp(`^${USUAL_NAME}$`).test(name);
   if (isBare && !(isUsual && /(?:^|\W)\$\{/.test(formatTemplate(place.value)))) {
     if (runtime.expand(place, entry.raw)?.includes(`$${name}`)) return undefined;
@@ -104,7 +104,6 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
     *server(server, entry, { agent, runtime }) {
       // In a launcher entry, such text is there on purpose. So is text that the entry has escaped.
       if (entry.launcher) return;
-      const written = JSON.stringify(entry.raw);
       for (const place of agentsPlaces(server)) {
         const shared = {
           severity: ["command", "cwd", "url"].includes(place.field) ? "error" : "warning",
@@ -121,7 +120,7 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
           | string
           | VariableReference => {
           const name = braced ?? bare ?? windows;
-          if (!written.includes(text)) return text;
+          if (!holdsText(entry.raw, text)) return text;
           found.push(fallback === undefined ? text : `\${${name}…}`);
           isTranslatable &&= !!name && !EDITOR_VARIABLE.test(name);
           return name ? variable(name, fallback) : text;

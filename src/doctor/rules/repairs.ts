@@ -72,9 +72,12 @@ const STEPS: readonly ((raw: Table, dialect: Dialect, problem: Problem) => Repai
     const isAmbiguous = (raw.command === undefined) === (raw.url === undefined);
     if (!knownKeys.includes("type") || isAmbiguous || !["type", "url"].includes(path[0] ?? ""))
       return undefined;
-    if (raw.type === "ws" || /^wss?:/.test(String(raw.url))) return undefined;
-    const declared = /sse|http/i.exec(String(raw.type))?.[0].toLowerCase();
-    const type = raw.url === undefined ? "stdio" : (declared ?? guessTransport(String(raw.url)));
+    const [given = "", url = ""] = [raw.type, raw.url].map((value) =>
+      typeof value === "string" ? value : "",
+    );
+    if (given === "ws" || /^wss?:/.test(url)) return undefined;
+    const declared = /sse|http/i.exec(given)?.[0].toLowerCase();
+    const type = raw.url === undefined ? "stdio" : (declared ?? guessTransport(url));
     return { raw: { ...raw, type }, hint: `Set "type" to "${type}".` };
   },
   (raw) => {
