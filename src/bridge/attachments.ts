@@ -5,6 +5,7 @@ import type { Attachment } from "./backend.ts";
 import { type Project, type ProjectFile, REFUSALS, textOf } from "./project.ts";
 
 const MAX_ATTACHED_BYTES = 10 * 1024 * 1024;
+const MAX_SPELLINGS = 5;
 
 /** `@path`, `@path\ with\ spaces` or `@"path with spaces"`, but not the middle of an address. */
 const MENTION = /(?<=^|[\s([{"'`,])@(?:"([^"\n]{1,1000})"|((?:\\ |[^\s@]|(?<=\/)@){1,1000}))/g;
@@ -83,6 +84,8 @@ export async function attachMentioned(
     const spellings = spellingsOf(mention);
     const name = spellings.at(-1) ?? mention;
     const path = spellings
+      .slice(-MAX_SPELLINGS)
+      // A bare slash is no path, and looking at a Windows network path would contact its host.
       .filter((spelling) => !/^[\\/]{2}|^[\\/]$/.test(spelling))
       .flatMap((spelling) => [resolve(cwd, spelling), resolve(project?.root ?? cwd, spelling)])
       .find(existsSync);

@@ -1,14 +1,15 @@
+import { join } from "node:path";
 import type { Host } from "../model/host.ts";
 import { attachMentioned } from "./attachments.ts";
 import { type Answer, type Backend, QuotaError, type Setup, type Turn } from "./backend.ts";
 import type { Reply } from "./chunks.ts";
 import { type Config, type LoadedConfig, loadConfig } from "./config.ts";
-import { Conversations } from "./conversations.ts";
+import { Conversations, SESSIONS } from "./conversations.ts";
 import { describe } from "./describe.ts";
 import { checkEdits, EDIT_INSTRUCTIONS, parseEdits } from "./edits.ts";
 import { SandboxBackend } from "./gemini/sandbox-backend.ts";
 import { WarmBackend } from "./gemini/warm-backend.ts";
-import { type Locations, locate } from "./locations.ts";
+import { type Locations, locate, privateDirectory } from "./locations.ts";
 import { Project } from "./project.ts";
 import { type Caller, Watchdog } from "./watchdog.ts";
 
@@ -107,9 +108,10 @@ export class Bridge {
 
   #setupFor(config: Config): Setup {
     const { project, workspace } = this.#locations;
+    const hidden = [workspace, join(workspace, SESSIONS), privateDirectory(this.host)];
     return {
       systemPrompt: config.system_prompt,
-      project: config.file_access && project ? new Project(project, workspace) : undefined,
+      project: config.file_access && project ? new Project(project, hidden) : undefined,
     };
   }
 

@@ -1,18 +1,20 @@
 import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { writeFileSync } from "atomically";
 import { lock } from "proper-lockfile";
 import * as z from "zod/mini";
 import { UserError } from "../model/errors.ts";
+import { explaining } from "../store/files.ts";
 import { fingerprint } from "../system/hash.ts";
 import { CONFIG_NAME, DEFAULT_CONFIG } from "./config.ts";
 import { describe } from "./describe.ts";
+import { WORKSPACE_NAME } from "./locations.ts";
 import { Queue } from "./queue.ts";
 import { hasDirectory, makeDirectory, readPlainFile, writeIfAbsent } from "./workspace.ts";
 
 const FORMAT_VERSION = 1;
-const SESSIONS = "sessions";
+export const SESSIONS = "sessions";
 const RECORD_NAME = "conversation.json";
 const MAX_TRANSCRIPT_CHARACTERS = 400_000;
 const LOCK_POLL_MS = 50;
@@ -68,7 +70,7 @@ export class Conversations {
     action: (conversation: Conversation, save: (next: Conversation) => void) => Promise<T>,
   ): Promise<T> {
     const folder = folderOf(name);
-    this.#createWorkspace();
+    explaining("write", this.workspace, () => this.#createWorkspace());
     return this.#exclusively(folder, signal, () =>
       action(this.#read(folder) ?? { transcript: [] }, (next) => this.#write(name, next)),
     );
@@ -118,11 +120,11 @@ export class Conversations {
   }
 
   #createWorkspace(): void {
-    const isNew = !hasDirectory(this.workspace);
+    const isOurs = !hasDirectory(this.workspace) || basename(this.workspace) === WORKSPACE_NAME;
     makeDirectory(this.workspace, SESSIONS);
     writeIfAbsent(this.#path(".gitignore"), "*\n");
-    // A directory that was already there is someone's own, and may hold files meant for git.
-    if (!isNew) return;
+    // GEMINI_MCP_HOME may name a directory that holds files meant for git.
+    if (!isOurs) return;
     writeIfAbsent(join(this.workspace, ".gitignore"), "*\n");
     writeIfAbsent(join(this.workspace, CONFIG_NAME), `${JSON.stringify(DEFAULT_CONFIG, null, 2)}\n`);
   }

@@ -9,7 +9,7 @@ const MAX_FILE_BYTES = 20 * 1024 * 1024;
 
 const PRIVATE_DIRECTORIES = new Set([".git", ".ssh", ".gnupg", ".aws", WORKSPACE_NAME]);
 const SECRET_NAME =
-  /^\.env(?:$|[._~-])|\.env$|^\.(?:envrc|netrc|npmrc|pypirc|pgpass|git-credentials)$|^id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?$|\.(?:key|p8|p12|pfx|pk8|ppk|jks|keystore)$/;
+  /^\.env(?:$|[._~-])|\.env$|^oauth_creds\.json$|^\.(?:envrc|netrc|npmrc|pypirc|pgpass|git-credentials)$|^id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?$|\.(?:key|p8|p12|pfx|pk8|ppk|jks|keystore)$/;
 const ENV_TEMPLATE = /^\.env\.(?:example|sample|template|dist)$/;
 /** A header alone is not a key: code that handles keys names it too. */
 const PRIVATE_KEY =
@@ -54,7 +54,8 @@ export class Project {
 
   constructor(
     readonly root: string,
-    readonly workspace: string,
+    /** The bridge's own directories, which may lie inside the project under any name. */
+    private readonly hidden: readonly string[],
   ) {}
 
   async read(path: string): Promise<ProjectFile | Refusal> {
@@ -94,8 +95,8 @@ export class Project {
     const real = await realLocation(given);
     if (!isWithin(this.root, real)) return "outside";
     const parts = [given, real].flatMap((spelling) => this.#nameOf(spelling).split("/"));
-    const isInWorkspace = isWithin(this.workspace, real) && !isWithin(this.workspace, this.root);
-    if (isInWorkspace || parts.some(isSecretName)) return "secret";
+    const isHidden = this.hidden.some((own) => isWithin(own, real) && !isWithin(own, this.root));
+    if (isHidden || parts.some(isSecretName)) return "secret";
     return (await this.#isIgnored(real, kind)) ? "ignored" : { real };
   }
 

@@ -108,7 +108,7 @@ test("each OLD is checked against the file as earlier edits leave it, inside the
     ["crlf", "x\ny", "p\nq", "ok"],
   ];
   const edits = cases.map(([file, old, replacement]) => ({ file, old, new: replacement }));
-  const checked = await checkEdits(edits, new Project(box.project, box.path(".gemini-mcp")));
+  const checked = await checkEdits(edits, new Project(box.project, []));
   expect(checked.map(({ status }) => status)).toEqual(cases.map((entry) => entry[3]));
   expect(checked.at(-1)).toMatchObject({ old: "x\r\ny", new: "p\r\nq" });
 });

@@ -14,7 +14,7 @@ const { signal } = new AbortController();
 const RECORD = ".gemini-mcp/sessions/default/conversation.json";
 
 const storeIn = (box) => new Conversations(box.path(".gemini-mcp"));
-const projectIn = (box) => new Project(box.project, box.path(".gemini-mcp"));
+const projectIn = (box) => new Project(box.project, []);
 
 function addTurn(store, name, message = name) {
   return store.use(name, signal, async ({ transcript }, save) => {
@@ -76,10 +76,11 @@ test.each([".gemini-mcp", ".gemini-mcp/sessions", dirname(RECORD), RECORD])(
   },
 );
 
-test("a workspace that was already there keeps its files, and its conversations still stay out of git", async () => {
+test("a workspace that was already there keeps its files, and stays out of git", async () => {
   const box = sandbox({ [CONFIG]: "{}", ".gemini-mcp/sessions/notes/todo.txt": "mine" });
   await addTurn(storeIn(box), "default");
-  expect((await box.run("git", ["status", "--porcelain", "-uall"])).stdout).toBe(`?? ${CONFIG}\n`);
+  expect((await box.run("git", ["status", "--porcelain", "-uall"])).stdout).toBe("");
+  expect(box.read(CONFIG)).toBe("{}");
   expect(await storeIn(box).reset(undefined, signal)).toBe(1);
   expect(box.read(".gemini-mcp/sessions/notes/todo.txt")).toBe("mine");
 });
@@ -98,6 +99,14 @@ test.each([
   expect(box.read(RECORD)).toBe(text);
   await storeIn(box).reset("default", signal);
   expect(await addTurn(storeIn(box), "default")).toEqual([]);
+});
+
+test("a workspace of the user's choice leaves its other files to git, and is closed to Gemini", async () => {
+  const box = sandbox({ "notes/todo.txt": "mine" });
+  await addTurn(new Conversations(box.path("notes")), "default");
+  expect((await box.run("git", ["status", "--porcelain", "-uall"])).stdout).toBe("?? notes/todo.txt\n");
+  const project = new Project(box.project, [box.path("notes")]);
+  expect(await project.read("notes/sessions/default/conversation.json")).toBe("secret");
 });
 
 test("a transcript keeps only its recent turns", async () => {
