@@ -39,6 +39,8 @@ export class Sandbox {
     DISABLE_TELEMETRY: "1",
     GEMINI_CLI_NO_RELAUNCH: "true",
     GEMINI_TELEMETRY_ENABLED: "false",
+    // Without a sign-in, Google's library would ask the cloud metadata address for one.
+    METADATA_SERVER_DETECTION: "none",
   };
 
   constructor() {
