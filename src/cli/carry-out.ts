@@ -4,8 +4,8 @@ import type { Plan } from "../store/plan.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { WriteOptions } from "./options.ts";
-import { diffLines, outcomeJson, outcomeLines } from "./outcome.ts";
-import { confirm } from "./prompts.ts";
+import { diffLines, outcomeJson, outcomeLines } from "./output/outcome.ts";
+import { confirm } from "./prompts/ask.ts";
 import { EXIT, type Session } from "./session.ts";
 
 export type Planner<O extends Outcome = Outcome> = (workspace: Workspace) => O | Promise<O>;

@@ -4,7 +4,7 @@ import { type FixOutcome, planFixes } from "../doctor/fix.ts";
 import { storeSecrets } from "../doctor/move-secrets.ts";
 import { carryOut, type Job, perform } from "./carry-out.ts";
 import type { WriteOptions } from "./options.ts";
-import { outcomeJson } from "./outcome.ts";
+import { outcomeJson } from "./output/outcome.ts";
 import type { Session } from "./session.ts";
 
 /** With --json nothing is printed, because the changes and the findings share one object. */

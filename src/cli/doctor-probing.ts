@@ -3,10 +3,10 @@ import type { TrialOptions } from "../doctor/trials.ts";
 import { describeServer } from "../model/describe.ts";
 import { MASK } from "../model/secrets.ts";
 import type { WriteOptions } from "./options.ts";
-import { confirm } from "./prompts.ts";
+import { table } from "./output/table.ts";
+import { styled } from "./output/terminal.ts";
+import { confirm } from "./prompts/ask.ts";
 import type { Session } from "./session.ts";
-import { table } from "./table.ts";
-import { styled } from "./terminal.ts";
 
 const CLEAR_LINE = "\r\u001b[K";
 

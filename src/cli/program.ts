@@ -7,9 +7,9 @@ import type { Host } from "../model/host.ts";
 import { maskSecrets } from "../model/secrets.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { withExamples } from "./options.ts";
-import { flushOutput } from "./output.ts";
+import { flushOutput } from "./output/streams.ts";
+import { printable, Terminal } from "./output/terminal.ts";
 import { EXIT, type ExitCode, Session } from "./session.ts";
-import { printable, Terminal } from "./terminal.ts";
 
 const TAKES_A_VALUE = ["-C", "--cwd", "-a", "--agent", "-s", "--scope"];
 

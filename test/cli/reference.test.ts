@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Terminal } from "../../src/cli/output/terminal.ts";
 import { buildProgram } from "../../src/cli/program.ts";
 import { Session } from "../../src/cli/session.ts";
-import { Terminal } from "../../src/cli/terminal.ts";
 import { editServers } from "../support/configs.ts";
 import { REPOSITORY, sandbox } from "../support/sandbox.ts";
 import { mcpctlInTerminal } from "../support/terminal.ts";

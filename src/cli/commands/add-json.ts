@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import { MAX_FILE_BYTES } from "../../documents/parse.ts";
 import { parsePasted, readServers } from "../../manage/snippet/index.ts";
 import { UserError } from "../../model/errors.ts";
-import { type AddingOptions, withAdding } from "../adding.ts";
+import { type AddingOptions, withAdding } from "../adding/additions.ts";
+import { addPasted, PASTE_ORIGIN } from "../adding/pasting.ts";
 import { withExamples } from "../options.ts";
-import { addPasted, PASTE_ORIGIN } from "../pasting.ts";
-import { askForLines } from "../prompts.ts";
+import { askForLines } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
 
 async function readStdin({ terminal }: Session): Promise<string> {

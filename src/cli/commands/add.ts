@@ -8,14 +8,14 @@ import {
   bridgeAddition,
   withAdding,
   withSecretsOffered,
-} from "../adding.ts";
+} from "../adding/additions.ts";
+import { resolveForeignFlags, withForeignFlags } from "../adding/foreign-flags.ts";
+import { type ServerFlags, serverFromFlags, withServerFlags } from "../adding/server-flags.ts";
 import { carryOut } from "../carry-out.ts";
-import { resolveForeignFlags, withForeignFlags } from "../foreign-flags.ts";
 import { withExamples } from "../options.ts";
-import { type ServerFlags, serverFromFlags, withServerFlags } from "../server-flags.ts";
 import type { Session } from "../session.ts";
 
-export { arrangeAddArguments as arrange } from "../add-arguments.ts";
+export { arrangeAddArguments as arrange } from "../adding/arguments.ts";
 
 interface Options extends AddingOptions, ServerFlags {
   readonly description?: string;
@@ -51,7 +51,7 @@ export function define(command: Command, session: Session): void {
       if (!session.terminal.isInteractive || options.yes || options.json) {
         throw new UserError("the server needs a name", "For example: mcpctl add files -- npx -y some-server");
       }
-      const answers = await (await import("../wizard.ts")).runWizard(session, options);
+      const answers = await (await import("../adding/wizard.ts")).runWizard(session, options);
       if (answers) await add(session, answers.name, answers.target, answers.options);
     });
   withExamples(

@@ -3,11 +3,11 @@ import { lineOf } from "../../documents/locate.ts";
 import { describeServer } from "../../model/describe.ts";
 import { requireEntries } from "../../workspace/lookup.ts";
 import { type AgentEntry, USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
-import { entryJson, reportBrokenFiles, stateSpan } from "../entries.ts";
 import { type SelectionOptions, selectionOf, withExamples, withSelection } from "../options.ts";
+import { entryJson, reportBrokenFiles, stateSpan } from "../output/entries.ts";
+import { table } from "../output/table.ts";
+import { type Line, styled } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { table } from "../table.ts";
-import { type Line, styled } from "../terminal.ts";
 
 function settingsOf({ server }: AgentEntry): [string, string][] {
   return server ? [...describeServer(server)] : [];

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { count } from "../../model/words.ts";
 import { type HistoryRecord, history } from "../../store/history.ts";
 import { type CommonOptions, withExamples } from "../options.ts";
+import { table } from "../output/table.ts";
+import { type Line, styled } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { table } from "../table.ts";
-import { type Line, styled } from "../terminal.ts";
 
 function localTime(time: string): string {
   const date = new Date(time);

@@ -4,19 +4,19 @@ import { IMPORT_SOURCES, planImport, readImport } from "../../manage/import.ts";
 import { type Pasted, pickByName } from "../../manage/snippet/index.ts";
 import { describeTarget } from "../../model/describe.ts";
 import { Workspace } from "../../workspace/workspace.ts";
-import { type AddingOptions, addOptionsOf, withAdding, withSecretsOffered } from "../adding.ts";
+import { type AddingOptions, addOptionsOf, withAdding, withSecretsOffered } from "../adding/additions.ts";
 import { carryOut, mayAsk } from "../carry-out.ts";
 import { withExamples } from "../options.ts";
-import { PROMPT_CONTEXT } from "../prompts.ts";
+import { table } from "../output/table.ts";
+import { printable } from "../output/terminal.ts";
+import { PROMPT_CONTEXT } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
-import { table } from "../table.ts";
-import { printable } from "../terminal.ts";
 
 /** The cursor, the box and a margin. */
 const CHECKBOX_WIDTH = 4;
 
 async function choose({ terminal }: Session, servers: readonly Pasted[]): Promise<Pasted[]> {
-  const { checkbox } = await import("../inquirer.ts");
+  const { checkbox } = await import("../prompts/inquirer.ts");
   const cells = servers.map((item) => [
     item.name,
     isRefusal(item) ? `(${item.reason})` : describeTarget(item.server),

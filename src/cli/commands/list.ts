@@ -3,11 +3,11 @@ import type { Agent } from "../../agents/agent.ts";
 import { describeTarget } from "../../model/describe.ts";
 import { findDrift } from "../../sync/plan.ts";
 import { type AgentEntry, type Selection, USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
-import { entryJson, reportBrokenFiles, stateSpan } from "../entries.ts";
 import { type SelectionOptions, selectionOf, withExamples, withSelection } from "../options.ts";
+import { entryJson, reportBrokenFiles, stateSpan } from "../output/entries.ts";
+import { table } from "../output/table.ts";
+import { type Line, styled } from "../output/terminal.ts";
 import type { Session } from "../session.ts";
-import { table } from "../table.ts";
-import { type Line, styled } from "../terminal.ts";
 
 const keyOf = (scope: string, name: string): string => `${scope} ${name}`;
 

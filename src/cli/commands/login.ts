@@ -5,6 +5,7 @@ import { loginTargets } from "../../manage/login-target.ts";
 import { planUpdate } from "../../manage/update.ts";
 import type { OAuthSettings, RemoteServer } from "../../model/server.ts";
 import { Workspace } from "../../workspace/workspace.ts";
+import { parsePort, type ServerFlags } from "../adding/server-flags.ts";
 import { carryOut, mayAsk } from "../carry-out.ts";
 import {
   collectList,
@@ -15,9 +16,8 @@ import {
   withSelection,
   withWriting,
 } from "../options.ts";
-import { confirm } from "../prompts.ts";
-import { askSecret } from "../secret-prompt.ts";
-import { parsePort, type ServerFlags } from "../server-flags.ts";
+import { confirm } from "../prompts/ask.ts";
+import { askSecret } from "../prompts/ask-secret.ts";
 import type { Session } from "../session.ts";
 
 interface Options

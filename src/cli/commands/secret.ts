@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { checkSecretName, KEYCHAIN, MAX_SECRET_BYTES, openSecretStore } from "../../launcher/secret-store.ts";
 import { UserError } from "../../model/errors.ts";
 import { type CommonOptions, type WriteOptions, withExamples, withWriting } from "../options.ts";
-import { askSecret } from "../secret-prompt.ts";
+import { askSecret } from "../prompts/ask-secret.ts";
 import type { Session } from "../session.ts";
 
 async function readStdin(): Promise<string> {

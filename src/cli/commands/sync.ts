@@ -14,7 +14,7 @@ import {
   withSelection,
   withWriting,
 } from "../options.ts";
-import { outcomeJson, outcomeLines } from "../outcome.ts";
+import { outcomeJson, outcomeLines } from "../output/outcome.ts";
 import { EXIT, type Session } from "../session.ts";
 
 interface Options extends SelectionOptions, WriteOptions, WritePolicy {
@@ -55,7 +55,7 @@ export function define(command: Command, session: Session): void {
       };
       if (options.check) return check(session, options, given);
       const sync = mayAsk(session, options)
-        ? await (await import("../sync-questions.ts")).askAboutDrift(session, given)
+        ? await (await import("../prompts/sync-questions.ts")).askAboutDrift(session, given)
         : given;
       await carryOut(session, options, {
         title: "sync",

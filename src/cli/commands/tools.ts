@@ -17,16 +17,16 @@ import {
   withSelection,
   withWriting,
 } from "../options.ts";
-import { PROMPT_CONTEXT } from "../prompts.ts";
+import { printable } from "../output/terminal.ts";
+import { PROMPT_CONTEXT } from "../prompts/ask.ts";
 import { EXIT, type Session } from "../session.ts";
-import { printable } from "../terminal.ts";
 
 interface Options extends SelectionOptions, WriteOptions, WritePolicy, FilterChange {
   readonly pick?: boolean;
 }
 
 async function pick({ tools }: ToolList): Promise<string[]> {
-  const { checkbox } = await import("../inquirer.ts");
+  const { checkbox } = await import("../prompts/inquirer.ts");
   const choices = tools.map(({ name, tokens, hiddenIn }) => ({
     value: name,
     name: `${printable(name)} (${tokens} tokens)`,

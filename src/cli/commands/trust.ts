@@ -11,9 +11,9 @@ import {
   withExamples,
   withWriting,
 } from "../options.ts";
-import { confirm } from "../prompts.ts";
+import { reviewJson, reviewLines } from "../output/trust-review.ts";
+import { confirm } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
-import { reviewJson, reviewLines } from "../trust-review.ts";
 
 interface Options extends SelectionOptions, WriteOptions {
   readonly revoke?: boolean;

@@ -1,8 +1,8 @@
-import { describeServer } from "../model/describe.ts";
-import { EXCLUDED_TOOL } from "../model/fields.ts";
-import { count, listOf } from "../model/words.ts";
-import type { Conflict, Outcome, Skip } from "../workspace/outcome.ts";
-import type { Session } from "./session.ts";
+import { describeServer } from "../../model/describe.ts";
+import { EXCLUDED_TOOL } from "../../model/fields.ts";
+import { count, listOf } from "../../model/words.ts";
+import type { Conflict, Outcome, Skip } from "../../workspace/outcome.ts";
+import type { Session } from "../session.ts";
 import { table } from "./table.ts";
 import { type Line, type Style, styled } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
-import type { Agent, State } from "../agents/agent.ts";
-import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { EXIT, type Session } from "./session.ts";
+import type { Agent, State } from "../../agents/agent.ts";
+import type { AgentEntry, Workspace } from "../../workspace/workspace.ts";
+import { EXIT, type Session } from "../session.ts";
 import { type Span, type Style, styled } from "./terminal.ts";
 
 const STATE_STYLES: Readonly<Record<State, Style>> = {

@@ -1,12 +1,12 @@
-import type { Agent } from "../agents/agent.ts";
-import { listOf } from "../model/words.ts";
-import { findDrift, type Subject, type SyncOptions } from "../sync/plan.ts";
-import type { Conflict } from "../workspace/outcome.ts";
-import { Workspace } from "../workspace/workspace.ts";
-import { parseAgent } from "./options.ts";
-import { conflictLines } from "./outcome.ts";
-import { confirm, PROMPT_CONTEXT } from "./prompts.ts";
-import type { Session } from "./session.ts";
+import type { Agent } from "../../agents/agent.ts";
+import { listOf } from "../../model/words.ts";
+import { findDrift, type Subject, type SyncOptions } from "../../sync/plan.ts";
+import type { Conflict } from "../../workspace/outcome.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import { parseAgent } from "../options.ts";
+import { conflictLines } from "../output/outcome.ts";
+import type { Session } from "../session.ts";
+import { confirm, PROMPT_CONTEXT } from "./ask.ts";
 
 const keyOf = ({ scope, name }: Subject): string => `${scope} ${name}`;
 const titles = (agents: readonly Agent[]): string => listOf(agents.map(({ title }) => title));

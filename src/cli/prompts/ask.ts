@@ -1,4 +1,4 @@
-import { printable } from "./terminal.ts";
+import { printable } from "../output/terminal.ts";
 
 /** Prompts draw on stderr, so that stdout holds results only. */
 export const PROMPT_CONTEXT = {

@@ -1,6 +1,6 @@
 import type { ChalkInstance } from "chalk";
-import type { Environment } from "../model/host.ts";
-import { isTerminal, writeTo } from "./output.ts";
+import type { Environment } from "../../model/host.ts";
+import { isTerminal, writeTo } from "./streams.ts";
 import { wrap } from "./wrap.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";

@@ -1,10 +1,10 @@
-import { planAdd } from "../manage/add.ts";
-import { planImport } from "../manage/import.ts";
-import type { Pasted } from "../manage/snippet/index.ts";
-import { listOf } from "../model/words.ts";
-import { type AddingOptions, addOptionsOf, withSecretsOffered } from "./adding.ts";
-import { carryOut } from "./carry-out.ts";
-import type { Session } from "./session.ts";
+import { planAdd } from "../../manage/add.ts";
+import { planImport } from "../../manage/import.ts";
+import type { Pasted } from "../../manage/snippet/index.ts";
+import { listOf } from "../../model/words.ts";
+import { carryOut } from "../carry-out.ts";
+import type { Session } from "../session.ts";
+import { type AddingOptions, addOptionsOf, withSecretsOffered } from "./additions.ts";
 
 export const PASTE_ORIGIN = "snippet";
 

@@ -1,19 +1,19 @@
 import { checkbox, input, select } from "@inquirer/prompts";
 import { split } from "shlex";
-import { AGENTS } from "../agents/index.ts";
-import { defaultScope } from "../manage/add.ts";
-import { BRIDGE_NAME } from "../manage/bridge-entry.ts";
-import { objectToName } from "../manage/names.ts";
-import { isUnnamed, parsePasted, readServers } from "../manage/snippet/index.ts";
-import { UserError } from "../model/errors.ts";
-import { maskSecrets } from "../model/secrets.ts";
-import type { Scope } from "../model/server.ts";
-import { USUAL_AGENTS, Workspace } from "../workspace/workspace.ts";
-import type { AddingOptions } from "./adding.ts";
+import { AGENTS } from "../../agents/index.ts";
+import { defaultScope } from "../../manage/add.ts";
+import { BRIDGE_NAME } from "../../manage/bridge-entry.ts";
+import { objectToName } from "../../manage/names.ts";
+import { isUnnamed, parsePasted, readServers } from "../../manage/snippet/index.ts";
+import { UserError } from "../../model/errors.ts";
+import { maskSecrets } from "../../model/secrets.ts";
+import type { Scope } from "../../model/server.ts";
+import { USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
+import { askForLines, PROMPT_CONTEXT } from "../prompts/ask.ts";
+import type { Session } from "../session.ts";
+import type { AddingOptions } from "./additions.ts";
 import { addPasted, PASTE_ORIGIN } from "./pasting.ts";
-import { askForLines, PROMPT_CONTEXT } from "./prompts.ts";
 import { type ServerFlags, serverFromFlags } from "./server-flags.ts";
-import type { Session } from "./session.ts";
 
 type Options = AddingOptions & ServerFlags;
 

@@ -1,5 +1,5 @@
-import { PROMPT_CONTEXT } from "./prompts.ts";
-import { printable } from "./terminal.ts";
+import { printable } from "../output/terminal.ts";
+import { PROMPT_CONTEXT } from "./ask.ts";
 
 export async function askSecret(message: string): Promise<string> {
   const { password } = await import("./inquirer.ts");

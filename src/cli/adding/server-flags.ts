@@ -1,16 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { commandWords } from "../manage/command-words.ts";
-import { UserError } from "../model/errors.ts";
+import { commandWords } from "../../manage/command-words.ts";
+import { UserError } from "../../model/errors.ts";
 import {
   guessTransport,
   type RemoteServer,
   type Server,
   type StdioServer,
   type Transport,
-} from "../model/server.ts";
-import { parseTyped, type Template, VARIABLE_NAME, variable } from "../model/template.ts";
-import { URL_PATTERN } from "./add-arguments.ts";
-import { collectList } from "./options.ts";
+} from "../../model/server.ts";
+import { parseTyped, type Template, VARIABLE_NAME, variable } from "../../model/template.ts";
+import { collectList } from "../options.ts";
+import { URL_PATTERN } from "./arguments.ts";
 
 /** The flags that describe a server. They are those of the three agents' own `mcp add`. */
 export interface ServerFlags {

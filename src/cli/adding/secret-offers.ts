@@ -1,14 +1,14 @@
-import type { SecretStore } from "../launcher/secret-store.ts";
-import type { Addition } from "../manage/add.ts";
-import { bridgeCredentials } from "../manage/bridge-entry.ts";
-import { secretNameFor, withStoredSecret } from "../manage/stored-secrets.ts";
-import { literalSecretsOf } from "../model/describe.ts";
-import { labelOf } from "../model/server.ts";
-import { confirm } from "./prompts.ts";
-import type { Session } from "./session.ts";
+import type { SecretStore } from "../../launcher/secret-store.ts";
+import type { Addition } from "../../manage/add.ts";
+import { bridgeCredentials } from "../../manage/bridge-entry.ts";
+import { secretNameFor, withStoredSecret } from "../../manage/stored-secrets.ts";
+import { literalSecretsOf } from "../../model/describe.ts";
+import { labelOf } from "../../model/server.ts";
+import { confirm } from "../prompts/ask.ts";
+import type { Session } from "../session.ts";
 
 async function openStore({ host }: Session): Promise<SecretStore> {
-  return (await import("../launcher/secret-store.ts")).openSecretStore(host);
+  return (await import("../../launcher/secret-store.ts")).openSecretStore(host);
 }
 
 /** Resolves to the secret's name in the store, or undefined if the user declines. Nothing stored is replaced. */

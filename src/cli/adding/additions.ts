@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { type Addition, type AddOptions, isRefusal, type Refusal } from "../manage/add.ts";
-import { BRIDGE_NAME, bridgeCredentials, bridgeServer } from "../manage/bridge-entry.ts";
-import type { WritePolicy } from "../workspace/draft.ts";
-import { mayAsk } from "./carry-out.ts";
+import { type Addition, type AddOptions, isRefusal, type Refusal } from "../../manage/add.ts";
+import { BRIDGE_NAME, bridgeCredentials, bridgeServer } from "../../manage/bridge-entry.ts";
+import type { WritePolicy } from "../../workspace/draft.ts";
+import { mayAsk } from "../carry-out.ts";
 import {
   type SelectionOptions,
   selectionOf,
@@ -10,9 +10,9 @@ import {
   withPolicy,
   withSelection,
   withWriting,
-} from "./options.ts";
+} from "../options.ts";
+import type { Session } from "../session.ts";
 import { type ServerFlags, stdioServer } from "./server-flags.ts";
-import type { Session } from "./session.ts";
 
 /** What `add`, `add-json` and `import` share. */
 export interface AddingOptions extends SelectionOptions, WriteOptions, WritePolicy {

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { UserError } from "../model/errors.ts";
+import { UserError } from "../../model/errors.ts";
 import type { ServerFlags } from "./server-flags.ts";
 
 /*
