@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { GEMINI_SETTINGS, startGeminiApi } from "../support/gemini-api.ts";
+import { median, printTable, verdict } from "./measure.ts";
 
 const near = (path) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -24,8 +25,6 @@ const BRIDGES = {
     followUps: 1,
   },
 };
-
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 /** The time of each call on one fresh connection, in a fresh project. */
 async function converse({ args, call, followUps }, root, env) {
@@ -52,7 +51,7 @@ async function converse({ args, call, followUps }, root, env) {
  * Median milliseconds from an MCP call to its result, as `{ [bridge]: { firstTurn, followUp } }`.
  * The API answers at once, so this is overhead and not the time that a real answer takes.
  */
-export async function measureBridge(rounds = 7) {
+async function measureBridge(rounds) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "mcpctl-bench-")));
   const api = await startGeminiApi();
   api.reply = () => ANSWER;
@@ -91,4 +90,15 @@ export async function measureBridge(rounds = 7) {
   }
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await measureBridge());
+export async function compareBridge() {
+  const { mcpctl: ours, "gemini-mcp-tool": theirs } = await measureBridge(9);
+  const row = (label, turn, target) => {
+    const ratio = theirs[turn] / ours[turn];
+    return [label, ours[turn], theirs[turn], ratio, `${target}x`, verdict(ratio >= target)];
+  };
+  printTable(
+    "Bridge overhead, ms",
+    ["Turn", "mcpctl", "gemini-mcp-tool", "Less by", "Target", ""],
+    [row("First", "firstTurn", 1.5), row("Follow-up", "followUp", 50)],
+  );
+}

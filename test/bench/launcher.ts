@@ -3,11 +3,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { MCPCTL } from "../support/sandbox.ts";
+import { RECORDER as SERVER } from "../support/servers.ts";
+import { median, printTable, verdict } from "./measure.ts";
+import { BenchProject } from "./projects.ts";
 
-const MCPCTL = fileURLToPath(new URL("../../bin/mcpctl.cjs", import.meta.url));
-const SERVER = fileURLToPath(new URL("../../fixtures/servers/recorder.mjs", import.meta.url));
 const CALL = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "read", arguments: {} } };
 
 const DIRECT = [SERVER];
@@ -20,7 +21,7 @@ async function medians(rounds, cases) {
   for (let round = 0; round < rounds; round++) {
     for (const [name, times] of samples) times.push(await cases[name]());
   }
-  return Object.fromEntries(samples.map(([name, times]) => [name, times.sort((a, b) => a - b)[rounds >> 1]]));
+  return Object.fromEntries(samples.map(([name, times]) => [name, median(times)]));
 }
 
 async function timed(action) {
@@ -92,13 +93,31 @@ async function callTimes(home, rounds) {
   }
 }
 
-/** Medians in milliseconds, of the built program. `home` is an empty scratch directory. */
-export async function measureLauncher(home, { launches = 41, calls = 2001 } = {}) {
-  const launch = await medians(launches, {
+export async function measureLauncher() {
+  const { home } = new BenchProject(0);
+  const launch = await medians(41, {
     bareNode: () => timed(() => once(spawn(process.execPath, ["-e", "0"], { env: {} }), "exit")),
     direct: () => launchTime(DIRECT, home),
     plain: () => launchTime(PLAIN, home),
     filtered: () => launchTime(FILTERED, home),
   });
-  return { launch, call: await callTimes(home, calls) };
+  const call = await callTimes(home, 2001);
+  const row = (label, direct, through, limit) => [
+    label,
+    direct,
+    through,
+    through - direct,
+    limit,
+    verdict(through - direct <= limit),
+  ];
+  printTable(
+    "Launcher, ms",
+    ["Work", "Direct", "Through the launcher", "Added", "Limit", ""],
+    [
+      row("Start a stdio server", launch.direct, launch.plain, launch.bareNode + 15),
+      row("The same, with a tool filter", launch.direct, launch.filtered, launch.bareNode + 15),
+      row("A filtered stdio call", call.stdioDirect, call.stdioFiltered, 1),
+      row("A relayed HTTP call", call.httpDirect, call.httpRelayed, 1),
+    ],
+  );
 }

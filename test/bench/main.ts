@@ -1,0 +1,22 @@
+import { availableParallelism, cpus } from "node:os";
+import { compareBridge } from "./bridge.ts";
+import { measureLauncher } from "./launcher.ts";
+import { comparePeers } from "./peers.ts";
+import { scaleWithFileSize, scaleWithServers } from "./scale.ts";
+
+const PARTS = {
+  peers: comparePeers,
+  servers: scaleWithServers,
+  files: scaleWithFileSize,
+  launcher: measureLauncher,
+  bridge: compareBridge,
+};
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!wanted.every((name) => name in PARTS))
+  throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
+
+console.log(
+  `Node ${process.version}, ${process.platform}, ${availableParallelism()} cores of ${cpus()[0]?.model}`,
+);
+for (const name of wanted) await PARTS[name]();

@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { AGENT_IDS, editServers, serversIn } from "../support/configs.ts";
+import { MCPCTL } from "../support/sandbox.ts";
+import { interleaved, printTable, verdict } from "./measure.ts";
+import { BenchProject, smallServers } from "./projects.ts";
+
+const SERVERS = 10;
+const ROUNDS = 41;
+const peer = (name) => join(import.meta.dirname, "node_modules/.bin", name);
+
+const names = Object.keys(smallServers(SERVERS));
+const namesAll = (output) =>
+  assert.deepEqual(
+    names.filter((name) => !output.includes(name)),
+    [],
+  );
+const inEveryAgent = (box, name) => () =>
+  assert.deepEqual(
+    AGENT_IDS.filter((id) => !serversIn(box, id)[name]),
+    [],
+  );
+
+function configurationCases(args, { before = () => {}, check }) {
+  const run = (box, words) => {
+    before(box);
+    return { box, args: words, prepare: box.checkpoint(), check: check(box) };
+  };
+  return {
+    ours: run(new BenchProject(SERVERS).setUp("sync"), [MCPCTL, ...args.ours]),
+    theirs: run(new BenchProject(SERVERS), [peer("add-mcp"), ...args.theirs]),
+    node: { box: new BenchProject(0), args: ["-e", "0"] },
+  };
+}
+
+const WORK = {
+  "add to three agents": () =>
+    configurationCases(
+      {
+        ours: ["add", "extra", "https://example.test/mcp"],
+        theirs: "https://example.test/mcp -n extra -a claude-code -a gemini-cli -a codex -y".split(" "),
+      },
+      { check: (box) => inEveryAgent(box, "extra") },
+    ),
+  list: () => configurationCases({ ours: ["list"], theirs: ["list"] }, { check: () => namesAll }),
+  "sync one new server": () =>
+    configurationCases(
+      { ours: ["sync"], theirs: ["sync", "-y"] },
+      {
+        before: (box) =>
+          editServers(box, "claude", (servers) => Object.assign(servers, { extra: { command: "extra" } })),
+        check: (box) => inEveryAgent(box, "extra"),
+      },
+    ),
+};
+
+/** Starts every server at once and waits for each one's first answer: the floor under any probe. */
+const START_ONLY = `
+  const request = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }) + "\\n";
+  for (const { command, args } of Object.values(JSON.parse(process.argv[1]))) {
+    const child = require("node:child_process").spawn(command, args);
+    child.stdout.once("data", () => (console.log("answered"), child.kill()));
+    child.stdin.write(request);
+  }`;
+
+function compareDoctor() {
+  const box = new BenchProject(SERVERS).setUp("sync").setUp("trust", "--yes");
+  const mcporter = new BenchProject(0);
+  mcporter.write("config/mcporter.json", { mcpServers: smallServers(SERVERS), imports: [] });
+  const counts = (pattern) => (output) => assert.equal(output.match(pattern)?.length, SERVERS, output);
+  const { ours, theirs, floor } = interleaved(
+    {
+      ours: {
+        box,
+        args: [MCPCTL, "doctor"],
+        check: (output) => assert.match(output, new RegExp(`${SERVERS} answered`)),
+      },
+      theirs: { box: mcporter, args: [peer("mcporter"), "list"], check: counts(/4 tools/g) },
+      floor: {
+        box,
+        args: ["-e", START_ONLY, JSON.stringify(smallServers(SERVERS))],
+        check: counts(/answered/g),
+      },
+    },
+    ROUNDS,
+  );
+  printTable(
+    `Live check of ${SERVERS} stdio servers, ms`,
+    [
+      "mcpctl doctor",
+      "mcporter list",
+      "Servers alone",
+      "Faster by",
+      "Half its time",
+      "Against the servers alone",
+    ],
+    [[ours, theirs, floor, theirs / ours, verdict(ours <= theirs / 2), ours / floor]],
+  );
+}
+
+export function comparePeers() {
+  const rows = Object.entries(WORK).map(([work, cases]) => {
+    const { ours, theirs, node } = interleaved(cases(), ROUNDS);
+    const ratio = (theirs - node) / (ours - node);
+    return [work, ours, theirs, node, ratio, verdict(ratio >= 2), theirs / ours];
+  });
+  const header = [
+    "Work",
+    "mcpctl",
+    "add-mcp",
+    "Bare Node",
+    "Faster by, above Node",
+    "Half its time above Node",
+    "Faster by, wall",
+  ];
+  printTable(`Configuration with ${SERVERS} servers, ms`, header, rows);
+  compareDoctor();
+}

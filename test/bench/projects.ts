@@ -1,0 +1,49 @@
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { AGENT_IDS, setServers } from "../support/configs.ts";
+import { MCPCTL, Sandbox } from "../support/sandbox.ts";
+import { RECORDER } from "../support/servers.ts";
+import { timeProcess } from "./measure.ts";
+
+/** Distinct small stdio servers, in a form that all three agents read alike. */
+export function smallServers(amount) {
+  const entry = (index) => ({
+    command: "node",
+    args: [RECORDER, "", `--id=${index}`],
+    env: { SHARD: `${index}` },
+  });
+  return Object.fromEntries(Array.from({ length: amount }, (_, index) => [`server-${index}`, entry(index)]));
+}
+
+const projects = [];
+process.on("exit", () => {
+  for (const project of projects) project.remove();
+});
+
+/** A project that can be put back as it was, state directory included, before each timed run. */
+export class BenchProject extends Sandbox {
+  constructor(amount) {
+    super();
+    Object.assign(this.env, { DO_NOT_TRACK: "1", NO_UPDATE_NOTIFIER: "1" });
+    for (const id of AGENT_IDS) setServers(this, id, smallServers(amount));
+    projects.push(this);
+  }
+
+  /** Runs mcpctl outside any timing. */
+  setUp(...args) {
+    timeProcess({ box: this, args: [MCPCTL, ...args] });
+    return this;
+  }
+
+  /** Returns a function that restores the files as they are now. */
+  checkpoint() {
+    const copies = [this.home, this.project].map((path) => [path, join(this.root, `saved-${Math.random()}`)]);
+    for (const [path, copy] of copies) cpSync(path, copy, { recursive: true });
+    return () => {
+      for (const [path, copy] of copies) {
+        rmSync(path, { recursive: true });
+        cpSync(copy, path, { recursive: true });
+      }
+    };
+  }
+}
