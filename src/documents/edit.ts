@@ -78,7 +78,7 @@ function sameToml(actual: Value | undefined, intended: Value | undefined): boole
 
 function unverified(detail = ""): UserError {
   return new UserError(
-    `The edited file would not read back as intended, so it was left as it is. ${detail}`.trim(),
+    `the edited file would not read back as intended, so it was left as it is${detail && `: ${detail}`}`,
     "Check that the format can hold the new value, or make this change by hand.",
   );
 }

@@ -23,7 +23,7 @@ const INVISIBLE = "[\\p{Cc}\\p{Cf}\\p{Z}]";
 export function truncated(text: string): Fault {
   return {
     offset: text.trimEnd().length,
-    cause: "The file ends before its last value is closed; it may be truncated.",
+    cause: "the file ends before its last value is closed; it may be truncated",
     hint: "Add the missing closing quote or bracket, or restore the file from a backup.",
   };
 }
@@ -31,17 +31,17 @@ export function truncated(text: string): Fault {
 export function unclosedString(offset: number): Fault {
   return {
     offset,
-    cause: "A string is not closed before the end of its line.",
+    cause: "a string is not closed before the end of its line",
     hint: "Add the closing quote. Inside a string, write a line break as \\n and a backslash as \\\\.",
   };
 }
 
 export function missingComma(offset: number): Fault {
-  return { offset, cause: "A comma or closing bracket is missing before this point.", hint: "Add it." };
+  return { offset, cause: "a comma or closing bracket is missing before this point", hint: "Add it." };
 }
 
 export function badBackslash(offset: number, hint: string): Fault {
-  return { offset, cause: "A backslash starts an invalid escape, as in a Windows path.", hint };
+  return { offset, cause: "a backslash starts an invalid escape, as in a Windows path", hint };
 }
 
 /** Prefers a cause that a parser cannot see, such as a merge marker, to the parser's own. */
@@ -56,7 +56,7 @@ function mergeMarker(text: string, offset: number): Fault | undefined {
   if (!/^\uFEFF?(?:<{7}|={7}|>{7}|\|{7})/.test(text.slice(start, start + 8))) return undefined;
   return {
     offset: start,
-    cause: "The file has unresolved merge conflict markers.",
+    cause: "the file has unresolved merge conflict markers",
     hint: "Finish the merge: keep one side and delete the <<<<<<<, ======= and >>>>>>> lines.",
   };
 }
@@ -69,7 +69,7 @@ function oddCharacter(text: string, offset: number): Fault | undefined {
   const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
   return {
     offset,
-    cause: `Unexpected ${known?.[1] ?? "invisible character"} (U+${code}).`,
+    cause: `unexpected ${known?.[1] ?? "invisible character"} (U+${code})`,
     hint: known?.[2] ?? "Delete it, or retype the line.",
   };
 }

@@ -45,7 +45,7 @@ export class AgentLock {
     for (let attempt = 1; !explaining("write", path, () => tryLock(path)); attempt++) {
       if (Date.now() > deadline) {
         const hint = `Close the program that holds ${path}.lock, then run the command again.`;
-        throw new UserError("Another program keeps this file locked.", hint, { file: path });
+        throw new UserError("another program keeps this file locked", hint, { file: path });
       }
       await pause(attempt);
     }

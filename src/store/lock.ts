@@ -76,7 +76,7 @@ export async function acquireLock(path: string, guarded = path): Promise<Lock> {
     if (rival !== waiting.rival) waiting = { rival, since: Date.now() };
     if (Date.now() - waiting.since > PATIENCE_MS) {
       throw new UserError(
-        `Process ${rival.split("-")[0]} has held this lock for over a minute.`,
+        `process ${rival.split("-")[0]} has held this lock for over a minute`,
         "Let it finish or stop it. If it is not mcpctl, delete the lock.",
         { file: `${path}@${rival}` },
       );

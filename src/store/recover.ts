@@ -78,7 +78,7 @@ export async function recover(host: Host, journal: Journal): Promise<void> {
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(
-      `"${record.title}" was interrupted and cannot be finished. ${error.message}`,
+      `"${record.title}" was interrupted and cannot be finished: ${error.message}`,
       `${error.hint ?? ""} Or delete ${journal.pending} ${GIVING_UP}.`.trim(),
       error.position,
     );

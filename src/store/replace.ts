@@ -38,7 +38,7 @@ async function stage(
     ignoring(["EACCES"], () => accessSync(target, constants.W_OK) ?? true) ?? false;
   if (stats && ((stats.mode & 0o222) === 0 || !isWritable())) {
     const hint = "If mcpctl should change it, make it writable (chmod u+w) and run the command again.";
-    throw new UserError("This file is read-only.", hint, { file: file.path });
+    throw new UserError("this file is read-only", hint, { file: file.path });
   }
   await createDurably(
     temporary,
@@ -89,7 +89,7 @@ export class Replacement {
       throw error;
     }
     if (changed)
-      await this.rollBack(new UserError("Another program changed this file.", undefined, { file: changed }));
+      await this.rollBack(new UserError("another program changed this file", undefined, { file: changed }));
     return changed;
   }
 

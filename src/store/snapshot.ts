@@ -1,6 +1,7 @@
 import { type BigIntStats, readFileSync, statSync } from "node:fs";
 import { applyEdits } from "../documents/apply.ts";
-import { MAX_FILE_BYTES, parseDocument } from "../documents/parse.ts";
+import { MAX_FILE_BYTES, tooLarge } from "../documents/limits.ts";
+import { parseDocument } from "../documents/parse.ts";
 import type { Document } from "../documents/types.ts";
 import { UserError } from "../model/errors.ts";
 import { explaining, ignoring, targetOf } from "./files.ts";
@@ -34,12 +35,9 @@ function load({ path, format }: Source): Reading {
   if (!stats) return { stamp };
   if (!stats.isFile()) {
     const kind = stats.isDirectory() ? "a directory" : "a pipe, socket or device";
-    throw new UserError(`This is ${kind}, not a file.`, "Move it out of the way.", { file: path });
+    throw new UserError(`this is ${kind}, not a file`, "Move it out of the way.", { file: path });
   }
-  if (stats.size > MAX_FILE_BYTES) {
-    const message = `This file is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`;
-    throw new UserError(message, "Remove what it no longer needs.", { file: path });
-  }
+  if (stats.size > MAX_FILE_BYTES) throw tooLarge({ file: path });
   const keepsBytes = isFresh(stats);
   const bytes = readFileSync(path);
   return { document: parseDocument(path, format, bytes), stamp, bytes: keepsBytes ? bytes : undefined };

@@ -51,10 +51,10 @@ function choose(entries: readonly Entry[], id: number | undefined): [Entry, Jour
     const record = recordAt(entry);
     if (record instanceof UserError) throw record;
     if (entry.mark === "undone")
-      throw new UserError(`Record ${id} is already undone.`, "See `mcpctl history`.");
+      throw new UserError(`record ${id} is already undone`, "See `mcpctl history`.");
     if (id !== undefined || !isUndo(record)) return [entry, record];
   }
-  const message = id === undefined ? "There is nothing to undo." : `The history has no record ${id}.`;
+  const message = id === undefined ? "there is nothing to undo" : `the history has no record ${id}`;
   throw new UserError(message, "See `mcpctl history`.");
 }
 

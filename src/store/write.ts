@@ -50,5 +50,5 @@ export async function writePlan<P extends Plan>(
     locks.release();
   }
   const hint = "Nothing was written. Close that program, then run the command again.";
-  throw new UserError("Another program keeps changing this file.", hint, { file: changed ?? "" });
+  throw new UserError("another program keeps changing this file", hint, { file: changed ?? "" });
 }

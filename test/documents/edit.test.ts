@@ -101,8 +101,8 @@ describe("a large JSON file", () => {
 });
 
 test.each([
-  ["json", '{"m": []}', set("m.s", 1), 'Cannot write to "m": it is not a table.'],
-  ["toml", "m = 1", addItem("m", "x"), 'Cannot write to "m": it is not a list.'],
+  ["json", '{"m": []}', set("m.s", 1), 'cannot write to "m": it is not a table'],
+  ["toml", "m = 1", addItem("m", "x"), 'cannot write to "m": it is not a list'],
   ["toml", "", set("a", null), "TOML has no null"],
   ["toml", "", set("a", "\uD800"), "would not read back"],
   ["json", "{}", set("a", Number.POSITIVE_INFINITY), "would not read back"],

@@ -40,7 +40,7 @@ test.each([
   ["json", '{"a": "SECRET', "1:14", "truncated"],
   ["json", '{"a": {"b": 1}\n', "1:15", "truncated"],
   ["json", '{"a": "SECRET\n}', "1:7", "not closed"],
-  ["json", '{"a": SECRET}', "1:7", "Expected a value"],
+  ["json", '{"a": SECRET}', "1:7", "expected a value"],
   ["json", "{'a': 1}", "1:2", "single-quoted"],
   ["json", '{"a": [,]}', "1:8", "value is missing"],
   ["json", '{"a": 1}}', "1:9", "more text"],
@@ -57,7 +57,7 @@ test.each([
   ["toml", 'a = "SECRET\nb = 1', "1:12", "not closed"],
   ["toml", 'a = ["SECRET",\n', "1:15", "truncated"],
   ["toml", 'a = ["SECRET",\n[m.s]', "2:2", "array above"],
-  ["toml", "a = SECRET", "1:5", "Expected a value"],
+  ["toml", "a = SECRET", "1:5", "expected a value"],
   ["toml", "[m.my SECRET]", "1:7", "key or table name"],
 ])("%s %j is refused at %s: %s", (format, text, place, cause) => {
   const error = errorOf(() => parse(format, text));

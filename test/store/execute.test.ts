@@ -57,7 +57,7 @@ test("a read-only file stops the whole plan", async () => {
   chmodSync(box.path("b.json"), 0o444);
   const changes = ["a.json", "new/c.json", "b.json"].map((path) => adding(fileIn(box, path), "x"));
   await expect(write(box, changes)).rejects.toMatchObject({
-    message: "This file is read-only.",
+    message: "this file is read-only",
     position: { file: box.path("b.json") },
   });
   expect([box.read("a.json"), box.read("b.json"), box.exists("new")]).toEqual(["{}", "{}", false]);

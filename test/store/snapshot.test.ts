@@ -19,7 +19,7 @@ test.each([
   ["a directory", (path) => mkdirSync(path), /directory/],
   ["a pipe", (path) => execFileSync("mkfifo", [path]), /pipe/],
   ["a loop of links", (path) => symlinkSync(path, path), /loop/],
-  ["too large", (path) => execFileSync("touch", [path]) && truncateSync(path, MAX_FILE_BYTES + 1), /MB/],
+  ["too large", (path) => execFileSync("touch", [path]) && truncateSync(path, MAX_FILE_BYTES + 1), /128 MiB/],
 ])("a file that is %s is refused", (_, make, cause) => {
   const box = sandbox();
   make(box.path("a.json"));

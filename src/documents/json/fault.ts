@@ -20,7 +20,7 @@ export function findJsonFault(text: string): Fault {
     let end: number | Fault = at + 1;
     if (expected === "comma" && closers.length === 0) {
       const hint = "Remove it, or look for a closing bracket too many above.";
-      return { offset: at, cause: "There is more text after the top-level value.", hint };
+      return { offset: at, cause: "there is more text after the top-level value", hint };
     }
     if (mayClose && character === closers.at(-1)) {
       closers.pop();
@@ -56,18 +56,18 @@ function readString(text: string, start: number): number | Fault {
   if (text[at] === "\\")
     return badBackslash(at, "Double each backslash (C:\\\\tools), or use forward slashes.");
   if (isLineBreak(text, at)) return unclosedString(start);
-  return { offset: at, cause: "A string holds a raw tab.", hint: "Write it as \\t." };
+  return { offset: at, cause: "a string holds a raw tab", hint: "Write it as \\t." };
 }
 
 function unexpected(text: string, offset: number, expected: Expected): Fault {
   const fault = (cause: string, hint: string) => ({ offset, cause, hint });
-  if (text.startsWith("/*", offset)) return fault("A comment is never closed.", "End it with */.");
-  if (text[offset] === "#") return fault("JSON has no # comments.", "Remove the comment.");
-  if (text[offset] === "'") return fault("JSON has no single-quoted strings.", "Use double quotes.");
+  if (text.startsWith("/*", offset)) return fault("a comment is never closed", "End it with */.");
+  if (text[offset] === "#") return fault("JSON has no # comments", "Remove the comment.");
+  if (text[offset] === "'") return fault("JSON has no single-quoted strings", "Use double quotes.");
   if (expected === "comma") return missingComma(offset);
-  if (expected === "colon") return fault("A colon is missing after the key.", "Add it.");
+  if (expected === "colon") return fault("a colon is missing after the key", "Add it.");
   if (text[offset] === ",")
-    return fault("A value is missing before this comma.", "Add it, or remove the comma.");
-  if (expected === "key") return fault("Expected a key in double quotes.", "Put the key in double quotes.");
-  return fault("Expected a value.", "Put text in double quotes; true, false and null are lower case.");
+    return fault("a value is missing before this comma", "Add it, or remove the comma.");
+  if (expected === "key") return fault("expected a key in double quotes", "Put the key in double quotes.");
+  return fault("expected a value", "Put text in double quotes; true, false and null are lower case.");
 }

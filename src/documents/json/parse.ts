@@ -41,7 +41,7 @@ export function parseJson(
     throw syntaxError(file, text, findJsonFault(strict));
   }
   if (!isTable(data)) {
-    const cause = "The top level is not an object.";
+    const cause = "the top level is not an object";
     throw syntaxError(file, text, { offset: outline.root, cause, hint: "Put the settings between { and }." });
   }
   outlines.set(data, outline);

@@ -10,7 +10,7 @@ export function explainTomlError(text: string, reason: string, at: { line: numbe
   if (reason.includes("already defined table"))
     return redefinition(text, skip(BLANKS, text, lineStart), at.line);
   if (reason.includes("already defined")) {
-    return fault("A key is defined twice in this inline table.", "Keep one of the two.");
+    return fault("a key is defined twice in this inline table", "Keep one of the two.");
   }
   if (reason.includes("escape")) {
     const hint = "Put the path in single quotes ('C:\\tools'), or double each backslash.";
@@ -20,17 +20,17 @@ export function explainTomlError(text: string, reason: string, at: { line: numbe
   if (/^unfinished (?:string|array|table)/.test(reason) || offset >= text.length) return truncated(text);
   if (reason.includes("expected comma")) return missingComma(offset);
   if (reason === "invalid value" && text.slice(lineStart, offset) === "[") {
-    return fault("An array above this header is not closed.", "Add its closing ].");
+    return fault("an array above this header is not closed", "Add its closing ].");
   }
   if (reason === "invalid value" || reason.includes("numeric")) {
-    return fault("Expected a value.", "Put text in quotes; true and false are lower case.");
+    return fault("expected a value", "Put text in quotes; true and false are lower case.");
   }
   if (reason.includes("key") && !reason.includes("end-of-line")) {
     const hint =
       "Write key = value or [table], and quote a name that has more than letters, digits, - and _.";
-    return fault("Expected a key or table name.", hint);
+    return fault("expected a key or table name", hint);
   }
-  return fault(`Invalid TOML: ${reason}.`, "Correct this line.");
+  return fault(`invalid TOML: ${reason}`, "Correct this line.");
 }
 
 /** The text before the second definition is valid, so the first can be looked up in it. */
@@ -46,7 +46,7 @@ function redefinition(text: string, offset: number, line: number): Fault {
   const firstLine = positionAt(text, node.section?.start ?? node.start).line;
   return {
     offset,
-    cause: `The same ${isHeader ? "table" : "key"} is defined twice, on lines ${firstLine} and ${line}.`,
+    cause: `the same ${isHeader ? "table" : "key"} is defined twice, on lines ${firstLine} and ${line}`,
     hint: "Merge the two definitions, or delete one.",
   };
 }
