@@ -4,8 +4,8 @@ import { type Finding, isFixable } from "../../doctor/finding.ts";
 import { UserError } from "../../model/errors.ts";
 import { nearest, requireEntries } from "../../workspace/lookup.ts";
 import { Workspace } from "../../workspace/workspace.ts";
-import { probing } from "../doctor-probing.ts";
-import { findingJson, reportLines } from "../doctor-report.ts";
+import { probing } from "../doctor/probing.ts";
+import { findingJson, reportLines } from "../doctor/report.ts";
 import {
   collectList,
   type SelectionOptions,
@@ -55,7 +55,7 @@ async function doctor(session: Session, names: string[], options: Options): Prom
   let report = await look();
   let fixes: object = options.fix ? { changes: [], conflicts: [], skipped: [] } : {};
   if (options.fix && report.findings.some(isFixable)) {
-    const { fix } = await import("../doctor-fix.ts");
+    const { fix } = await import("../doctor/fix.ts");
     const done = await fix(session, options, focus, isWanted, report.findings);
     fixes = done.json;
     if (done.hasWritten) report = await look();

@@ -6,8 +6,8 @@ import type { Server } from "../../model/server.ts";
 import type { WritePolicy } from "../../workspace/draft.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import { carryOut } from "../carry-out.ts";
-import { probing } from "../doctor-probing.ts";
-import { toolListJson, toolListLines } from "../doctor-tool-list.ts";
+import { probing } from "../doctor/probing.ts";
+import { toolListJson, toolListLines } from "../doctor/tool-list.ts";
 import {
   collectList,
   type SelectionOptions,

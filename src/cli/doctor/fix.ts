@@ -1,11 +1,11 @@
-import type { Focus } from "../doctor/examine.ts";
-import type { Finding } from "../doctor/finding.ts";
-import { type FixOutcome, planFixes } from "../doctor/fix.ts";
-import { storeSecrets } from "../doctor/move-secrets.ts";
-import { carryOut, type Job, perform } from "./carry-out.ts";
-import type { WriteOptions } from "./options.ts";
-import { outcomeJson } from "./output/outcome.ts";
-import type { Session } from "./session.ts";
+import type { Focus } from "../../doctor/examine.ts";
+import type { Finding } from "../../doctor/finding.ts";
+import { type FixOutcome, planFixes } from "../../doctor/fix.ts";
+import { storeSecrets } from "../../doctor/move-secrets.ts";
+import { carryOut, type Job, perform } from "../carry-out.ts";
+import type { WriteOptions } from "../options.ts";
+import { outcomeJson } from "../output/outcome.ts";
+import type { Session } from "../session.ts";
 
 /** With --json nothing is printed, because the changes and the findings share one object. */
 export async function fix(

@@ -1,11 +1,11 @@
-import type { Severity } from "../agents/diagnosis.ts";
-import type { Report } from "../doctor/examine.ts";
-import { type Finding, isFixable, SEVERITIES } from "../doctor/finding.ts";
-import { count, listOf } from "../model/words.ts";
-import { isTerminal } from "./output/streams.ts";
-import { type Line, type Style, styled } from "./output/terminal.ts";
-import { wrap } from "./output/wrap.ts";
-import type { Session } from "./session.ts";
+import type { Severity } from "../../agents/diagnosis.ts";
+import type { Report } from "../../doctor/examine.ts";
+import { type Finding, isFixable, SEVERITIES } from "../../doctor/finding.ts";
+import { count, listOf } from "../../model/words.ts";
+import { isTerminal } from "../output/streams.ts";
+import { type Line, type Style, styled } from "../output/terminal.ts";
+import { wrap } from "../output/wrap.ts";
+import type { Session } from "../session.ts";
 
 const STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "cyan" };
 const INDENT = " ".repeat(4);

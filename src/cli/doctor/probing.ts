@@ -1,12 +1,12 @@
-import { type Ask, Consent } from "../doctor/consent.ts";
-import type { TrialOptions } from "../doctor/trials.ts";
-import { describeServer } from "../model/describe.ts";
-import { MASK } from "../model/secrets.ts";
-import type { WriteOptions } from "./options.ts";
-import { table } from "./output/table.ts";
-import { styled } from "./output/terminal.ts";
-import { confirm } from "./prompts/ask.ts";
-import type { Session } from "./session.ts";
+import { type Ask, Consent } from "../../doctor/consent.ts";
+import type { TrialOptions } from "../../doctor/trials.ts";
+import { describeServer } from "../../model/describe.ts";
+import { MASK } from "../../model/secrets.ts";
+import type { WriteOptions } from "../options.ts";
+import { table } from "../output/table.ts";
+import { styled } from "../output/terminal.ts";
+import { confirm } from "../prompts/ask.ts";
+import type { Session } from "../session.ts";
 
 const CLEAR_LINE = "\r\u001b[K";
 
