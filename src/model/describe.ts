@@ -1,18 +1,39 @@
-import { findSecrets, flagBefore, maskSecrets } from "./secrets.ts";
+import { findSecrets, flagBefore, masker } from "./secrets.ts";
 import { type LabelledTemplate, labelOf, type Server, templatesOf } from "./server.ts";
+import { findSuspects } from "./suspects.ts";
 import { formatTemplate } from "./template.ts";
 
 export interface LiteralSecret extends LabelledTemplate {
   readonly secret: string;
 }
 
+interface Place extends LabelledTemplate {
+  readonly text: string;
+  /** The variable, header or flag that the value belongs to. */
+  readonly name?: string;
+}
+
+function placesOf(server: Server): Place[] {
+  const args = server.transport === "stdio" ? server.args.map(formatTemplate) : [];
+  return templatesOf(server).map((place) => ({
+    ...place,
+    text: formatTemplate(place.value),
+    name: place.field === "args" ? flagBefore(args, Number(place.key)) : place.key,
+  }));
+}
+
 /** The credentials that a server holds as text, and where. */
 export function literalSecretsOf(server: Server): LiteralSecret[] {
-  const args = server.transport === "stdio" ? server.args.map(formatTemplate) : [];
-  return templatesOf(server).flatMap((place) => {
-    const name = place.field === "args" ? flagBefore(args, Number(place.key)) : place.key;
-    return findSecrets(formatTemplate(place.value), name).map((secret) => ({ ...place, secret }));
-  });
+  return placesOf(server).flatMap(({ text, name, ...place }) =>
+    findSecrets(text, name).map((secret) => ({ ...place, secret })),
+  );
+}
+
+/** All in a server that must stay off the screen. */
+function suspectsOf(server: Server): string[] {
+  return placesOf(server).flatMap(({ text, name, field }) =>
+    findSuspects(text, name, field === "env" || field === "headers"),
+  );
 }
 
 function quoted(word: string): string {
@@ -21,13 +42,13 @@ function quoted(word: string): string {
 
 /** Each setting of a server as text that is safe to show, keyed as merge fields are. */
 export function describeServer(server: Server): Map<string, string> {
-  const secrets = literalSecretsOf(server).map(({ secret }) => secret);
+  const mask = masker(suspectsOf(server));
   const shown = new Map<string, string>([["transport", server.transport]]);
   const put = (key: string, value: string | number | undefined): void => {
     if (value !== undefined && value !== "") shown.set(key, String(value));
   };
   for (const place of templatesOf(server)) {
-    const text = maskSecrets(formatTemplate(place.value), secrets);
+    const text = mask(formatTemplate(place.value));
     if (place.field !== "args") shown.set(labelOf(place), text);
     else shown.set("args", shown.has("args") ? `${shown.get("args")} ${quoted(text)}` : quoted(text));
   }
@@ -46,6 +67,7 @@ export function describeServer(server: Server): Map<string, string> {
 
 /** The command line or URL, safe to show. */
 export function describeTarget(server: Server): string {
-  const shown = describeServer(server);
-  return shown.get("url") ?? [quoted(shown.get("command") ?? ""), shown.get("args") ?? []].flat().join(" ");
+  const mask = masker(suspectsOf(server));
+  if (server.transport !== "stdio") return mask(formatTemplate(server.url));
+  return [server.command, ...server.args].map((word) => quoted(mask(formatTemplate(word)))).join(" ");
 }

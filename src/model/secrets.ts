@@ -21,13 +21,18 @@ const KNOWN_TOKEN =
   /(?<![\w-])(?:(?:sk|pk|rk)[-_](?=[\w-]*\d)[\w-]{16,}|gh[pousr]_\w{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{20,}|ya29\.[\w.-]{20,}|(?:hf|npm|ntn|sbp|figd|lin_api|secret)_(?=[\w-]*\d)[\w-]{20,}|(?:ctx7sk|tvly|pplx|fc)-(?=[\w-]*\d)[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*/g;
 const URL_PASSWORD = /:\/\/[^\s/:@"']*:([^\s/"']+)@/g;
 const AUTH_SCHEME = /\b(?:Bearer|Basic) +((?=[\w.~+/=-]*[\d_.=-]|\w{16})[\w.~+/=-]{6,})/g;
-const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]{1,80})(?:=|: ?|\\?["']\s*[:=]\s*\\?["']| = ["'])(?=([^\s"'&;,\\]{1,4096}))/g;
-const FLAG_AND_VALUE = /(?<![\w-])(--?[A-Za-z][\w-]{0,80}) +([^\s"'-][^\s"']*)/g;
+const ASSIGNMENT = /(?<![\w.{-])([\w.-]{1,80})(?:\\?["']\s*[:=]\s*\\?["']|(?:=|: ?)(?:\\?["'])?| = ["'])/g;
+const ASSIGNED_VALUE = /(?<=")(?:[^"\\\n]|\\[^"\n]){1,4096}(?=\\?")|(?<=')[^'\n]{1,4096}(?=')|[^\s"'&;,\\]*/y;
+/** An argument or header that is one name and its value, which then has no delimiter but its end. */
+const ONE_PAIR = /^(?:([\w.-]{1,80})=([^\s"']\S*)|([A-Z][\w-]{0,80}): ([^"'].*))$/;
+const FLAG_AND_VALUE = /(?<![\w-])(--?[A-Za-z][\w-]{0,80}) +(?:(["'])(.{1,4096}?)\2|([^\s"'-][^\s"']*))/g;
 const RANDOM_RUN = /[A-Za-z0-9]{20,}/g;
 
+/** How Gemini's and the launcher's entries spell a character that would start a reference. */
+const ESCAPED = /\$\{\w+:-\\?\$\}|\{\{[${]\}\}/g;
+const FALLBACK = /[${]\{\w+:-([^{}]+)\}/g;
 const REFERENCE =
-  /\$\{[^}]{1,200}\}|\{\{[^}]{1,200}\}\}|^(?:\$[A-Za-z_]\w*|%\w+%)$|^(?:Bearer|Basic|Token) +\$\w+$/;
+  /\$\{[^{}]{1,200}\}|\{\{[^{}]{1,200}\}\}|^(?:\$[A-Za-z_]\w*|%\w+%)$|^(?:Bearer|Basic|Token) +\$\w+$/;
 const STAND_IN =
   /^(?:true|false|yes|no|on|off|none|null|bearer|basic|token|oauth\d?|\d{1,5}|[*x.]+|<.*>|\[.*\]|(?:your|insert|replace|enter|put|add)[-_ ].*|.*[-_ ]here|change[-_]?me|todo|placeholder|(?:[.~]{0,2}[\\/]|[A-Z]:[\\/])[\w .\\/-]*|(?:https?|op):\/\/.*)$/i;
 
@@ -46,28 +51,59 @@ export function isSecretName(name: string): boolean {
   return words.some((word) => SECRET_WORDS.has(word));
 }
 
-/** The part of a value that could be a credential: not a reference, a switch, a path or a stand-in. */
-function credentialIn(value: string): string[] {
-  const fallback = /[${]\{\w+:-([^{}]+)\}/.exec(value)?.[1];
-  if (fallback) return credentialIn(fallback);
-  const credential = value.replace(/^(?:Bearer|Basic|Token) +/i, "");
-  return credential === "" || REFERENCE.test(value) || STAND_IN.test(credential) ? [] : [credential];
+/** The literal stretches of a text in any dialect: what lies between its references, and their defaults. */
+export function splitAtReferences(text: string): string[] {
+  if (!/[$%{]/.test(text)) return [text];
+  const fallbacks = Array.from(text.matchAll(FALLBACK), ([, fallback = ""]) => fallback);
+  return [...text.replace(ESCAPED, " ").split(REFERENCE), ...fallbacks];
+}
+
+function isStandIn(value: string): boolean {
+  // One base64 key in 64 starts with a slash, as a path does.
+  return STAND_IN.test(value) && !(/^\/[A-Za-z0-9/]{30,}$/.test(value) && looksRandom(value));
+}
+
+/** The parts of a value that could be a credential: not a reference, a switch, a path or a stand-in. */
+export function credentialsIn(value: string): string[] {
+  const unescaped = value.replace(ESCAPED, "_");
+  const candidates = REFERENCE.test(unescaped)
+    ? Array.from(unescaped.matchAll(FALLBACK), ([, fallback = ""]) => fallback)
+    : [value];
+  return candidates
+    .map((candidate) => candidate.replace(/^(?:Bearer|Basic|Token) +/i, ""))
+    .filter((credential) => credential !== "" && !/^\$[A-Z_]+$/.test(credential) && !isStandIn(credential));
+}
+
+/** The values of `key=value`, `key: value` and `--key value` whose key names a secret. */
+function labelledValuesIn(text: string): string[] {
+  const [, name, whole, header, headerValue] = ONE_PAIR.exec(text) ?? [];
+  if (isSecretName(name ?? header ?? "")) return [whole ?? headerValue ?? ""];
+  const values: string[] = [];
+  let end = 0;
+  for (const { 0: label, 1: key = "", index } of text.matchAll(ASSIGNMENT)) {
+    if (index < end || !isSecretName(key)) continue;
+    ASSIGNED_VALUE.lastIndex = index + label.length;
+    values.push(ASSIGNED_VALUE.exec(text)?.[0] ?? "");
+    end = ASSIGNED_VALUE.lastIndex;
+  }
+  for (const [, key = "", , quoted, bare = ""] of text.matchAll(FLAG_AND_VALUE)) {
+    if (isSecretName(key)) values.push(quoted ?? bare);
+  }
+  return values.filter((value) => !/^-|\}$/.test(value));
 }
 
 /** The literal credentials in a text. `name` is the variable, header or flag that the text belongs to. */
 export function findSecrets(text: string, name = ""): string[] {
-  const found = isSecretName(name) ? credentialIn(text) : [];
-  if (text.length < 6) return found;
-  found.push(...(text.match(KNOWN_TOKEN) ?? []));
-  for (const pattern of [URL_PASSWORD, AUTH_SCHEME]) {
-    for (const [, value = ""] of text.matchAll(pattern)) found.push(...credentialIn(value));
-  }
-  for (const pattern of [ASSIGNMENT, FLAG_AND_VALUE]) {
-    for (const [, key = "", value = ""] of text.matchAll(pattern)) {
-      if (isSecretName(key) && !/^-|\}$/.test(value)) found.push(...credentialIn(value));
-    }
-  }
-  return found;
+  const named = isSecretName(name) ? credentialsIn(text) : [];
+  if (text.length < 6) return named;
+  const marked = [...text.matchAll(URL_PASSWORD), ...text.matchAll(AUTH_SCHEME)].map(
+    ([, value = ""]) => value,
+  );
+  return [
+    ...named,
+    ...(text.match(KNOWN_TOKEN) ?? []),
+    ...[...marked, ...labelledValuesIn(text)].flatMap(credentialsIn),
+  ];
 }
 
 /** An argument belongs to the flag before it. */
@@ -89,18 +125,58 @@ function looksRandom(run: string): boolean {
   return (run.match(/\d+/g)?.length ?? 0) >= 3 && /[A-Za-z]/.test(run);
 }
 
-/** Hides whatever looks like a credential, and the `known` values in plain or quoted spelling. */
+/** A shorter secret is hidden only as a whole word, or it would blot out parts of ordinary ones. */
+const DISTINCTIVE_LENGTH = 8;
+
+/** A word also starts after an escape such as \n, and after the `:-` of a default. */
+function isWholeWord(text: string, start: number, end: number): boolean {
+  const before = text.slice(Math.max(start - 6, 0), start);
+  return /(?:^|[^\w-]|:-|\\(?:[a-z]|u\w{4}))$/.test(before) && !/[\w-]/.test(text.charAt(end));
+}
+
+/** Replaces the secrets in one pass over a text, however many and long they are. */
+function replacer(secrets: Iterable<string>): (text: string) => string {
+  const all = new Set(secrets);
+  all.delete("");
+  const lengths = new Map<string, Set<number>>();
+  for (const secret of [...all].sort((a, b) => b.length - a.length)) {
+    const start = secret.length < DISTINCTIVE_LENGTH ? "" : secret.slice(0, DISTINCTIVE_LENGTH);
+    lengths.set(start, (lengths.get(start) ?? new Set<number>()).add(secret.length));
+  }
+  const lengthAt = (text: string, at: number): number => {
+    for (const length of lengths.get(text.slice(at, at + DISTINCTIVE_LENGTH)) ?? []) {
+      if (all.has(text.slice(at, at + length))) return length;
+    }
+    for (const length of lengths.get("") ?? []) {
+      if (all.has(text.slice(at, at + length)) && isWholeWord(text, at, at + length)) return length;
+    }
+    return 0;
+  };
+  return (text) => {
+    if (all.size === 0) return text;
+    let masked = "";
+    let copied = 0;
+    for (let at = 0; at < text.length; at = Math.max(at + 1, copied)) {
+      const length = lengthAt(text, at);
+      if (length === 0) continue;
+      masked += text.slice(copied, at) + MASK;
+      copied = at + length;
+    }
+    return masked + text.slice(copied);
+  };
+}
+
+/** Hides the `known` values, in plain or quoted spelling, and whatever else looks like a credential. */
+export function masker(known: Iterable<string>): (text: string) => string {
+  const hideKnown = replacer([...known].flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]));
+  return (text) => {
+    // Hiding a known value can take away the label or prefix that gives another away.
+    const rest = hideKnown(text);
+    const found = [...findSecrets(text), ...(rest === text ? [] : findSecrets(rest))];
+    return replacer(found)(rest).replace(RANDOM_RUN, (run) => (looksRandom(run) ? MASK : run));
+  };
+}
+
 export function maskSecrets(text: string, known: Iterable<string> = []): string {
-  const spellings = [...known].flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
-  const secrets = [...new Set([...spellings, ...findSecrets(text)])].filter((s) => s && text.includes(s));
-  const pattern = secrets
-    .sort((a, b) => b.length - a.length)
-    .map((secret) => {
-      const escaped = secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-      // A short password would otherwise blot out parts of ordinary words.
-      return secret.length < 8 ? `(?<![\\w-])${escaped}(?![\\w-])` : escaped;
-    })
-    .join("|");
-  const masked = pattern ? text.replace(new RegExp(pattern, "g"), MASK) : text;
-  return masked.replace(RANDOM_RUN, (run) => (looksRandom(run) ? MASK : run));
+  return masker(known)(text);
 }

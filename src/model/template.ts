@@ -17,6 +17,10 @@ export const VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*";
 export const SECRET_NAME = "[A-Za-z0-9_.-]+";
 
 export function template(...parts: readonly Part[]): Template {
+  return join(parts);
+}
+
+function join(parts: readonly Part[]): Template {
   const joined: Part[] = [];
   for (const part of parts) {
     const last = joined.at(-1);
@@ -46,11 +50,14 @@ export function parseTemplate(
 ): Template {
   const parts: Part[] = [];
   let end = 0;
-  for (const match of text.matchAll(syntax)) {
+  // No reference opens after the last "}". Looking for the end of each would take quadratic time.
+  const tail = text.lastIndexOf("}") + 1;
+  const searched = text.slice(0, tail) + text.slice(tail).replaceAll("{", " ");
+  for (const match of searched.matchAll(syntax)) {
     parts.push(text.slice(end, match.index), read(match));
     end = match.index + match[0].length;
   }
-  return template(...parts, text.slice(end));
+  return join([...parts, text.slice(end)]);
 }
 
 export function render(

@@ -1,5 +1,5 @@
 import { isTable, type Value, valueAt } from "../model/json.ts";
-import { secretsIn } from "../model/secrets.ts";
+import { suspectsIn } from "../model/suspects.ts";
 import type { Plan } from "./plan.ts";
 import { prepare, splicesOf } from "./prepare.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -25,7 +25,7 @@ export function preview(snapshot: Snapshot, plan: Plan): FileDiff[] {
   const { drafts, writes } = prepare(snapshot, { ...plan, bookkeeping: [] });
   return drafts.map((draft) => {
     const { file, before, after, removedWith } = draft;
-    const secrets = [...new Set([...secretsIn(before?.data), ...secretsIn(newParts(before?.data, after))])];
+    const secrets = [...new Set([...suspectsIn(before?.data), ...suspectsIn(newParts(before?.data, after))])];
     const header = `--- ${before ? file.path : "/dev/null"}\n+++ ${removedWith ? "/dev/null" : file.path}\n`;
     return {
       file: file.path,

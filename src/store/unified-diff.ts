@@ -1,6 +1,7 @@
 import { type StructuredPatchHunk, structuredPatch } from "diff";
 import { applyPatches, type Patch, type Splice } from "../documents/splices.ts";
 import { maskSecrets } from "../model/secrets.ts";
+import { findSuspects } from "../model/suspects.ts";
 import { patchesOf } from "./patches.ts";
 
 const CONTEXT_LINES = 3;
@@ -8,6 +9,8 @@ const CONTEXT_LINES = 3;
 const CONTEXT_CHARACTERS = 1000;
 /** The search for the smallest diff is quadratic, so past this a region is shown as replaced whole. */
 const MAX_EDIT_LENGTH = 500;
+const COMMENT = /\s(?:#|\/\/|\/?\*)(.*)/g;
+const CONTINUED = /(?<![^\s"])([^\s"\\]+)(?=\\\r?$)|\\\r?\n[-+ ] [ \t]*(?=([^\s"\\]+))/gm;
 const NO_FINAL_NEWLINE = "\\ No newline at end of file";
 
 /** A stretch of the old text, with the patches in it. */
@@ -87,13 +90,26 @@ function wholeHunk(before: string, after: string): StructuredPatchHunk {
   return { oldStart: 1, oldLines: old.length, newStart: 1, newLines: next.length, lines };
 }
 
+/** A secret, and the stretches of it that any spelling keeps: a file may escape or break the rest. */
+function piecesOf(secret: string): string[] {
+  const lines = secret.split("\n").map((line) => line.trim());
+  const unescaped = secret.split(/[^ -~]|["'\\/]/).filter((piece) => piece.length >= 4);
+  return [secret, ...lines, ...unescaped];
+}
+
+/** Suspects that parsed data does not show: in comments, and in TOML strings continued with a backslash. */
+function suspectsInText(text: string, secrets: readonly string[]): string[] {
+  const comments = Array.from(text.matchAll(COMMENT), ([, comment = ""]) => comment);
+  const continued = Array.from(text.matchAll(CONTINUED), (match) => match[1] ?? match[2] ?? "");
+  return [
+    ...comments.flatMap((comment) => findSuspects(comment, "", true)),
+    ...continued.filter((piece) => secrets.some((secret) => secret.includes(piece))),
+  ];
+}
+
 /** The hunks of a unified diff of the splices, with `secrets` and their like masked. */
 export function maskedHunks(before: string, splices: readonly Splice[], secrets: readonly string[]): string {
-  // A secret of several lines is shown line by line.
-  const known = secrets.flatMap((secret) => [
-    secret,
-    ...(secret.includes("\n") ? secret.split(/\s*\n\s*/) : []),
-  ]);
+  const known = secrets.flatMap(piecesOf);
   const cuttable = known
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
     .filter((secret) => /[,\n]/.test(secret));
@@ -113,5 +129,9 @@ export function maskedHunks(before: string, splices: readonly Splice[], secrets:
       return [header, ...body.map((line) => `${line[0]} ${line.slice(1)}\n`)];
     });
   });
-  return maskSecrets(lines.join(""), known).replace(/(?<=^|\n)([-+ \\]) /g, "$1");
+  const text = lines.join("");
+  return maskSecrets(text, [...known, ...suspectsInText(text, secrets)]).replace(
+    /(?<=^|\n)([-+ \\]) /g,
+    "$1",
+  );
 }

@@ -12,6 +12,11 @@ test.each([
   ["DATABASE_URL", "postgres://app:hunter2@db/main", "hunter2"],
   ["", "https://x.test/mcp?team=core&api_key=hunter2", "hunter2"],
   ["", "--token=hunter2", "hunter2"],
+  ["", "--password=a,b&c;d", "a,b&c;d"],
+  ["", "Cookie: a=1; b=2", "a=1; b=2"],
+  ["", "run --password 'two words' now", "two words"],
+  ["", "PASSWORD='two words' run", "two words"],
+  ["TOKEN", "${A:-none}${B:-hunter2}", "hunter2"],
   ["", "srv --password hunter2 --verbose", "hunter2"],
   ["", "X-Api-Key: hunter2", "hunter2"],
   ["HEADERS", '{"Authorization": "Bearer abc123def"}', "abc123def"],
@@ -35,6 +40,7 @@ test.each([
   ["USE_AUTH", "true"],
   ["", "postgres://app:${PASSWORD}@db/main"],
   ["", "--token=${secret:TOKEN}"],
+  ["", "postgres://app:${secret:PASSWORD}@db/main"],
   ["", "@scope/server-token-counter@1.2.3"],
 ])("%s = %j holds none", (name, text) => {
   expect(findSecrets(text, name)).toEqual([]);

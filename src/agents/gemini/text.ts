@@ -46,7 +46,8 @@ export const formatTwice = (value: Template): string =>
 
 /** Whether the second pass does something here that a template cannot say: `${A:+y}`, `${A:-$B}`. */
 export function hasOwnExpansion(text: string): boolean {
-  const rest = text.replace(BOTH_PASSES, (_match, _bare, _braced, fallback = "") =>
+  const closed = text.slice(0, text.lastIndexOf("}") + 1);
+  const rest = closed.replace(BOTH_PASSES, (_match, _bare, _braced, fallback = "") =>
     fallback !== "\\$" && /\$[A-Za-z_{]|\\\$/.test(fallback) ? "${nested}" : " ",
   );
   return /\$\{[^{}]+\}/.test(rest);
