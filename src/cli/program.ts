@@ -5,6 +5,7 @@ import { description, version } from "../../package.json";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import { maskSecrets } from "../model/secrets.ts";
+import { findSuspects } from "../model/suspects.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { withExamples } from "./options.ts";
 import { flushOutput } from "./output/streams.ts";
@@ -48,7 +49,8 @@ export async function buildProgram(session: Session, wanted?: string): Promise<C
     .configureOutput({
       writeOut: (text) => terminal.write("stdout", text),
       writeErr: (text) => terminal.write("stderr", text),
-      outputError: (text, write) => write(maskSecrets(text).split("\n").map(printable).join("\n")),
+      outputError: (text, write) =>
+        write(maskSecrets(text, findSuspects(text)).split("\n").map(printable).join("\n")),
     });
   withExamples(program, "mcpctl add gemini --agent claude --scope project", "mcpctl sync", "mcpctl doctor");
 

@@ -4,7 +4,8 @@ import { ownSettings } from "../agents/express.ts";
 import { describeServer, describeTarget } from "../model/describe.ts";
 import { UserError } from "../model/errors.ts";
 import { isTable, sameValue, type Value } from "../model/json.ts";
-import { maskSecrets, secretsIn } from "../model/secrets.ts";
+import { maskSecrets } from "../model/secrets.ts";
+import { suspectsIn } from "../model/suspects.ts";
 import { Draft, type Target, targetOf } from "../workspace/draft.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import { type AgentEntry, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
@@ -47,7 +48,7 @@ export function reviewTrust(workspace: Workspace, named: readonly Agent[] | unde
 
 function masked(value: Value, key?: string): string {
   const text = JSON.stringify(value, (_key, item) => (typeof item === "bigint" ? `${item}` : item));
-  return maskSecrets(text, secretsIn(value, key));
+  return maskSecrets(text, suspectsIn(value, key));
 }
 
 /** All that decides what an entry runs or contacts, as pairs of label and text that are safe to show. */
