@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn as spawnDirectly } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
@@ -7,28 +7,11 @@ import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import type { StdioLaunch } from "../model/launch.ts";
 import type { ToolFilter } from "../model/server.ts";
+import { watchGroup } from "../system/process-group.ts";
 import { endBySignal, onSignals } from "./signals.ts";
 
 /** How long to wait for output that something the server left behind holds open. */
 const DRAIN_MS = 1000;
-
-/*
- * A process cannot act on its own SIGKILL, but the kernel closes its pipes. This fixed script waits
- * for that, then ends the server's process group. It sees nothing of the server but the group's id.
- */
-const WATCHDOG = 'read _; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"';
-
-function watch(group: number): ChildProcess {
-  const watchdog = spawnDirectly("/bin/sh", ["-c", WATCHDOG, "mcpctl-watchdog", String(group)], {
-    stdio: ["pipe", "ignore", "ignore"],
-    env: { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" },
-    cwd: "/",
-    detached: true,
-  });
-  // A container without a shell still gets its server.
-  watchdog.on("error", () => {}).unref();
-  return watchdog;
-}
 
 function startFailure({ command, cwd }: StdioLaunch, { code }: NodeJS.ErrnoException): UserError {
   if (code === "ENOTDIR" || !existsSync(cwd)) {
@@ -63,7 +46,7 @@ export async function runChild(
       detached: hasGroups,
       windowsHide: true,
     });
-    if (hasGroups && child.pid) watchdog = watch(child.pid);
+    if (hasGroups && child.pid) watchdog = watchGroup(child.pid);
     pipes?.connect(child, filter, secrets);
     const [code, signal] = await once(child, "exit");
     if (signal) endBySignal(signal);
