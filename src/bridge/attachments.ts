@@ -58,7 +58,7 @@ export async function attachMentioned(
     attached.set(attachment.name, attachment);
     size += "text" in attachment ? attachment.text.length : attachment.bytes.length;
     if (size > MAX_ATTACHED_BYTES) {
-      throw new UserError("The attached files exceed 10 MB.", "Name fewer files, or smaller directories.");
+      throw new UserError("the attached files exceed 10 MB", "Name fewer files, or smaller directories.");
     }
   };
 

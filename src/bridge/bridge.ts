@@ -4,16 +4,16 @@ import { attachMentioned } from "./attachments.ts";
 import { type Answer, type Backend, QuotaError, type Setup, type Turn } from "./backend.ts";
 import type { Reply } from "./chunks.ts";
 import { type Config, type LoadedConfig, loadConfig } from "./config.ts";
-import { Conversations, SESSIONS } from "./conversations.ts";
+import { Conversations, SESSIONS, turnCount } from "./conversations.ts";
 import { describe } from "./describe.ts";
 import { checkEdits, EDIT_INSTRUCTIONS, parseEdits } from "./edits.ts";
 import { SandboxBackend } from "./gemini/sandbox-backend.ts";
 import { WarmBackend } from "./gemini/warm-backend.ts";
-import { type Locations, locate, privateDirectory } from "./locations.ts";
+import { type Locations, locate, privateDirectory, WORKSPACE_NAME } from "./locations.ts";
 import { Project } from "./project.ts";
 import { type Caller, Watchdog } from "./watchdog.ts";
 
-export interface ChatRequest {
+interface ChatRequest {
   readonly message: string;
   readonly model: string;
   readonly session: string;
@@ -40,7 +40,7 @@ async function answerWithFallback(
     }
   }
   throw new QuotaError(
-    `No quota is left for ${exhausted.join(" or ")}.`,
+    `no quota is left for ${exhausted.join(" or ")}`,
     'Try later, name another model, or add one to "fallback_models" in the bridge\'s config.json.',
   );
 }
@@ -70,8 +70,11 @@ export class Bridge {
 
   /** Read anew for each request, so that an edit takes effect at once. */
   settings(): LoadedConfig & Locations {
-    const { config, problems } = loadConfig(this.#locations.workspace);
-    const file_access = config.file_access && this.#locations.project !== undefined;
+    const { project, workspace, enclosing } = this.#locations;
+    const { config, problems } = loadConfig(workspace);
+    // Starting in a subdirectory must not undo a refusal that was made for the whole repository.
+    const others = enclosing.map((directory) => loadConfig(join(directory, WORKSPACE_NAME)).config);
+    const file_access = project !== undefined && [config, ...others].every((each) => each.file_access);
     return { ...this.#locations, config: { ...config, file_access }, problems };
   }
 
@@ -107,25 +110,23 @@ export class Bridge {
   }
 
   #setupFor(config: Config): Setup {
-    const { project, workspace } = this.#locations;
+    const { project, workspace, enclosing } = this.#locations;
     const hidden = [workspace, join(workspace, SESSIONS), privateDirectory(this.host)];
     return {
       systemPrompt: config.system_prompt,
-      project: config.file_access && project ? new Project(project, hidden) : undefined,
+      project: config.file_access && project ? new Project(project, hidden, enclosing) : undefined,
     };
   }
 
   #converse(request: ChatRequest, config: Config, { signal, onActivity }: Watchdog): Promise<Answer> {
-    return this.conversations.use(request.session, signal, async ({ session, transcript }, save) => {
+    return this.conversations.use(request.session, signal, async ({ session, transcript }, append) => {
       onActivity("Asking Gemini");
       const setup = this.#setupFor(config);
-      const { attachments, notes } = await attachMentioned(request.message, setup.project, this.host.cwd);
+      const attached = await attachMentioned(request.message, setup.project, this.host.cwd);
       // An answer may quote any file that Gemini could read at the time.
       const history = transcript.filter(({ fileAccess }) => config.file_access || !fileAccess);
-      if (history.length < transcript.length) {
-        notes.push("File access is off, so Gemini does not see the turns made while it was on.");
-      }
-      const number = (transcript.at(-1)?.number ?? 0) + 1;
+      const number = turnCount(transcript) + 1;
+      const { attachments } = attached;
       const message = request.change_mode ? `${request.message}\n\n${EDIT_INSTRUCTIONS}` : request.message;
       const model = request.model || config.model;
       const answer = await answerWithFallback(
@@ -133,14 +134,20 @@ export class Bridge {
         { ...setup, number, message, attachments, model, history, session, signal, onActivity },
         config.fallback_models,
       );
-      const exchange = {
-        number,
-        message: request.message,
-        answer: answer.text,
-        fileAccess: config.file_access,
-      };
-      save({ session: answer.session ?? session, transcript: [...transcript, exchange] });
-      return { ...answer, notes: [...notes, ...answer.notes] };
+      append(
+        { message: request.message, answer: answer.text, fileAccess: config.file_access },
+        answer.session ?? session,
+      );
+      const isFromTranscript = !answer.session || answer.session.id !== session?.id;
+      const first = transcript[0]?.number ?? 1;
+      const gaps = [
+        history.length < transcript.length &&
+          "File access is off, so Gemini does not see the turns made while it was on.",
+        isFromTranscript &&
+          first > 1 &&
+          `The conversation is long, so Gemini was given it from turn ${first}.`,
+      ].filter((note) => note !== false);
+      return { ...answer, notes: [...gaps, ...answer.notes, ...attached.notes] };
     });
   }
 }

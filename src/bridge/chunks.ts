@@ -4,7 +4,8 @@ import { type CheckedEdit, formatEdit } from "./edits.ts";
 
 /** Claude Code spills a result at 50,000 characters or 25,000 tokens. Bytes track both, in any script. */
 const MAX_CHUNK_BYTES = 40_000;
-const MAX_NOTES = 10;
+const MAX_NOTES = 15;
+const MAX_NOTE_BYTES = 600;
 const MAX_CACHED_ANSWERS = 50;
 const MAX_CACHED_CHARACTERS = 10_000_000;
 
@@ -12,11 +13,12 @@ export interface Reply {
   readonly text: string;
   /** Present when change mode could parse the answer; `text` is then what Gemini said around them. */
   readonly edits?: readonly CheckedEdit[];
+  /** The most important first, since a long list is cut. */
   readonly notes: readonly string[];
   readonly meta?: { readonly model: string; readonly input_tokens: number; readonly output_tokens: number };
 }
 
-export type Chunk = {
+type Chunk = {
   content: [{ type: "text"; text: string }];
   structuredContent?: Record<string, unknown>;
 };
@@ -57,7 +59,7 @@ function split({ text, edits }: Reply): Part[] {
 }
 
 function abridge(notes: readonly string[]): readonly string[] {
-  const shown = notes.slice(0, MAX_NOTES).map((note) => note.slice(0, 600));
+  const shown = notes.slice(0, MAX_NOTES).map((note) => splitText(note, MAX_NOTE_BYTES)[0] ?? "");
   return notes.length > MAX_NOTES
     ? [...shown, `${notes.length - MAX_NOTES} more notes are left out.`]
     : shown;
@@ -114,13 +116,13 @@ export class ChunkCache {
     const chunks = this.#answers.get(key);
     if (!chunks) {
       throw new UserError(
-        "No answer has this cache_key. Only the latest long answers are kept, and none across a restart.",
-        "Ask again with gemini_chat.",
+        "no answer has this cache_key",
+        "Only the latest long answers are kept, and none across a restart, so ask again with gemini_chat.",
       );
     }
     const chunk = chunks[index - 1];
     if (!chunk)
-      throw new UserError(`There is no chunk ${index}.`, `Use a chunk_index from 1 to ${chunks.length}.`);
+      throw new UserError(`there is no chunk ${index}`, `Use a chunk_index from 1 to ${chunks.length}.`);
     return chunk;
   }
 

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { parseDocument } from "../documents/parse.ts";
 import { UserError } from "../model/errors.ts";
 import { type Table, valueAt } from "../model/json.ts";
+import { listOf } from "../model/words.ts";
 import { DEFAULT_TOTAL_TIMEOUT_SECONDS } from "./registration.ts";
 import { hasDirectory, readPlainFile } from "./workspace.ts";
 
@@ -10,6 +11,8 @@ export const CONFIG_NAME = "config.json";
 
 /** Empty, or a name that is safe as an argument and as part of a URL. */
 export const MODEL_NAME = /^(?:\w[\w@:-]*(?:[./][\w@:-]+)*)?$/;
+
+export const MAX_TIMEOUT_SECONDS = 86_400;
 
 export const DEFAULT_CONFIG = {
   file_access: true,
@@ -26,8 +29,8 @@ export type Config = Readonly<typeof DEFAULT_CONFIG>;
 const model = z.string().check(z.regex(MODEL_NAME));
 const SWITCH = { schema: z.boolean(), expected: "true or false" };
 const SECONDS = {
-  schema: z.number().check(z.positive(), z.lte(86_400)),
-  expected: "a number of seconds, above 0 and at most 86400",
+  schema: z.number().check(z.positive(), z.lte(MAX_TIMEOUT_SECONDS)),
+  expected: `a number of seconds, above 0 and at most ${MAX_TIMEOUT_SECONDS}`,
 };
 
 const RULES: Record<keyof Config, { schema: z.ZodMiniType; expected: string }> = {
@@ -40,6 +43,7 @@ const RULES: Record<keyof Config, { schema: z.ZodMiniType; expected: string }> =
   prewarm: SWITCH,
 };
 
+const MISSPELT_FILE_ACCESS = /^files?.?ac/i;
 const ACCESS_IS_OFF = "File access is off until this is fixed.";
 
 export interface LoadedConfig {
@@ -50,14 +54,9 @@ export interface LoadedConfig {
 function interpret(data: Table, file: string): LoadedConfig {
   const config: Record<string, unknown> = { ...DEFAULT_CONFIG };
   const problems: UserError[] = [];
-  for (const key of Object.keys(data)) {
-    if (!Object.hasOwn(RULES, key)) {
-      const hint = `The keys are ${Object.keys(RULES).join(", ")}.`;
-      problems.push(new UserError(`Unknown key ${JSON.stringify(key.slice(0, 60))}.`, hint, { file }));
-      continue;
-    }
-    const { schema, expected } = RULES[key as keyof Config];
+  for (const [key, { schema, expected }] of Object.entries(RULES)) {
     const value = valueAt(data, [key]);
+    if (value === undefined) continue;
     if (schema.safeParse(value).success) {
       config[key] = value;
       continue;
@@ -65,7 +64,15 @@ function interpret(data: Table, file: string): LoadedConfig {
     // Whoever wrote a bad value here most likely meant to say no.
     if (key === "file_access") config[key] = false;
     const hint = key === "file_access" ? ACCESS_IS_OFF : "Its default applies until this is fixed.";
-    problems.push(new UserError(`"${key}" must be ${expected}.`, hint, { file }));
+    problems.push(new UserError(`"${key}" must be ${expected}`, hint, { file }));
+  }
+  const unknown = Object.keys(data).filter((key) => !Object.hasOwn(RULES, key));
+  if (unknown.length > 0) {
+    const isAboutAccess = unknown.some((key) => MISSPELT_FILE_ACCESS.test(key));
+    if (isAboutAccess) config.file_access = false;
+    const names = listOf(unknown.map((key) => JSON.stringify(key.slice(0, 30))));
+    const hint = `The keys are ${Object.keys(RULES).join(", ")}.${isAboutAccess ? ` ${ACCESS_IS_OFF}` : ""}`;
+    problems.push(new UserError(`the bridge does not know ${names}`, hint, { file }));
   }
   return { config: config as Config, problems };
 }
@@ -78,7 +85,7 @@ export function loadConfig(workspace: string): LoadedConfig {
     if (!bytes) return { config: DEFAULT_CONFIG, problems: [] };
     const { data, liberties } = parseDocument(file, "json", bytes);
     if (liberties.some(({ kind }) => kind === "empty")) {
-      throw new UserError("The file is empty.", "Delete it, or write {} for the defaults.", { file });
+      throw new UserError("the file is empty", "Delete it, or write {} for the defaults.", { file });
     }
     return interpret(data, file);
   } catch (error) {

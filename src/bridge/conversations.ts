@@ -5,7 +5,7 @@ import { writeFileSync } from "atomically";
 import { lock } from "proper-lockfile";
 import * as z from "zod/mini";
 import { UserError } from "../model/errors.ts";
-import { explaining } from "../store/files.ts";
+import { codeOf, explaining } from "../store/files.ts";
 import { fingerprint } from "../system/hash.ts";
 import { CONFIG_NAME, DEFAULT_CONFIG } from "./config.ts";
 import { describe } from "./describe.ts";
@@ -30,9 +30,11 @@ const recordSchema = z.object({
   ),
 });
 
-export type Conversation = Pick<z.infer<typeof recordSchema>, "session" | "transcript">;
+type Conversation = Pick<z.infer<typeof recordSchema>, "session" | "transcript">;
+type Transcript = Conversation["transcript"];
+type Append = (exchange: Omit<Transcript[number], "number">, session?: Conversation["session"]) => void;
 
-export type Summary = { name: string; turns: number; updated: string } | { folder: string; problem: string };
+type Summary = { name: string; turns: number; updated: string } | { folder: string; problem: string };
 
 /** A name is its own folder when that is safe and distinct on every file system. */
 function folderOf(name: string): string {
@@ -40,7 +42,9 @@ function folderOf(name: string): string {
   return isPlain ? name : `${name.replace(/\W/g, "_").slice(0, 40)}+${fingerprint(JSON.stringify(name))}`;
 }
 
-function recentPart(transcript: Conversation["transcript"]): Conversation["transcript"] {
+export const turnCount = (transcript: Transcript): number => transcript.at(-1)?.number ?? 0;
+
+function recentPart(transcript: Transcript): Transcript {
   let size = 0;
   const lastDropped = transcript.findLastIndex(({ message, answer }, index) => {
     size += message.length + answer.length;
@@ -67,13 +71,23 @@ export class Conversations {
   async use<T>(
     name: string,
     signal: AbortSignal,
-    action: (conversation: Conversation, save: (next: Conversation) => void) => Promise<T>,
+    action: (conversation: Conversation, append: Append) => Promise<T>,
   ): Promise<T> {
     const folder = folderOf(name);
     explaining("write", this.workspace, () => this.#createWorkspace());
-    return this.#exclusively(folder, signal, () =>
-      action(this.#read(folder) ?? { transcript: [] }, (next) => this.#write(name, next)),
-    );
+    return this.#exclusively(folder, signal, () => {
+      const before = this.#read(folder) ?? { transcript: [] };
+      return action(before, (exchange, session) => {
+        // A bridge that was suspended has lost its lock, and another may have taken a turn meanwhile.
+        const { transcript = [] } = this.#read(folder) ?? {};
+        const count = turnCount(transcript);
+        const next = {
+          session: count === turnCount(before.transcript) ? session : undefined,
+          transcript: [...transcript, { number: count + 1, ...exchange }],
+        };
+        explaining("write", this.#path(folder, RECORD_NAME), () => this.#write(name, next));
+      });
+    });
   }
 
   /** Forgets one conversation, or all. Resolves to how many there were. */
@@ -100,7 +114,7 @@ export class Conversations {
       try {
         const record = this.#read(folder);
         if (!record) return [];
-        return [{ name: record.name, turns: record.transcript.at(-1)?.number ?? 0, updated: record.updated }];
+        return [{ name: record.name, turns: turnCount(record.transcript), updated: record.updated }];
       } catch (error) {
         return [{ folder, problem: describe(error) }];
       }
@@ -137,10 +151,10 @@ export class Conversations {
     const record = recordSchema.safeParse(data);
     if (record.success) return record.data;
     throw Number(data?.version) > FORMAT_VERSION
-      ? new UserError("A newer mcpctl saved this conversation.", "Update mcpctl, or use another name.", {
+      ? new UserError("a newer mcpctl saved this conversation", "Update mcpctl, or use another name.", {
           file,
         })
-      : new UserError("This conversation is damaged.", "Call gemini_reset on it, or use another name.", {
+      : new UserError("this conversation is damaged", "Call gemini_reset on it, or use another name.", {
           file,
         });
   }
@@ -148,6 +162,8 @@ export class Conversations {
   #write(name: string, { session, transcript }: Conversation): void {
     const updated = new Date().toISOString();
     const record = { version: FORMAT_VERSION, name, updated, session, transcript: recentPart(transcript) };
+    // Something like `git clean` may have removed the workspace during the turn.
+    this.#createWorkspace();
     makeDirectory(this.workspace, SESSIONS, folderOf(name));
     writeFileSync(this.#path(folderOf(name), RECORD_NAME), JSON.stringify(record), {
       mode: 0o600,
@@ -172,11 +188,19 @@ export class Conversations {
   async #lock(folder: string, signal: AbortSignal): Promise<() => Promise<void>> {
     for (;;) {
       signal.throwIfAborted();
+      // A link or a file in its place would pass for a lock that never ends.
+      hasDirectory(this.workspace, SESSIONS, `${folder}.lock`);
       try {
         // A machine that sleeps mid-turn wakes with an expired lock; that is no reason to drop the answer.
         return await lock(this.#path(folder), { realpath: false, onCompromised: () => {} });
       } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
+        if (codeOf(error) !== "ELOCKED") {
+          throw new UserError(
+            `cannot lock the conversation (${codeOf(error)})`,
+            "Remove this directory if it is there, and check the permissions of the one above it.",
+            { file: this.#path(`${folder}.lock`) },
+          );
+        }
         await sleep(LOCK_POLL_MS);
       }
     }

@@ -7,5 +7,6 @@ export function describe(error: unknown): string {
   if (!(error instanceof UserError)) return error instanceof Error ? error.message : String(error);
   const { message, hint, position } = error;
   const place = position && `${[position.file, position.line, position.column].filter(Boolean).join(":")}:`;
-  return [place, sentence(message), hint].filter(Boolean).join(" ");
+  const capitalised = message.replace(/^[a-z]/, (first) => first.toUpperCase());
+  return [place, sentence(capitalised), hint].filter(Boolean).join(" ");
 }

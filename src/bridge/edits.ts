@@ -4,7 +4,10 @@ import { type Project, REFUSALS, textOf } from "./project.ts";
 const OLD = "<<<<<<< OLD";
 const NEW = "======= NEW";
 const END = ">>>>>>> END";
-const FILE = /^[*#\s]*FILE:[*\s]*`?(.{1,1000}?)[`*]*$/;
+/** Allows for what models add: a bullet or number, emphasis, quotes, and a remark such as "(new file)". */
+const FILE = /^[-*#\d.\s]*(?:FILE|File)\**:[*\s]*[`"]?(.+?)[`"*]*(?: \([^()]*\)\**)?$/;
+const MAX_FILE_LINE = 1000;
+const FENCE = /^(?:`{3,}|~{3,})[\w+-]*$/;
 
 // Outside a code fence, Gemini CLI takes the repeated markers for a loop and cuts the answer short.
 export const EDIT_INSTRUCTIONS = `Do not change any file. Reply with the edits to make, all inside one code fence and each in exactly this form:
@@ -18,7 +21,7 @@ ${END}
 
 Include enough lines in OLD for it to occur only once in the file. Leave OLD empty to create a file.`;
 
-export interface Edit {
+interface Edit {
   readonly file: string;
   readonly old: string;
   readonly new: string;
@@ -31,37 +34,66 @@ export interface CheckedEdit extends Edit {
   readonly problem?: string;
 }
 
+function fileIn(line: string): string | undefined {
+  return line.length > MAX_FILE_LINE ? undefined : FILE.exec(line.trimEnd())?.[1];
+}
+
+/** Takes the file's name for the next edit out of the commentary. */
+function takeFile(lines: string[]): string | undefined {
+  const index = lines.findLastIndex((line) => fileIn(line) !== undefined);
+  return index < 0 ? undefined : fileIn(lines.splice(index, 1).join(""));
+}
+
+/** Models fence their edits, which leaves fences around nothing once those are taken out. */
+function withoutEmptyFences(lines: readonly string[]): string[] {
+  const kept: string[] = [];
+  let opening: number | undefined;
+  for (const line of lines) {
+    kept.push(line);
+    if (!FENCE.test(line.trim())) continue;
+    if (opening === undefined) {
+      opening = kept.length - 1;
+      continue;
+    }
+    if (kept.slice(opening + 1, -1).every((inner) => !inner.trim())) kept.length = opening;
+    opening = undefined;
+  }
+  return kept;
+}
+
 /** Markers out of order give nothing: half of a change is worse than none. */
 export function parseEdits(answer: string): { edits: Edit[]; commentary: string } | undefined {
   const edits: Edit[] = [];
-  const commentary: string[] = [];
+  const commentary: string[][] = [];
+  /** The lines since the last edit. */
+  let recent: string[] = [];
   let file: string | undefined;
-  let isFileUnused = false;
   let old: string[] | undefined;
   let replacement: string[] | undefined;
   for (const line of answer.split(/\r?\n/)) {
     const marker = line.trimEnd();
-    const named = old ? undefined : FILE.exec(marker.slice(0, 1100))?.[1];
-    if (named) {
-      if (isFileUnused) return undefined;
-      [file, isFileUnused] = [named, true];
-    } else if (marker === OLD) {
+    if (marker === OLD) {
       if (old) return undefined;
-      old = [];
+      file = takeFile(recent) ?? file;
+      commentary.push(recent);
+      [recent, old] = [[], []];
     } else if (marker === NEW) {
       if (!old || replacement) return undefined;
       replacement = [];
     } else if (marker === END) {
       if (!file || !old || !replacement) return undefined;
       edits.push({ file, old: old.join("\n"), new: replacement.join("\n") });
-      [old, replacement, isFileUnused] = [undefined, undefined, false];
+      old = replacement = undefined;
     } else {
-      (replacement ?? old ?? commentary).push(line);
+      (replacement ?? old ?? recent).push(line);
     }
   }
-  if (old || isFileUnused || edits.length === 0) return undefined;
-  // Models like to fence their edits, which leaves empty fences behind.
-  const prose = commentary.join("\n").replace(/^```\w*\n+```$/gm, "");
+  const said = [...commentary, recent].flat();
+  // A file that is named but has no edit means that an edit was cut off or is malformed.
+  const strays = said.filter((line) => line.includes("FILE:")).flatMap((line) => fileIn(line) ?? []);
+  const isEdited = (name: string) => edits.some((edit) => edit.file === name);
+  if (old || edits.length === 0 || !strays.every(isEdited)) return undefined;
+  const prose = withoutEmptyFences(said).join("\n");
   return { edits, commentary: prose.replace(/\n{3,}/g, "\n\n").trim() };
 }
 
@@ -75,7 +107,12 @@ function checkAgainst(text: string | undefined, edit: Edit): CheckedEdit {
   const styled = { file: edit.file, old: inFileStyle(edit.old), new: inFileStyle(edit.new) };
   const first = text.indexOf(styled.old);
   if (first < 0) return { ...styled, status: "missing", problem: "OLD is not in the file." };
-  if (first === text.lastIndexOf(styled.old)) return { ...styled, status: "ok" };
+  if (first === text.lastIndexOf(styled.old)) {
+    // Lines that are deleted take their line end with them.
+    const deletesLines = edit.new === "" && (first === 0 || text[first - 1] === "\n");
+    const lineEnd = deletesLines ? /^\r?\n/.exec(text.slice(first + styled.old.length))?.[0] : "";
+    return { ...styled, old: styled.old + (lineEnd ?? ""), status: "ok" };
+  }
   const problem = edit.old === "" ? "OLD is empty, but the file exists." : "OLD occurs more than once.";
   return { ...styled, status: "ambiguous", problem };
 }
@@ -93,11 +130,8 @@ export async function checkEdits(edits: readonly Edit[], project?: Project): Pro
     const text = edited.get(path) ?? (file === "absent" ? undefined : textOf(file));
     if (text === undefined && file !== "absent") return unchecked(edit, "The file is not text.");
     const checked = checkAgainst(text, edit);
-    if (!checked.problem)
-      edited.set(
-        path,
-        (text ?? "").replace(checked.old, () => checked.new),
-      );
+    const result = (text ?? "").replace(checked.old, () => checked.new);
+    if (!checked.problem) edited.set(path, result);
     return { ...checked, path };
   }
 

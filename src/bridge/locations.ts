@@ -14,6 +14,8 @@ export interface Locations {
   readonly project?: string;
   /** Holds the config and the conversations. */
   readonly workspace: string;
+  /** The directories above the project that belong to its repository, nearest first. */
+  readonly enclosing: readonly string[];
 }
 
 export function isWithin(directory: string, path: string): boolean {
@@ -29,23 +31,25 @@ export function privateDirectory(host: Host): string {
   return resolve(host.cwd, stateDirectory(host), "gemini-bridge");
 }
 
-function findProject({ cwd, home }: Host): string | undefined {
+function findProject({ cwd, home }: Host): Omit<Locations, "workspace"> {
   const isTooWide = (directory: string) =>
     isWithin(directory, settled(home)) || ancestorsOf(directory).length === 1;
-  if (isTooWide(cwd)) return undefined;
+  if (isTooWide(cwd)) return { enclosing: [] };
   const repository = findRepository(cwd)?.root;
-  if (!repository || isTooWide(repository)) return cwd;
-  return ancestorsOf(cwd).find(
+  if (!repository || isTooWide(repository)) return { project: cwd, enclosing: [] };
+  const candidates = ancestorsOf(cwd).filter((directory) => isWithin(repository, directory));
+  const nearest = candidates.findIndex(
     (directory) =>
       directory === repository || PROJECT_MARKERS.some((marker) => existsSync(join(directory, marker))),
   );
+  return { project: candidates[nearest], enclosing: candidates.slice(nearest + 1) };
 }
 
 export function locate(host: Host): Locations {
-  const project = findProject(host);
+  const { project, enclosing } = findProject(host);
   const chosen = withoutUnset(host.env).GEMINI_MCP_HOME?.replace(/^~(?=$|[\\/])/, () => host.home);
   // The user's own choice may be a link. One in a project may not, so it is left unresolved.
-  if (chosen) return { project, workspace: settled(resolve(project ?? host.cwd, chosen)) };
+  if (chosen) return { project, enclosing, workspace: settled(resolve(project ?? host.cwd, chosen)) };
   const workspace = project ? join(project, WORKSPACE_NAME) : join(privateDirectory(host), "workspace");
-  return { project, workspace };
+  return { project, enclosing, workspace };
 }

@@ -1,27 +1,34 @@
-import { existsSync, lstatSync } from "node:fs";
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { readdir, readFile, stat } from "node:fs/promises";
 import { dirname, join, parse, relative, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { ignoring, targetOf } from "../store/files.ts";
 import { ancestorsOf } from "../system/git.ts";
 import { isWithin, WORKSPACE_NAME } from "./locations.ts";
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 
-const PRIVATE_DIRECTORIES = new Set([".git", ".ssh", ".gnupg", ".aws", WORKSPACE_NAME]);
-const SECRET_NAME =
-  /^\.env(?:$|[._~-])|\.env$|^oauth_creds\.json$|^\.(?:envrc|netrc|npmrc|pypirc|pgpass|git-credentials)$|^id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?$|\.(?:key|p8|p12|pfx|pk8|ppk|jks|keystore)$/;
+const SECRET_NAMES = new Set([
+  ...[".git", ".ssh", ".gnupg", ".aws", WORKSPACE_NAME],
+  ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "oauth_creds.json"],
+]);
+const ENV_FILE =
+  /^\.(?:env|envrc|flaskenv|dev\.vars)(?![a-z])|\.env$|(?:^|\.)env\.(?:local|dev|development|test|staging|prod|production)$/;
 const ENV_TEMPLATE = /^\.env\.(?:example|sample|template|dist)$/;
-/** A header alone is not a key: code that handles keys names it too. */
+const KEY_FILE = /^id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?$|\.(?:key|p8|p12|pfx|pk8|ppk|jks|keystore)$/;
+/** What editors, file managers and people add to the name of a copy. */
+const COPY_MARKS = /^\.?#|(?:[~#]| copy| \(\d+\)|[. ]\d+|\.(?:bak|backup|old|orig|save|sw[op]|tmp|txt))+$/g;
+/** A header alone is not a key: code that handles keys names it too. The last form is PEM in base64. */
 const PRIVATE_KEY =
-  /BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY[\s\S]{0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[A-Z0-9]{50}/;
+  /BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY[\s\S]{0,300}?[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[A-Z0-9]{50}|LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,24}(?:UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)/;
 
-export type Refusal = "absent" | "outside" | "secret" | "ignored" | "too-large" | "unreadable";
+type Refusal = "absent" | "outside" | "secret" | "ignored" | "too-large" | "unreadable";
 
 export const REFUSALS: Record<Refusal, string> = {
   absent: "does not exist",
   outside: "is outside the project",
   secret: "may hold secrets",
-  ignored: "is excluded by .gitignore or .geminiignore",
+  ignored: "is ignored by git or .geminiignore",
   "too-large": "is larger than 20 MB",
   unreadable: "is not a readable file",
 };
@@ -35,14 +42,11 @@ export interface ProjectFile {
 
 function isSecretName(part: string): boolean {
   // Windows opens the same file whatever its case, trailing dots or stream suffix.
-  const name = part.toLowerCase().replace(/[. ]*(?::.*)?$/, "");
-  return PRIVATE_DIRECTORIES.has(name) || (SECRET_NAME.test(name) && !ENV_TEMPLATE.test(name));
-}
-
-/** Resolves links as far as the path exists. Rejects on a link that leads nowhere. */
-async function realLocation(path: string): Promise<string> {
-  const existing = ancestorsOf(path).find((part) => lstatSync(part, { throwIfNoEntry: false })) ?? path;
-  return join(await realpath(existing), relative(existing, path));
+  const name = part
+    .toLowerCase()
+    .replace(/[. ]*(?::.*)?$/, "")
+    .replace(COPY_MARKS, "");
+  return SECRET_NAMES.has(name) || KEY_FILE.test(name) || (ENV_FILE.test(name) && !ENV_TEMPLATE.test(name));
 }
 
 /**
@@ -56,14 +60,16 @@ export class Project {
     readonly root: string,
     /** The bridge's own directories, which may lie inside the project under any name. */
     private readonly hidden: readonly string[],
+    /** The directories above the root whose ignore rules apply too, nearest first. */
+    private readonly enclosing: readonly string[] = [],
   ) {}
 
   async read(path: string): Promise<ProjectFile | Refusal> {
     try {
       const found = await this.#admit(path, "file");
       if (typeof found === "string") return found;
-      if (!existsSync(found.real)) return "absent";
-      const stats = await stat(found.real);
+      const stats = ignoring(["ENOENT"], () => statSync(found.real));
+      if (!stats) return "absent";
       if (!stats.isFile()) return "unreadable";
       if (stats.size > MAX_FILE_BYTES) return "too-large";
       const bytes = await readFile(found.real);
@@ -92,7 +98,7 @@ export class Project {
     const given = resolve(this.root, path);
     // Merely looking at a Windows network path would contact its host.
     if (parse(given).root.toLowerCase() !== parse(this.root).root.toLowerCase()) return "outside";
-    const real = await realLocation(given);
+    const real = targetOf(given);
     if (!isWithin(this.root, real)) return "outside";
     const parts = [given, real].flatMap((spelling) => this.#nameOf(spelling).split("/"));
     const isHidden = this.hidden.some((own) => isWithin(own, real) && !isWithin(own, this.root));
@@ -108,14 +114,15 @@ export class Project {
   async #isIgnored(path: string, kind: "file" | "directory"): Promise<boolean> {
     if (relative(this.root, path) === "") return false;
     if (await this.#isIgnored(dirname(path), "directory")) return true;
-    const test = async (directory: string, file: string) =>
-      (await this.#rulesIn(join(directory, file))).test(
-        this.#nameOf(path, directory) + (kind === "directory" ? "/" : ""),
-      );
-    const own = await test(this.root, ".geminiignore");
-    if (own.ignored || own.unignored) return own.ignored;
-    for (const directory of ancestorsOf(dirname(path)).filter((above) => isWithin(this.root, above))) {
-      const { ignored, unignored } = await test(directory, ".gitignore");
+    const inside = ancestorsOf(dirname(path)).filter((above) => isWithin(this.root, above));
+    const sources = [
+      ...[this.root, ...this.enclosing].map((directory) => ({ directory, file: ".geminiignore" })),
+      ...[...inside, ...this.enclosing].map((directory) => ({ directory, file: ".gitignore" })),
+      { directory: this.enclosing.at(-1) ?? this.root, file: ".git/info/exclude" },
+    ];
+    for (const { directory, file } of sources) {
+      const name = this.#nameOf(path, directory) + (kind === "directory" ? "/" : "");
+      const { ignored, unignored } = (await this.#rulesIn(join(directory, file))).test(name);
       if (ignored || unignored) return ignored;
     }
     return false;

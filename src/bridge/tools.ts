@@ -1,5 +1,6 @@
 import type { CallToolResult, McpServer, ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
+import { count } from "../model/words.ts";
 import type { Bridge } from "./bridge.ts";
 import { ChunkCache } from "./chunks.ts";
 import { MODEL_NAME } from "./config.ts";
@@ -97,9 +98,9 @@ export function registerTools(server: McpServer, bridge: Bridge): void {
     "gemini_reset",
     RESET,
     explaining(async ({ session }, context) => {
-      const count = await bridge.conversations.reset(session, context.mcpReq.signal);
-      if (session === undefined) return say(`Forgot ${count} conversation${count === 1 ? "" : "s"}.`);
-      return say(`${count > 0 ? "Forgot the" : "There is no"} conversation ${JSON.stringify(session)}.`);
+      const forgotten = await bridge.conversations.reset(session, context.mcpReq.signal);
+      if (session === undefined) return say(`Forgot ${count(forgotten, "conversation")}.`);
+      return say(`${forgotten > 0 ? "Forgot the" : "There is no"} conversation ${JSON.stringify(session)}.`);
     }),
   );
   server.registerTool(

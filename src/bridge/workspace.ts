@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../model/errors.ts";
+import { explaining, ignoring } from "../store/files.ts";
 
 /*
  * A cloned repository can ship a workspace, so no link in one is followed: it could make the
@@ -13,8 +14,8 @@ function isPresent(path: string, kind: "file" | "directory"): boolean {
   if (kind === "file" ? found.isFile() : found.isDirectory()) return true;
   throw new UserError(
     found.isSymbolicLink()
-      ? "This is a symbolic link, which the bridge does not follow."
-      : `This is not a ${kind}.`,
+      ? "this is a symbolic link, which the bridge does not follow"
+      : `this is not a ${kind}`,
     "Remove it, or set GEMINI_MCP_HOME to keep the workspace elsewhere.",
     { file: path },
   );
@@ -32,13 +33,9 @@ export function makeDirectory(workspace: string, ...parts: string[]): void {
 }
 
 export function readPlainFile(file: string): Buffer | undefined {
-  return isPresent(file, "file") ? readFileSync(file) : undefined;
+  return isPresent(file, "file") ? explaining("read", file, () => readFileSync(file)) : undefined;
 }
 
 export function writeIfAbsent(file: string, text: string): void {
-  try {
-    writeFileSync(file, text, { flag: "wx" });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-  }
+  ignoring(["EEXIST"], () => writeFileSync(file, text, { flag: "wx" }));
 }

@@ -102,6 +102,23 @@ test("a conversation goes on from its transcript when Gemini CLI has dropped the
   expect(lastPrompts(api).at(-1)).toBe("thanks");
 });
 
+test("an answer says when Gemini was given only the end of a long conversation", async () => {
+  const transcript = [{ number: 7, message: "earlier", answer: "yes", fileAccess: true }];
+  const { start } = await stage({
+    ".gemini-mcp/sessions/default/conversation.json": {
+      version: 1,
+      name: "default",
+      updated: "",
+      transcript,
+    },
+  });
+  const { chat } = await start();
+  expect((await chat("a")).text).toBe(
+    "echo: a\n\n[The conversation is long, so Gemini was given it from turn 7.]",
+  );
+  expect((await chat("b")).text).toBe("echo: b");
+});
+
 test("the model is the call's, else the config's, else automatic", async () => {
   const { box, api, start } = await stage({
     [CONFIG]: { model: "gemini-2.5-pro", system_prompt: "Be a poet." },

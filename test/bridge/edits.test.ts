@@ -83,6 +83,35 @@ test("edits parse through fences, emphasis and CRLF, and keep their text as it i
 });
 
 test.each([
+  "File: a",
+  "- FILE: a",
+  "2. **FILE**: `a`",
+  'FILE: "a"',
+  "FILE: a (new file)",
+  "### FILE: a\nFILE: a",
+])("the heading %j names the file", (heading) => {
+  const answer = `${block("first", "1", "2")}\n${block("a", "1", "2").replace("FILE: a", heading)}`;
+  expect(parseEdits(answer).edits.map(({ file }) => file)).toEqual(["first", "a"]);
+});
+
+test("only the fences that held edits leave the commentary", () => {
+  const prose = "Run:\n```sh\nmake\n```\n\n```\nok\n```";
+  expect(parseEdits(`${prose}\n\`\`\`\`text\n${block("a", "1", "2")}\n\`\`\`\``).commentary).toBe(prose);
+});
+
+test.each([
+  ["a\nb\nc\n", "b", "a\nc\n"],
+  ["a\r\nb\r\nc\r\n", "a\nb", "c\r\n"],
+  ["a b\nc\n", " b", "a\nc\n"],
+])("deleting from %j leaves no blank line, and joins none", async (text, old, expected) => {
+  const [edit] = await checkEdits(
+    [{ file: "a", old, new: "" }],
+    new Project(sandbox({ a: text }).project, []),
+  );
+  expect(text.replace(edit.old, edit.new)).toBe(expected);
+});
+
+test.each([
   ["cut short", `${block("a", "1", "2")}\nFILE: b\n<<<<<<< OLD\n1`],
   ["with a file but no block", `${block("a", "1", "2")}\nFILE: b\nOLD: 1`],
   ["without a file", "<<<<<<< OLD\n1\n======= NEW\n2\n>>>>>>> END"],
@@ -104,7 +133,12 @@ test("each OLD is checked against the file as earlier edits leave it, inside the
     ["new/file", "", "text", "new-file"],
     ["absent", "one", "two", "missing"],
     ...["../outside", "link", ".env"].map((file) => [file, "one", "two", "unchecked"]),
-    ...["dangling", "../new", ".git/hooks/pre-commit"].map((file) => [file, "", "two", "unchecked"]),
+    ...["dangling", "a/below", "../new", ".git/hooks/pre-commit"].map((file) => [
+      file,
+      "",
+      "two",
+      "unchecked",
+    ]),
     ["crlf", "x\ny", "p\nq", "ok"],
   ];
   const edits = cases.map(([file, old, replacement]) => ({ file, old, new: replacement }));
@@ -131,6 +165,6 @@ test.each([
   const cache = new ChunkCache();
   const add = () => /"(.+)"/.exec(cache.add({ text: "x".repeat(length), notes: [] }).content[0].text)[1];
   const [oldest, next] = Array.from({ length: count }, add);
-  expect(() => cache.fetch(oldest, 2)).toThrow("No answer has this cache_key");
+  expect(() => cache.fetch(oldest, 2)).toThrow("no answer has this cache_key");
   expect(cache.fetch(next, 2).content[0].text).toContain("Chunk 2 of");
 });

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { WarmBackend } from "../../src/bridge/gemini/warm-backend.ts";
-import { FAILURES, silence } from "../support/gemini-api.ts";
+import { callingTools, FAILURES, silence } from "../support/gemini-api.ts";
 import { CONFIG, childrenOf, eventually, processWith, stage } from "./harness.ts";
 
 const failed = (pattern) => ({ isError: true, text: expect.stringMatching(pattern) });
@@ -16,7 +16,7 @@ test("each refusal gets a short error with the next step, and leaves no trace in
 
   for (const [reply, pattern] of [
     [FAILURES.unknownModel, /^Gemini does not know the model "gemini-9-pro"\. Use "pro"/],
-    [FAILURES.badKey, /^Gemini CLI is not signed in: .*API key not valid.* Run `gemini`/],
+    [FAILURES.badKey, /^Gemini CLI is not signed in: API key not valid\. [^{]* Run `gemini`/],
     [FAILURES.dailyQuota, /^No quota is left for gemini-9-pro or flash\. Try later/],
     [{ finishReason: "SAFETY" }, /^Gemini gave no answer.* Rephrase/],
   ]) {
@@ -33,18 +33,50 @@ test("each refusal gets a short error with the next step, and leaves no trace in
   expect(api.requests.at(-1).prompts).toEqual(["Message:\nfirst", "Message:\nsecond", "Message:\nthird"]);
 });
 
+test("a corrected key works at the next call", async () => {
+  const { box, api, start } = await stage({
+    [CONFIG]: { model: "flash" },
+    "~/.gemini/.env": "GEMINI_API_KEY=bad",
+  });
+  const { chat } = await start({ env: { GEMINI_API_KEY: "" } });
+  api.reply = ({ key }) => (key === "good" ? "ok" : FAILURES.badKey);
+  expect(await chat("hello")).toMatchObject(failed(/not signed in/));
+  box.write("~/.gemini/.env", "GEMINI_API_KEY=good");
+  expect((await chat("hello")).text).toBe("ok");
+});
+
+test("an answer that is blocked after a tool call says so, ahead of lesser notes", async () => {
+  const { api, start } = await stage({ [CONFIG]: { model: "flash" } });
+  const call = { name: "list_directory", args: { dir_path: "." } };
+  api.reply = ({ toolResults }) =>
+    toolResults.length > 0 ? { finishReason: "SAFETY" } : { text: "Let me look.", call };
+  const decorators = Array.from({ length: 20 }, (_, index) => `@app.route${index}`).join(" ");
+  expect((await (await start()).chat(decorators)).text).toMatch(/^Let me look\.\n\n\[Gemini stopped before/);
+});
+
 test("on a quota error the fallback models are tried in order, and the answer names the one that replied", async () => {
   const { api, start } = await stage({ [CONFIG]: { fallback_models: ["second", "third"] } });
   const { chat } = await start();
   await chat("earlier", { session: "b" });
   // Refused a route, Gemini CLI changes model by itself and stops announcing its retries.
   api.route = () => FAILURES.rateLimit;
-  api.reply = ({ model }) => ({ third: "ok", second: FAILURES.dailyQuota })[model] ?? FAILURES.rateLimit;
-  const [named, automatic] = await Promise.all([chat("a", { model: "first" }), chat("b", { session: "b" })]);
+  const looking = callingTools(["list_directory", { dir_path: "." }]);
+  api.reply = (request) => {
+    const isLooking = request.prompt.endsWith("look") && request.toolResults.length === 0;
+    const usual = isLooking ? looking(request) : FAILURES.rateLimit;
+    return { third: "ok", second: FAILURES.dailyQuota }[request.model] ?? usual;
+  };
+  const [named, automatic, midway] = await Promise.all([
+    chat("a", { model: "first" }),
+    chat("b", { session: "b" }),
+    chat("look", { session: "c" }),
+  ]);
 
   expect(named.text).toBe("ok\n\n[Answered by third: no quota was left for first or second.]");
   expect(automatic.text).toContain("Answered by third: no quota was left for the automatic model or second.");
-  expect(api.requests.at(-1).prompts).toEqual(["Message:\nearlier", "Message:\nb"]);
+  expect(midway.text).toBe(automatic.text);
+  const last = api.requests.findLast(({ prompt }) => prompt === "Message:\nb");
+  expect(last.prompts).toEqual(["Message:\nearlier", "Message:\nb"]);
   // Left alone, Gemini CLI would have tried ten times.
   const attempts = api.requests.filter(({ prompt }) => prompt === "Message:\na");
   expect(attempts.map(({ model }) => model)).toEqual(["first", "first", "second", "third"]);
@@ -175,7 +207,7 @@ test("a Gemini CLI that is missing or cannot start is explained", async () => {
       /^Gemini CLI is not signed in: its Google login is missing/,
     ],
     ["echo 'Unknown argument: policy' >&2; exit 1", /too old/],
-    ["echo 'Error: oops\n    at main (gemini.js:1:1)' >&2; exit 7", /exit code 7\. Error: oops\. Try again/],
+    ["echo 'Error: oops\n    at main (gemini.js:1:1)' >&2; exit 7", /exit code 7: Error: oops\. Try again/],
   ]) {
     box.write("../bin/gemini", `#!/bin/sh\n${script}\n`);
     chmodSync(box.path("../bin/gemini"), 0o755);

@@ -10,9 +10,10 @@ export const CONFIG = ".gemini-mcp/config.json";
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
 
 function processes() {
-  return execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss=,stat="], { encoding: "utf8" })
+  return execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss=,stat=,args="], { encoding: "utf8" })
     .trim()
     .split("\n")
+    .filter((line) => !line.includes("mcpctl-watchdog"))
     .map((line) => line.trim().split(/\s+/))
     .filter(([, , , state]) => !state.startsWith("Z"))
     .map(([pid, parent, kilobytes]) => ({ pid: +pid, parent: +parent, megabytes: kilobytes / 1024 }));

@@ -15,6 +15,7 @@ const PRIVATE = {
   "deploy/notes.txt": `CANARY-by-content\n${KEY}`,
   "deploy/account.json": { note: "CANARY-json", private_key: KEY },
   "private/plan.txt": "CANARY-geminiignore",
+  "mine.txt": "CANARY-excluded",
   ".git/config": "# CANARY-git",
   "../outside/file.txt": "CANARY-outside",
 };
@@ -24,6 +25,7 @@ test("no secret and nothing outside the project reaches the model, by any route"
   const { box, api, start } = await stage({
     ...PRIVATE,
     "src/app.js": "visible source",
+    ".git/info/exclude": "mine.txt\n",
     ".geminiignore": "private/\n!.env\n!deploy/*\n",
     "GEMINI.md": "@./.env\n@./to-outside.txt\n",
   });
@@ -170,6 +172,26 @@ test("without file access Gemini sees no file, no file name and no earlier answe
   box.write(CONFIG, {});
   await chat("and again?");
   expect(api.requests.at(-1).prompt).toContain("the file says CANARY-content");
+});
+
+test("a project inside a repository keeps to that repository's ignore rules and refusal", async () => {
+  const { box, api, start } = await stage({
+    ".gitignore": "secrets.json\n",
+    ".geminiignore": "app/plan.txt\n",
+    "app/.mcp.json": {},
+    "app/secrets.json": "CANARY",
+    "app/plan.txt": "CANARY",
+    "app/main.js": "visible source",
+  });
+  const { chat } = await start({ cwd: "app" });
+  await chat("see @.");
+  expect(api.received()).toContain("visible source");
+  expect(api.received()).not.toContain("CANARY");
+
+  box.write(CONFIG, { file_access: false });
+  api.requests.length = 0;
+  expect((await chat("see @main.js")).text).toContain("not attached: file access is off");
+  expect(api.received()).not.toContain("visible source");
 });
 
 test("started in the home directory, the bridge answers without file access", async () => {

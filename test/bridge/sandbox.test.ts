@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { callingTools, FAILURES, silence } from "../support/gemini-api.ts";
@@ -29,7 +29,7 @@ test("without a sandbox the call fails, whatever would switch the sandbox off", 
 test("a sandbox turn runs code on a filtered copy, as part of the conversation", async () => {
   const { box, api, start } = await stage({
     [CONFIG]: { model: "gemini-9-pro" },
-    "run.sh": "echo script ran",
+    "run.sh": "echo script ran\n\n\n\n# ${AvailableTools}",
     ".env": "A=CANARY",
     ".gemini/sandbox.bashrc": "touch hooked",
     "../outside.txt": "CANARY",
@@ -43,6 +43,7 @@ test("a sandbox turn runs code on a filtered copy, as part of the conversation",
   expect(text).toBe("done\n\n[model: gemini-9-pro; tokens: 240 in, 60 out]");
   const { system, toolResults } = api.requests.at(-1);
   expect(system).toMatch(/echo: the word is quince.*echo script ran.*run @run\.sh for a@b\.c/s);
+  expect(system.replace(/[\r\u2060]/g, "")).toContain(box.read("run.sh"));
   expect(toolResults[0].output).toMatch(/script ran\n\.gemini\nmade\.txt\nrun\.sh\n/);
   expect(api.received()).not.toContain("CANARY");
   expect(box.read("~/volumes.json")).not.toContain(box.project);
@@ -66,4 +67,22 @@ test("a sandbox turn falls back on a quota error, and ends with the bridge", asy
   await client.close();
   await turn;
   await eventually(() => expect([api.requests[1].abandoned, copiesIn(box)]).toEqual([true, []]));
+});
+
+test("a sandbox turn ends with a killed bridge, and a later turn removes its copy", async () => {
+  const { box, api, start } = await stage({ [CONFIG]: { model: "flash" } });
+  const env = standInForDocker(box);
+  const { chat, pid } = await start({ env });
+  api.reply = silence;
+  const turn = chat("hello", { sandbox: true }).catch(() => {});
+  await eventually(() => expect(api.requests).toHaveLength(1));
+  process.kill(pid, "SIGKILL");
+  await turn;
+  await eventually(() => expect(api.requests[0].abandoned).toBe(true));
+
+  const [left] = copiesIn(box);
+  utimesSync(box.path(`~/.local/state/mcpctl/gemini-bridge/${left}`), 0, 0);
+  api.reply = () => "ok";
+  expect((await (await start({ env })).chat("hello", { sandbox: true, session: "next" })).text).toBe("ok");
+  expect(copiesIn(box)).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { attachMentioned } from "../../src/bridge/attachments.ts";
@@ -16,10 +16,11 @@ const RECORD = ".gemini-mcp/sessions/default/conversation.json";
 const storeIn = (box) => new Conversations(box.path(".gemini-mcp"));
 const projectIn = (box) => new Project(box.project, []);
 
+const exchange = (message) => ({ message, answer: "", fileAccess: true });
+
 function addTurn(store, name, message = name) {
-  return store.use(name, signal, async ({ transcript }, save) => {
-    const turn = { number: (transcript.at(-1)?.number ?? 0) + 1, message, answer: "", fileAccess: true };
-    save({ transcript: [...transcript, turn] });
+  return store.use(name, signal, async ({ transcript }, append) => {
+    append(exchange(message));
     return transcript;
   });
 }
@@ -57,7 +58,7 @@ test("any name is a conversation of its own, inside the workspace", async () => 
   expect(await store.reset(undefined, signal)).toBe(names.length);
 });
 
-test.each([".gemini-mcp", ".gemini-mcp/sessions", dirname(RECORD), RECORD])(
+test.each([".gemini-mcp", ".gemini-mcp/sessions", dirname(RECORD), `${dirname(RECORD)}.lock`, RECORD])(
   "a link at %s is not followed",
   async (path) => {
     const box = sandbox({
@@ -86,7 +87,7 @@ test("a workspace that was already there keeps its files, and stays out of git",
 });
 
 test.each([
-  ['{"version": 2}', "A newer mcpctl"],
+  ['{"version": 2}', "newer mcpctl"],
   ['{"version": 1, "na', "damaged"],
   [
     '{"version":1,"name":"default","updated":"","transcript":[],"session":{"id":"latest","directory":"/","seen":0}}',
@@ -109,6 +110,37 @@ test("a workspace of the user's choice leaves its other files to git, and is clo
   expect(await project.read("notes/sessions/default/conversation.json")).toBe("secret");
 });
 
+test("a lock that cannot be cleared is named", async () => {
+  const box = sandbox({ ".gemini-mcp/sessions/default.lock/shipped": "" });
+  const file = box.path(".gemini-mcp/sessions/default.lock");
+  utimesSync(file, 0, 0);
+  await expect(addTurn(storeIn(box), "default")).rejects.toMatchObject({ position: { file } });
+});
+
+test("a turn that was taken while a bridge had lost its lock is kept", async () => {
+  const box = sandbox();
+  await storeIn(box).use("default", signal, async (_, append) => {
+    rmSync(box.path(".gemini-mcp/sessions/default.lock"), { recursive: true });
+    await addTurn(storeIn(box), "default", "meanwhile");
+    append(exchange("late"), { id: crypto.randomUUID(), directory: box.project, seen: 1 });
+  });
+  expect(box.data(RECORD).transcript).toMatchObject([
+    { number: 1, message: "meanwhile" },
+    { number: 2, message: "late" },
+  ]);
+  expect(box.data(RECORD).session).toBeUndefined();
+});
+
+test("a workspace that is removed during a turn comes back outside git", async () => {
+  const box = sandbox();
+  await storeIn(box).use("default", signal, async (_, append) => {
+    rmSync(box.path(".gemini-mcp"), { recursive: true });
+    append(exchange("hello"));
+  });
+  expect(box.exists(RECORD)).toBe(true);
+  expect((await box.run("git", ["status", "--porcelain"])).stdout).toBe("");
+});
+
 test("a transcript keeps only its recent turns", async () => {
   const store = storeIn(sandbox());
   for (let turn = 0; turn < 5; turn++) await addTurn(store, "long", "x".repeat(150_000));
@@ -122,7 +154,9 @@ test.each([
     { prewarm: true },
     4,
   ],
-  ['{"__proto__": {"file_access": false}, "constructor": 1}', {}, 2],
+  ['{"__proto__": {"file_access": false}, "constructor": 1}', {}, 1],
+  ['{"fileAccess": false}', { file_access: false }, 1],
+  ['{"file_access": null}', { file_access: false }, 1],
   ['{"file_access": "true", "timeout": 5}', { file_access: false, timeout: 5 }, 1],
   ['{"timeout": 5', { file_access: false }, 1],
   ["[]", { file_access: false }, 1],
@@ -190,6 +224,43 @@ test("a directory attaches its text files, by git's ignore rules, and code that 
   );
   expect(attachments.at(-1).text).toBe("café");
   expect(notes).toEqual(["@src/typo.js was not attached: it does not exist."]);
+});
+
+test("a secret is refused under the names that its copies get, and code about secrets is not", async () => {
+  const secret = [
+    ...[
+      "#.env#",
+      ".env copy",
+      ".env (1)",
+      ".env2",
+      "prod.env.bak",
+      "prod.env~",
+      "env.local",
+      "api.env.production",
+    ],
+    ...[".dev.vars", ".flaskenv", ".envrc.local", "id_rsa.old", "tls.key.1", "TLS.KEY.txt", ".npmrc.orig"],
+  ];
+  const plain = [
+    "env.ts",
+    "env.test.ts",
+    "app.env.js",
+    "env.d.ts",
+    ".environment.md",
+    "id_rsa.pub",
+    "key.txt",
+  ];
+  const project = projectIn(sandbox(Object.fromEntries([...secret, ...plain].map((name) => [name, "x"]))));
+  for (const name of secret) expect(await project.read(name), name).toBe("secret");
+  for (const name of plain) expect(await project.read(name)).toMatchObject({ name });
+});
+
+test.each([
+  ["PRIVATE KEY", "secret"],
+  ...["RSA", "EC", "OPENSSH", "ENCRYPTED"].map((kind) => [`${kind} PRIVATE KEY`, "secret"]),
+  ["CERTIFICATE", expect.objectContaining({ name: "kube.yaml" })],
+])("a %s in base64, as Kubernetes keeps it", async (label, expected) => {
+  const data = btoa(`-----BEGIN ${label}-----\n${"A".repeat(64)}\n`);
+  expect(await projectIn(sandbox({ "kube.yaml": `data: ${data}` })).read("kube.yaml")).toEqual(expected);
 });
 
 test("attachments past the limit are refused", async () => {

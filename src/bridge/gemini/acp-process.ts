@@ -8,7 +8,7 @@ import type {
 } from "@agentclientprotocol/sdk";
 import { unlessAborted } from "../abort.ts";
 import type { GeminiChild } from "./child.ts";
-import { explainExit, explainFailure, SIGN_IN_PROMPT, signedOut } from "./failures.ts";
+import { explainExit, explainFailure, SIGN_IN_PROMPT, SignInError, signedOut } from "./failures.ts";
 
 /** How long an abandoned request may stay unanswered before the process counts as hung. */
 const SETTLE_MS = 3000;
@@ -34,7 +34,7 @@ export class AcpProcess {
     });
   }
 
-  /** Dead or hung. */
+  /** Dead, hung or signed out. */
   get isBroken(): boolean {
     return this.#isBroken;
   }
@@ -76,7 +76,7 @@ export class AcpProcess {
     // Signed out, Gemini CLI asks for a code on stdout and would wait minutes for it.
     const watchForSignIn = (bytes: Buffer) => {
       if (!bytes.includes(SIGN_IN_PROMPT)) return;
-      this.#failure = signedOut("its Google login is missing or has expired.");
+      this.#failure = signedOut("its Google login is missing or has expired");
       this.stop();
     };
     stdout.on("data", watchForSignIn);
@@ -114,7 +114,9 @@ export class AcpProcess {
     const { RequestError } = await import("@agentclientprotocol/sdk");
     if (error instanceof RequestError && !this.#failure) {
       const { details = "" } = (error.data ?? {}) as { details?: string };
-      return explainFailure(error.code, details || error.message, model);
+      const failure = explainFailure(error.code, details || error.message, model);
+      this.#isBroken ||= failure instanceof SignInError;
+      return failure;
     }
     this.stop();
     const exit = await this.child.exit;

@@ -2,16 +2,17 @@ import type { ContentBlock, SessionUpdate, StopReason, ToolCallUpdate } from "@a
 import type { Answer, Exchange, Turn } from "../backend.ts";
 import { REFUSALS } from "../project.ts";
 import type { AcpProcess, Listener } from "./acp-process.ts";
-import { explainFailure, NO_ANSWER, TOO_LONG } from "./failures.ts";
+import { explainFailure, TOO_LONG } from "./failures.ts";
 import { composePrompt } from "./instructions.ts";
+import { Passages } from "./passages.ts";
 
 const RETRY_NOTICE = /^\[Retry \d+\/\d+\] (.*)\. Retrying in (\d+)s\.\.\.$/s;
 
 /** Left alone, Gemini CLI retries for minutes. This lets one retry through; its first wait is about 5 s. */
 const MAX_RETRY_WAIT_SECONDS = 10;
 
-/** Gemini CLI may change model after a retry, and from then on it retries without notice. */
-const MAX_SILENCE_AFTER_RETRY_SECONDS = 20;
+/** Gemini CLI may change model after a retry, and for the rest of the turn it retries without notice. */
+const MAX_SILENCE_AFTER_RETRY_SECONDS = 30;
 
 interface PromptResult {
   readonly stopReason: StopReason;
@@ -22,33 +23,31 @@ interface PromptResult {
 /** Gathers what Gemini streams during one prompt, and answers its requests to read. */
 class Recorder implements Listener {
   readonly notes = new Set<string>();
-  /** What the model said between its tool calls. */
-  readonly #passages = [""];
+  readonly passages = new Passages();
   #waitedSeconds = 0;
   #silence?: NodeJS.Timeout;
-  wasRetried = false;
 
   constructor(
     private readonly turn: Turn,
     private readonly giveUp: (reason: Error) => void,
   ) {}
 
-  get text(): string {
-    return this.#passages.filter((passage) => passage.trim() !== "").join("\n\n");
+  get wasRetried(): boolean {
+    return this.#silence !== undefined;
   }
 
   onUpdate(update: SessionUpdate): void {
-    clearTimeout(this.#silence);
+    this.#silence?.refresh();
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
-      this.#passages.push(`${this.#passages.pop()}${update.content.text}`);
+      this.passages.add(update.content.text);
       this.#waitedSeconds = 0;
       this.turn.onActivity("Gemini is answering");
     } else if (update.sessionUpdate === "agent_thought_chunk" && update.content.type === "text") {
       // After a broken stream, the model starts the passage again.
-      if (update._meta?.retry) this.#passages.splice(-1, 1, "");
+      if (update._meta?.retry) this.passages.restart();
       this.#onThought(update.content.text);
     } else if (update.sessionUpdate === "tool_call") {
-      this.#passages.push("");
+      this.passages.next();
       this.#waitedSeconds = 0;
       this.turn.onActivity(`Gemini is looking at ${update.title}`);
     }
@@ -72,11 +71,11 @@ class Recorder implements Listener {
     const [, cause, seconds] = RETRY_NOTICE.exec(thought) ?? [];
     this.turn.onActivity(cause ? "Gemini is retrying" : "Gemini is thinking");
     if (!cause) return;
-    this.wasRetried = true;
     this.#waitedSeconds += Number(seconds);
     const giveUp = () => this.giveUp(explainFailure(null, cause, this.turn.model));
+    clearTimeout(this.#silence);
+    this.#silence = setTimeout(giveUp, MAX_SILENCE_AFTER_RETRY_SECONDS * 1000);
     if (this.#waitedSeconds > MAX_RETRY_WAIT_SECONDS) giveUp();
-    else this.#silence = setTimeout(giveUp, (Number(seconds) + MAX_SILENCE_AFTER_RETRY_SECONDS) * 1000);
   }
 }
 
@@ -110,14 +109,13 @@ export async function prompt(
     const params = { sessionId, prompt: blocks };
     const result = await gemini.request<PromptResult>("session/prompt", params, attempt.signal, turn.model);
     if (result.stopReason === "max_tokens") throw TOO_LONG;
-    if (recorder.text === "") throw NO_ANSWER;
-    if (result.stopReason !== "end_turn") recorder.notes.add(`Gemini stopped early (${result.stopReason}).`);
+    const { text, notes } = recorder.passages.finish(result.stopReason === "end_turn");
     return {
-      text: recorder.text,
+      text,
       model: result._meta?.quota?.model_usage?.at(-1)?.model ?? (turn.model || "auto"),
       inputTokens: result.usage?.inputTokens ?? 0,
       outputTokens: result.usage?.outputTokens ?? 0,
-      notes: [...recorder.notes],
+      notes: [...notes, ...recorder.notes],
       wasRetried: recorder.wasRetried,
     };
   } finally {

@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import spawn from "cross-spawn";
 import { parse as parseDotenv } from "dotenv";
 import type { Environment, Host } from "../../model/host.ts";
+import { watchGroup } from "../../system/process-group.ts";
 import { withoutUnset } from "../environment.ts";
 import { findGemini, GEMINI_MISSING, pathVariable } from "./program.ts";
 
@@ -54,6 +55,7 @@ export class GeminiChild {
     const program = findGemini(host);
     if (!program) throw GEMINI_MISSING;
     const path = pathVariable(env);
+    const hasGroups = host.platform !== "win32";
     this.process = spawn(program, [...args, ...NO_ADDITIONS], {
       cwd,
       env: {
@@ -65,9 +67,10 @@ export class GeminiChild {
         NO_BROWSER: "true",
         NO_COLOR: "1",
       },
-      detached: host.platform !== "win32",
+      detached: hasGroups,
       windowsHide: true,
     }) as ChildProcessWithoutNullStreams;
+    const watchdog = hasGroups && this.process.pid ? watchGroup(this.process.pid) : undefined;
 
     let stderr = "";
     const keep = (text: string) => {
@@ -81,6 +84,7 @@ export class GeminiChild {
     this.exit = new Promise((resolve) => {
       this.process.on("close", (code) => {
         this.#hasExited = true;
+        watchdog?.stdin?.destroy();
         resolve({ code, stderr });
       });
     });

@@ -19,25 +19,30 @@ const UNKNOWN_MODEL = /ModelNotFound|\bmodels?\b.{0,200}not found|entity was not
 const CODES = { signedOut: [-32000, 401, 41], outOfQuota: [429, 173], noSandbox: 44, badSettings: 52 };
 
 export const NO_ANSWER = new UserError(
-  "Gemini gave no answer; a safety filter may have blocked it.",
+  "Gemini gave no answer; a safety filter may have blocked it",
   "Rephrase the message, or try another model.",
 );
 
 export const TOO_LONG = new UserError(
-  "The conversation and its files no longer fit the model's context.",
+  "the conversation and its files no longer fit the model's context",
   "Attach less, or start afresh with gemini_reset or another session name.",
 );
 
+/** Only a new Gemini CLI reads the sign-in again. */
+export class SignInError extends UserError {}
+
 function brief(output: string): string {
-  const lines = stripVTControlCharacters(output).split("\n");
+  // The API's errors come as JSON, of which only the message is meant for people.
+  const [, message = output] = /"message": ?"((?:[^"\\]|\\.){1,1000})"/.exec(output) ?? [];
+  const lines = stripVTControlCharacters(message).split("\n");
   const text = lines.filter((line) => !/^\s+at /.test(line)).join(" ");
   return maskSecrets(text.replace(/\s+/g, " ").trim()).slice(0, MAX_DETAIL_CHARACTERS);
 }
 
 function recognise(code: number | null, output: string): UserError | undefined {
   if (INELIGIBLE.test(output)) {
-    return new UserError(
-      "Google does not let this account use Gemini CLI (IneligibleTierError). Personal logins (free, AI Pro, Ultra) have reportedly been refused since June 2026.",
+    return new SignInError(
+      "Google does not let this account use Gemini CLI (IneligibleTierError); personal logins (free, AI Pro, Ultra) have reportedly been refused since June 2026",
       "Set GEMINI_API_KEY and choose the API key under /auth in `gemini`, or use a Code Assist licence.",
     );
   }
@@ -52,13 +57,13 @@ function recognise(code: number | null, output: string): UserError | undefined {
     return new UserError(`Gemini CLI refuses its settings: ${brief(output)}`, "`mcpctl doctor` shows where.");
   }
   if (/^Unknown arguments?:/m.test(output)) {
-    return new UserError("This Gemini CLI is too old.", "Run `npm install -g @google/gemini-cli@latest`.");
+    return new UserError("this Gemini CLI is too old", "Run `npm install -g @google/gemini-cli@latest`.");
   }
   return undefined;
 }
 
 export function signedOut(detail: string): UserError {
-  return new UserError(
+  return new SignInError(
     `Gemini CLI is not signed in: ${detail}`,
     "Run `gemini` in a terminal and sign in, or put a valid GEMINI_API_KEY in ~/.gemini/.env.",
   );
@@ -71,7 +76,7 @@ export function explainFailure(code: number | null, output: string, model: strin
   if (CODES.outOfQuota.includes(code ?? 0) || OUT_OF_QUOTA.test(output)) return new QuotaError(brief(output));
   if (code === 404 || UNKNOWN_MODEL.test(output)) {
     return new UserError(
-      `Gemini does not know the model "${model || "auto"}".`,
+      `Gemini does not know the model "${model || "auto"}"`,
       'Use "pro", "flash" or a full model name, or leave it empty.',
     );
   }
@@ -85,10 +90,11 @@ export function explainFailure(code: number | null, output: string, model: strin
 export class CrashError extends UserError {}
 
 export function explainExit({ code, stderr }: Exit): UserError {
+  const summary = `Gemini CLI stopped unexpectedly${code === null ? "" : ` with exit code ${code}`}`;
   return (
     recognise(code, stderr) ??
     new CrashError(
-      `Gemini CLI stopped unexpectedly${code === null ? "" : ` with exit code ${code}`}. ${brief(stderr)}`.trim(),
+      [summary, brief(stderr)].filter(Boolean).join(": "),
       "Try again, and check that `gemini` works in a terminal.",
     )
   );

@@ -1,16 +1,21 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { UserError } from "../../model/errors.ts";
 import type { Environment, Host } from "../../model/host.ts";
 import type { Answer, Backend, Turn } from "../backend.ts";
+import { MAX_TIMEOUT_SECONDS } from "../config.ts";
 import { privateDirectory } from "../locations.ts";
 import { GeminiChild, userEnvironment } from "./child.ts";
-import { explainExit, explainFailure, NO_ANSWER } from "./failures.ts";
+import { explainExit, explainFailure } from "./failures.ts";
 import { composePrompt, sandboxInstructions } from "./instructions.ts";
+import { Passages } from "./passages.ts";
 
 const MAX_COPIED_FILES = 50_000;
 const MAX_COPIED_BYTES = 500 * 1024 * 1024;
+const COPY_PREFIX = "sandbox-";
+/** No turn may last longer. */
+const ABANDONED_AFTER_MS = MAX_TIMEOUT_SECONDS * 1000;
 const POLICY = ".gemini/policy.toml";
 
 /** The lines of `--output-format stream-json`. */
@@ -37,6 +42,17 @@ async function put(file: string, content: string | Buffer, mode?: number): Promi
   await writeFile(file, content, { mode });
 }
 
+/** A container can leave files that only root may remove; the answer matters more. */
+const discard = (copy: string): Promise<void> => rm(copy, { recursive: true, force: true }).catch(() => {});
+
+/** A bridge that is killed leaves its copy behind. */
+async function discardAbandoned(directory: string): Promise<void> {
+  for (const name of await readdir(directory)) {
+    const stats = name.startsWith(COPY_PREFIX) && (await stat(join(directory, name)).catch(() => {}));
+    if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await discard(join(directory, name));
+  }
+}
+
 /** Code in the sandbox can read all that is mounted, so it gets only what Gemini may read anyway. */
 async function copyProject({ project, signal, onActivity }: Turn, target: string): Promise<void> {
   let [files, bytes] = [0, 0];
@@ -47,7 +63,7 @@ async function copyProject({ project, signal, onActivity }: Turn, target: string
     bytes += file.bytes.length;
     if (++files > MAX_COPIED_FILES || bytes > MAX_COPIED_BYTES) {
       throw new UserError(
-        "The project is too large to copy into the sandbox (over 50,000 files or 500 MB).",
+        "the project is too large to copy into the sandbox (over 50,000 files or 500 MB)",
         "Leave some out with .geminiignore.",
       );
     }
@@ -55,11 +71,18 @@ async function copyProject({ project, signal, onActivity }: Turn, target: string
   }
 }
 
+/** Gemini CLI merges a system prompt's blank lines and fills in its placeholders. Invisible marks stop both. */
+function verbatim(text: string): string {
+  return text
+    .replace(/(?<=\n\n)\n/g, "\r\n")
+    .replace(/\$(?=\{(?:AgentSkills|SubAgents|AvailableTools|\w+_ToolName)\})/g, "$\u2060");
+}
+
 async function writeInstructions(turn: Turn, directory: string): Promise<void> {
   const { system, policy } = sandboxInstructions(turn);
   // On the command line, the request would be limited in size and have its @words rewritten.
   const request = composePrompt(turn.message, turn.attachments, turn.history);
-  await put(join(directory, ".gemini/system.md"), `${system}\n\n${request}`);
+  await put(join(directory, ".gemini/system.md"), `${system}\n\n${verbatim(request)}`);
   await put(join(directory, POLICY), policy);
   await put(join(directory, ".gemini/settings.json"), JSON.stringify({ hooksConfig: { enabled: false } }));
   // Gemini CLI loads the first .env that it finds, and one further up could switch the sandbox off.
@@ -81,7 +104,7 @@ function sandboxEnvironment(user: Environment): Environment {
 }
 
 async function collectAnswer(child: GeminiChild, turn: Turn): Promise<Answer> {
-  const passages = [""];
+  const passages = new Passages();
   let result: StreamEvent | undefined;
   let failure: UserError | undefined;
   createInterface({ input: child.process.stderr }).on("line", (line) => {
@@ -96,9 +119,8 @@ async function collectAnswer(child: GeminiChild, turn: Turn): Promise<Answer> {
     turn.onActivity(
       event.tool_name ? `Gemini is using ${event.tool_name}` : "Gemini is working in its sandbox",
     );
-    if (event.type === "message" && event.role === "assistant")
-      passages.push(`${passages.pop()}${event.content}`);
-    if (event.type === "tool_use") passages.push("");
+    if (event.type === "message" && event.role === "assistant") passages.add(event.content ?? "");
+    if (event.type === "tool_use") passages.next();
     if (event.type === "result") result = event;
   }
   const exit = await child.exit;
@@ -106,14 +128,11 @@ async function collectAnswer(child: GeminiChild, turn: Turn): Promise<Answer> {
   if (failure) throw failure;
   if (!result) throw explainExit(exit);
   if (exit.code !== 0) throw explainFailure(exit.code, result.error?.message ?? exit.stderr, turn.model);
-  const text = passages.filter((passage) => passage.trim() !== "").join("\n\n");
-  if (text === "") throw NO_ANSWER;
   return {
-    text,
+    ...passages.finish(result.status === "success"),
     model: Object.keys(result.stats?.models ?? {}).at(-1) ?? (turn.model || "auto"),
     inputTokens: result.stats?.input_tokens ?? 0,
     outputTokens: result.stats?.output_tokens ?? 0,
-    notes: result.status === "success" ? [] : ["Gemini stopped early."],
   };
 }
 
@@ -122,15 +141,16 @@ export class SandboxBackend implements Backend {
   constructor(private readonly host: Host) {}
 
   async answer(turn: Turn): Promise<Answer> {
-    await mkdir(privateDirectory(this.host), { recursive: true, mode: 0o700 });
-    const directory = await mkdtemp(join(privateDirectory(this.host), "sandbox-"));
+    const parent = privateDirectory(this.host);
+    await mkdir(parent, { recursive: true, mode: 0o700 });
+    await discardAbandoned(parent);
+    const directory = await mkdtemp(join(parent, COPY_PREFIX));
     try {
       await copyProject(turn, directory);
       await writeInstructions(turn, directory);
       return await this.#run(turn, directory);
     } finally {
-      // A container can leave files that only root may remove; the answer matters more.
-      await rm(directory, { recursive: true, force: true }).catch(() => {});
+      await discard(directory);
     }
   }
 

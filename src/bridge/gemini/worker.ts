@@ -9,7 +9,7 @@ import { Queue } from "../queue.ts";
 import { AcpProcess } from "./acp-process.ts";
 import { prompt } from "./acp-turn.ts";
 import { GeminiChild, userEnvironment } from "./child.ts";
-import { CrashError } from "./failures.ts";
+import { CrashError, SignInError } from "./failures.ts";
 import type { Instructions } from "./instructions.ts";
 
 /** Gemini CLI cannot close a session, so only a new process gives the memory back. */
@@ -111,7 +111,7 @@ export class Worker {
     try {
       return await this.#open(stored.directory, signal, stored);
     } catch (error) {
-      if (signal.aborted || error instanceof CrashError) throw error;
+      if (signal.aborted || error instanceof CrashError || error instanceof SignInError) throw error;
       return undefined;
     }
   }
