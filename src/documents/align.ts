@@ -1,3 +1,4 @@
+import { append } from "../model/groups.ts";
 import type { Value } from "../model/json.ts";
 
 export interface Alignment {
@@ -37,12 +38,6 @@ function commonTail(a: readonly unknown[], b: readonly unknown[]): number {
   let tail = 0;
   while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
   return tail;
-}
-
-export function append<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
 }
 
 function fingerprint(value: Value): string | undefined {

@@ -1,5 +1,5 @@
+import { append } from "../model/groups.ts";
 import type { Path } from "../model/json.ts";
-import { append } from "./align.ts";
 import { jsonOutlineOf } from "./json/parse.ts";
 import type { JsonOutline } from "./json/scan.ts";
 import { lineStarts } from "./text.ts";

@@ -32,6 +32,17 @@ export function stringsAt(root: Value | undefined, path: Path): string[] {
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
 }
 
+const itemSets = new WeakMap<object, ReadonlySet<Value>>();
+
+/** Whether the array at `path` holds `item`, in constant time after the first question. */
+export function hasItem(root: Value | undefined, path: Path, item: string): boolean {
+  const array = valueAt(root, path);
+  if (!Array.isArray(array)) return false;
+  const items = itemSets.get(array) ?? new Set<Value>(array);
+  itemSets.set(array, items);
+  return items.has(item);
+}
+
 /** A table of the fields that have a value. */
 export function compact(fields: Readonly<Record<string, Value | undefined>>): Table {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Table;

@@ -3,6 +3,7 @@ import { type OAuthSettings, referencesOf, type Server, type StdioServer } from 
 import {
   isSecret,
   isVariable,
+  joinParts,
   parseTemplate,
   plainText,
   render,
@@ -132,7 +133,7 @@ const REMOTE_OPTIONS = [
 
 /** Words that the agent has already parsed may hold its references as well as our placeholders. */
 function readPlaceholders(word: Template): Template {
-  return template(...word.flatMap((part) => (typeof part === "string" ? parsePlaceholders(part) : [part])));
+  return joinParts(word.flatMap((part) => (typeof part === "string" ? parsePlaceholders(part) : [part])));
 }
 
 /**

@@ -97,9 +97,9 @@ export function guessTransport(url: string): RemoteServer["transport"] {
 
 /** The filter that hides whatever either hides. */
 export function narrowed(a: ToolFilter, b: ToolFilter | undefined): ToolFilter {
+  const allowed = b?.includeTools && new Set(b.includeTools);
   return {
-    includeTools:
-      a.includeTools?.filter((tool) => b?.includeTools?.includes(tool) ?? true) ?? b?.includeTools,
+    includeTools: a.includeTools?.filter((tool) => allowed?.has(tool) ?? true) ?? b?.includeTools,
     excludeTools: [...new Set([...a.excludeTools, ...(b?.excludeTools ?? [])])],
   };
 }

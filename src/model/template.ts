@@ -17,10 +17,11 @@ export const VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*";
 export const SECRET_NAME = "[A-Za-z0-9_.-]+";
 
 export function template(...parts: readonly Part[]): Template {
-  return join(parts);
+  return joinParts(parts);
 }
 
-function join(parts: readonly Part[]): Template {
+/** As `template`, for more parts than a call can take. */
+export function joinParts(parts: readonly Part[]): Template {
   const joined: Part[] = [];
   for (const part of parts) {
     const last = joined.at(-1);
@@ -57,7 +58,7 @@ export function parseTemplate(
     parts.push(text.slice(end, match.index), read(match));
     end = match.index + match[0].length;
   }
-  return join([...parts, text.slice(end)]);
+  return joinParts([...parts, text.slice(end)]);
 }
 
 export function render(

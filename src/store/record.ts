@@ -1,5 +1,5 @@
 import type { Edit } from "../documents/types.ts";
-import { type Path, stringsAt, type Table, type Value, valueAt } from "../model/json.ts";
+import { hasItem, type Path, type Table, type Value, valueAt } from "../model/json.ts";
 import type { Site } from "./file-locks.ts";
 import { chunksOf } from "./patches.ts";
 import type { Change, ConfigFile, FileEdit, Plan, Revision, Undoing } from "./plan.ts";
@@ -58,7 +58,7 @@ export interface JournalRecord {
 type Place = Pick<Step, "path" | "item">;
 
 export function stateAt(data: Table | undefined, { path, item }: Place): Value | undefined {
-  return item === undefined ? valueAt(data, path) : stringsAt(data, path).includes(item);
+  return item === undefined ? valueAt(data, path) : hasItem(data, path, item);
 }
 
 /** The edit that gives a place this state. */

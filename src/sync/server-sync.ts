@@ -32,10 +32,10 @@ export interface Deletion {
 
 /** Whether each value of the merge is one that these sides already have. */
 function vouchesFor(sides: readonly Side[], merged: Fields): boolean {
-  const novelties = sides.map((side) =>
-    differingFields(side.fields, merged).filter((field) => canHold(side, field)),
+  const [first = [], ...others] = sides.map(
+    (side) => new Set(differingFields(side.fields, merged).filter((field) => canHold(side, field))),
   );
-  return !novelties[0]?.some((field) => novelties.every((fields) => fields.includes(field)));
+  return ![...first].some((field) => others.every((novelties) => novelties.has(field)));
 }
 
 /** Brings one server into line within one scope. */

@@ -2,7 +2,7 @@ import type { Agent, Edits, Extras } from "../agents/agent.ts";
 import { type Expression, express, means, ownSettings, type Precedent } from "../agents/express.ts";
 import { literalSecretsOf } from "../model/describe.ts";
 import type { UserError } from "../model/errors.ts";
-import { sameValue, stringsAt, valueAt } from "../model/json.ts";
+import { hasItem, sameValue, valueAt } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import { secretsIn } from "../model/secrets.ts";
 import { labelOf, type Scope, type Server } from "../model/server.ts";
@@ -182,7 +182,7 @@ export class Draft {
   private hasEffect({ file, edit }: FileEdit): boolean {
     if (edit.kind === "tidy") return true;
     const data = this.workspace.snapshot.read(file)?.data;
-    if ("item" in edit) return stringsAt(data, edit.path).includes(edit.item) !== (edit.kind === "add-item");
+    if ("item" in edit) return hasItem(data, edit.path, edit.item) !== (edit.kind === "add-item");
     return !sameValue(valueAt(data, edit.path), edit.kind === "set" ? edit.value : undefined);
   }
 
@@ -192,8 +192,10 @@ export class Draft {
     existing: AgentEntry | undefined,
   ): string | undefined {
     if (scope !== "project" || this.policy.allowSecrets) return undefined;
-    const present = existing?.server ? literalSecretsOf(existing.server).map(({ secret }) => secret) : [];
-    const found = literalSecretsOf(server).find(({ secret }) => !present.includes(secret));
+    const present = new Set(
+      existing?.server && literalSecretsOf(existing.server).map(({ secret }) => secret),
+    );
+    const found = literalSecretsOf(server).find(({ secret }) => !present.has(secret));
     return (
       found &&
       `${labelOf(found)} holds a literal secret, and project files are shared; use \${VAR} or \${secret:NAME}, or pass --allow-secrets`

@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { EXCLUDED_TOOL, type Fields, toFields } from "../model/fields.ts";
+import { append } from "../model/groups.ts";
 import type { Scope } from "../model/server.ts";
 import type { Hashes, Memory } from "./base.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
@@ -33,10 +34,9 @@ export function sidesOf(
     if (!server || entry.bound || entry.state === "invalid") return [];
     // An agent that respells `a.b` as `a_b` still means the tool that the others name.
     const { spellExclusion } = agent.dialect;
-    const excludeTools = server.excludeTools.flatMap((tool) => {
-      const meant = spellExclusion ? trueNames.filter((other) => spellExclusion(other) === tool) : [];
-      return meant.length > 0 ? meant : [tool];
-    });
+    const meant = new Map<string, string[]>();
+    if (spellExclusion) for (const tool of trueNames) append(meant, spellExclusion(tool), tool);
+    const excludeTools = server.excludeTools.flatMap((tool) => meant.get(tool) ?? tool);
     const fields = toFields(excludeTools.length > 0 ? { ...server, excludeTools } : server);
     const base = memory.agents.get(agent.id);
     const isKnown = ([key]: [string, string]): boolean => !key.startsWith(EXCLUDED_TOOL) || fields.has(key);

@@ -1,4 +1,4 @@
-import { type Path, stringsAt, type Table, tableAt, valueAt } from "../../model/json.ts";
+import { hasItem, type Path, stringsAt, type Table, tableAt, valueAt } from "../../model/json.ts";
 import { listOf } from "../../model/words.ts";
 import type { FileEdit } from "../../store/plan.ts";
 import { ancestorsOf } from "../../system/git.ts";
@@ -168,7 +168,7 @@ export class ClaudeConfiguration implements Configuration {
   }
 
   private remembers(key: string, name: string): boolean {
-    return stringsAt(this.project, [key]).includes(name);
+    return hasItem(this.project, [key], name);
   }
 
   private withDenyRules(definition: Definition): Definition {
@@ -183,7 +183,7 @@ export class ClaudeConfiguration implements Configuration {
       ...definition,
       server: { ...server, excludeTools: [...new Set([...server.excludeTools, ...(own?.own(name) ?? [])])] },
       outerFilter: { excludeTools: outer },
-      autoApprove: stringsAt(own?.settings.data, ALLOW).includes(serverRule(name)),
+      autoApprove: hasItem(own?.settings.data, ALLOW, serverRule(name)),
     };
   }
 
@@ -222,13 +222,13 @@ export class ClaudeConfiguration implements Configuration {
         (this.isTrusted || scope === "user" || scope === "managed") && !this.reader.problemWith(file),
     );
     return [...counted.map(({ data }) => data), ...(this.isTrusted ? [this.project] : [])].some(
-      (table) => table[APPROVES_ALL] === true || stringsAt(table, [APPROVED]).includes(name),
+      (table) => table[APPROVES_ALL] === true || hasItem(table, [APPROVED], name),
     );
   }
 }
 
 function withdraw({ file, data }: ReadFile, path: Path, item: string): FileEdit[] {
-  return stringsAt(data, path).includes(item) ? [setItem(file, path, item, false)] : [];
+  return hasItem(data, path, item) ? [setItem(file, path, item, false)] : [];
 }
 
 function withdrawApprovals({ file, data }: ReadFile, path: Path): FileEdit[] {

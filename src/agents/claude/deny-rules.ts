@@ -1,3 +1,4 @@
+import { append } from "../../model/groups.ts";
 import { stringsAt } from "../../model/json.ts";
 import { matchesWildcard } from "../../model/server.ts";
 import type { FileEdit } from "../../store/plan.ts";
@@ -26,7 +27,7 @@ export class DenyRules {
       const end = ends.findLast((index) => servers().has(rule.slice(0, index))) ?? ends[0];
       const [server, tool] = [rule.slice(0, end), rule.slice((end ?? rule.length) + 2) || "*"];
       if (server.includes("*")) this.acrossServers.push({ server, tool });
-      else this.byServer.set(server, [...(this.byServer.get(server) ?? []), { rule, tool }]);
+      else append(this.byServer, server, { rule, tool });
     }
   }
 

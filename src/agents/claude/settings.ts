@@ -1,4 +1,4 @@
-import { stringsAt, tableAt, type Value, valueAt } from "../../model/json.ts";
+import { hasItem, stringsAt, tableAt, type Value, valueAt } from "../../model/json.ts";
 import { matchesWildcard, type Server } from "../../model/server.ts";
 import { formatTemplate } from "../../model/template.ts";
 import { pathsOf } from "../../system/directories.ts";
@@ -24,7 +24,7 @@ export function readSettings({ host, root, repository }: Context, reader: FileRe
 }
 
 export function listing(settings: readonly ReadFile[], key: string, name: string): ReadFile | undefined {
-  return settings.find(({ data }) => stringsAt(data, [key]).includes(name));
+  return settings.find(({ data }) => hasItem(data, [key], name));
 }
 
 function matchesPolicy(rule: Value, name: string, server: Server): boolean {

@@ -81,8 +81,10 @@ export function hasTransport(raw: Value): boolean {
 
 function readHeaders(entry: CodexEntry): Map<string, Template> {
   const headers = field.parseValues(entry.http_headers, template);
+  const spellings = new Map(Array.from(headers.keys(), (key) => [key.toLowerCase(), key]));
   const take = (name: string): string | undefined => {
-    const key = [...headers.keys()].find((other) => other.toLowerCase() === name.toLowerCase()) ?? name;
+    const key = spellings.get(name.toLowerCase()) ?? name;
+    spellings.set(name.toLowerCase(), name);
     const value = headers.get(key);
     headers.delete(key);
     return value && plainText(value);

@@ -1,5 +1,6 @@
+import { append } from "../../model/groups.ts";
 import { isTable, type Path, sameValue, type Table, type Value } from "../../model/json.ts";
-import { align, append } from "../align.ts";
+import { align } from "../align.ts";
 import type { List } from "../list.ts";
 import { changeArray, editList, type ListChange } from "../list-editor.ts";
 import type { Rewrite } from "../splices.ts";
