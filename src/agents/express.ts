@@ -123,7 +123,7 @@ function encodeOver(
     if (!patched.lost) return patched;
   }
   const kept = Object.entries(old).filter(
-    ([key]) => !dialect.transportKeys.includes(key) && !(key in before),
+    ([key]) => !dialect.transportKeys.includes(key) && !Object.hasOwn(before, key),
   );
   return checked({ ...dialect.encode(native), ...Object.fromEntries(kept) });
 }

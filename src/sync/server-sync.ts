@@ -119,7 +119,8 @@ export class ServerSync {
 
     const missing = this.absent.filter(this.options.mayWrite);
     const off = this.entries.find(isOff);
-    const created = off ? [] : missing;
+    const doubt = missing.length > 0 ? this.doubt() : undefined;
+    const created = off || doubt ? [] : missing;
     const agreed = fromFields(merged.fields);
     const server = created.length > 0 ? this.withOuterRestrictions(agreed, created) : agreed;
     if (off) {
@@ -127,6 +128,7 @@ export class ServerSync {
         draft.skip(this.target(agent), `it is ${off.state} in ${off.agent.title}`, true);
     }
 
+    if (doubt && !off) for (const agent of missing) draft.skip(this.target(agent), doubt);
     const running = sides.filter(({ entry }) => !isOff(entry));
     if (off && !vouchesFor(running, merged.fields)) {
       const reason = `the change comes from ${off.agent.title}, where the server is ${off.state}`;
@@ -146,6 +148,14 @@ export class ServerSync {
       ([key, { meaning }]) => merged.fields.get(key)?.meaning !== meaning,
     );
     this.settled = new Map([...merged.settled, ...this.base.hashesOf(new Map(carried))]);
+  }
+
+  /** Why it cannot be known whether the server is turned off or restricted where it is. */
+  private doubt(): string | undefined {
+    const broken = this.entries
+      .flatMap(({ agent }) => this.workspace.configuration(agent).problems)
+      .find(({ kind, scope }) => kind === "unreadable" && (scope === "user" || scope === "local"));
+    return broken && `${broken.file.path} cannot be read, and may turn it off or restrict it`;
   }
 
   private withOuterRestrictions(server: Server, created: readonly Agent[]): Server {

@@ -124,6 +124,7 @@ test.each([
   ["codex", { command: "s", url: URL }, '"url" cannot stand beside "command"'],
   ["codex", { url: URL, args: [] }, '"args" cannot stand beside "url"'],
   ["codex", { command: "s", tools: ["a"] }, '"tools" must be a table'],
+  ["codex", { url: URL, tool_timeout_sec: 1e27 }, "a number of seconds"],
   ["codex", { url: URL, bearer_token: "t" }, "bearer_token_env_var"],
 ])("%s refuses %j", (id, raw, message) => {
   expect(definition(id, raw).problem.message).toContain(message);
@@ -135,6 +136,8 @@ test.each([
   ["claude", { type: "ws", url: "wss://x.test" }],
   ["gemini", { httpUrl: URL, authProviderType: "google_credentials" }],
   ["gemini", { command: "s", env: { A: "${B:+y}" } }],
+  ["gemini", { httpUrl: URL, oauth: { clientId: "${CLIENT_ID}" } }],
+  ["gemini", { command: "s", excludeTools: ["$DANGEROUS"] }],
   ["codex", { url: URL, auth: "chatgpt" }],
 ])("%s's %j is bound to it", (id, raw) => {
   expect(definition(id, raw).bound).toBeTypeOf("string");

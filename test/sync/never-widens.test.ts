@@ -130,3 +130,13 @@ test("a literal secret enters a project file only with --allow-secrets", async (
   expect(refused.stdout).not.toContain("hunter2");
   expect((await box.json("sync --allow-secrets")).changes).toHaveLength(2);
 });
+
+test("a server is not copied while the file that turns it off cannot be read", async () => {
+  const box = sandbox();
+  setServers(box, "claude", { s: SRV });
+  await box.mcpctl("disable s");
+  box.write("~/.claude.json", `${box.read("~/.claude.json")}x`);
+  const { code, changes, skipped } = await box.json("sync --scope project");
+  expect([code, changes, skipped.map(({ agent }) => agent)]).toEqual([1, [], ["gemini", "codex"]]);
+  expect(skipped[0].reason).toContain(".claude.json cannot be read");
+});

@@ -14,7 +14,7 @@ import * as field from "../schema.ts";
 
 export const TITLE = "Codex";
 
-const seconds = field.number("a number of seconds", (value) => value >= 0 && Number.isFinite(value));
+const seconds = field.number("a number of seconds", (value) => value >= 0 && value < 2 ** 64);
 const approvalMode = field.oneOf("auto", "prompt", "writes", "approve");
 const toolSettings = { approval_mode: approvalMode, output_token_limit: field.positiveInteger };
 const forwarding = { name: field.text, source: field.oneOf("local", "remote") };
@@ -209,8 +209,12 @@ function withoutApproval(raw: Table): Table {
 export const dialect: Dialect = {
   decode: field.decoder(schema, read),
   encode,
-  explainLoss: (lost) =>
-    lost === "transport" ? "has no SSE transport" : `cannot expand the reference in ${lost}`,
+  explainLoss(lost) {
+    if (lost === "transport") return "has no SSE transport";
+    return /^\w*timeout/i.test(lost)
+      ? "cannot hold so long a timeout"
+      : `cannot expand the reference in ${lost}`;
+  },
   withoutApproval,
   knownKeys: Object.keys(schema),
   transportKeys: Object.keys({ ...stdio, ...remote }),

@@ -1,5 +1,6 @@
 import { compact, type Table } from "../../model/json.ts";
 import { guessTransport, type RemoteServer, type Server } from "../../model/server.ts";
+import { plainText } from "../../model/template.ts";
 import type { Dialect, Reading } from "../agent.ts";
 import * as field from "../schema.ts";
 import { formatOnce, formatTwice, hasOwnExpansion, parseOnce, parseTwice } from "./text.ts";
@@ -33,7 +34,7 @@ const schema = {
   ...transport,
   timeout: field.kind<number | string>(
     "a number of milliseconds",
-    (value) => isScalar(value) && Number(value) >= 0,
+    (value) => isScalar(value) && Number(value) >= 0 && Number.isFinite(Number(value)),
   ),
   includeTools: field.texts,
   excludeTools: field.texts,
@@ -41,6 +42,20 @@ const schema = {
 
 export function objectToName(name: string): string | undefined {
   return name === "__proto__" ? `${TITLE} ignores a server of that name` : undefined;
+}
+
+function unsayableExpansion(
+  entry: field.Shaped<typeof schema>,
+  expandedTwice: Readonly<Record<string, string>> = {},
+): string | undefined {
+  const { oauth, includeTools, excludeTools } = entry;
+  const names = [oauth?.clientId, oauth?.scopes, includeTools, excludeTools].flatMap((value) => value ?? []);
+  if (names.some((name) => plainText(parseOnce(name)) !== name)) {
+    return "it has a variable in an OAuth setting or tool name, which other agents do not expand";
+  }
+  return Object.values(expandedTwice).some(hasOwnExpansion)
+    ? "it uses a form of ${…} that other agents read differently"
+    : undefined;
 }
 
 function read(entry: field.Shaped<typeof schema>, raw: Table): Reading {
@@ -51,10 +66,7 @@ function read(entry: field.Shaped<typeof schema>, raw: Table): Reading {
     excludeTools: entry.excludeTools ?? [],
   };
   const url = entry.httpUrl || entry.url;
-  const ownExpansion = Object.values((url ? entry.headers : entry.env) ?? {}).some(hasOwnExpansion)
-    ? "it uses a form of ${…} that other agents read differently"
-    : undefined;
-
+  const ownExpansion = unsayableExpansion(entry, url ? entry.headers : entry.env);
   if (!url) {
     if (!entry.command) return field.invalid('the entry has no "command", "url" or "httpUrl"');
     const server: Server = {
