@@ -1,5 +1,5 @@
 import { UserError } from "../model/errors.ts";
-import { execute } from "../store/execute.ts";
+import { execute, withCleanups } from "../store/execute.ts";
 import type { Plan } from "../store/plan.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import { Workspace } from "../workspace/workspace.ts";
@@ -30,7 +30,7 @@ export function mayAsk(session: Session, { yes, dryRun, json }: WriteOptions): b
 
 async function diffsOf(workspace: Workspace, plan: Plan): Promise<{ file: string; diff: string }[]> {
   const { preview } = await import("../store/preview.ts");
-  return preview(workspace.snapshot, plan);
+  return preview(workspace.snapshot, await withCleanups(workspace.host, workspace.snapshot, plan));
 }
 
 /** The planner, held to the edits that the user has seen and agreed to. Undefined if they declined. */

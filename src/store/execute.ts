@@ -2,18 +2,12 @@ import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import { valueAt } from "../model/json.ts";
 import { Journal } from "./journal.ts";
-import { isHeld, withLock } from "./lock.ts";
+import { withLock } from "./lock.ts";
 import type { FileEdit, Plan } from "./plan.ts";
 import { describe, JOURNAL_VERSION, type JournalRecord } from "./record.ts";
 import { HalfWritten } from "./replace.ts";
 import { Snapshot } from "./snapshot.ts";
 import { type Witness, writePlan } from "./write.ts";
-
-/** Whether a killed command left a write for the next one to finish. */
-export function hasInterruptedWrite(host: Host): boolean {
-  const journal = new Journal(host);
-  return journal.hasPending() && !isHeld(journal.lock);
-}
 
 /** The `remove-item` edits that leave their array empty. */
 function emptyingEdits(snapshot: Snapshot, { changes }: Plan): FileEdit[] {
@@ -23,6 +17,14 @@ function emptyingEdits(snapshot: Snapshot, { changes }: Plan): FileEdit[] {
     const array = edit.kind === "remove-item" && valueAt(after.read(file)?.data, edit.path);
     return Array.isArray(array) && array.length === 0;
   });
+}
+
+/** The plan, with the removal of the containers that mcpctl created and that it leaves empty. */
+export async function withCleanups<P extends Plan>(host: Host, snapshot: Snapshot, plan: P): Promise<P> {
+  const emptying = plan.cleanups ? [] : emptyingEdits(snapshot, plan);
+  if (emptying.length === 0) return plan;
+  const { ownContainers } = await import("./own-containers.ts");
+  return { ...plan, cleanups: ownContainers(new Journal(host), emptying) };
 }
 
 function finish(journal: Journal, record: JournalRecord): void {
@@ -35,25 +37,19 @@ function finish(journal: Journal, record: JournalRecord): void {
 
 /**
  * Plans under the lock and writes the plan, whole or not at all. The planner runs again if a file changes
- * meanwhile. Documents that `seen` has read are used again where they are unchanged.
+ * meanwhile.
  */
 export function execute<P extends Plan>(
   host: Host,
   title: string,
   planner: (snapshot: Snapshot) => P | Promise<P>,
-  seen?: Snapshot,
 ): Promise<P> {
   const journal = new Journal(host);
   return withLock(journal.lock, async (lock) => {
     if (journal.hasPending()) await (await import("./recover.ts")).recover(host, journal);
-    const snapshot = seen ?? new Snapshot();
+    const snapshot = new Snapshot();
 
-    const planWithCleanups = async (): Promise<P> => {
-      const plan = await planner(snapshot);
-      const emptying = plan.cleanups ? [] : emptyingEdits(snapshot, plan);
-      if (emptying.length === 0) return plan;
-      return { ...plan, cleanups: (await import("./own-containers.ts")).ownContainers(journal, emptying) };
-    };
+    const planWithCleanups = async (): Promise<P> => withCleanups(host, snapshot, await planner(snapshot));
     let record: JournalRecord | undefined;
     const witness: Witness = {
       async announce(plan, prepared, sites) {

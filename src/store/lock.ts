@@ -29,10 +29,6 @@ function remove(path: string, claim: string): void {
   ifPossible(() => unlinkSync(`${path}@${claim}`));
 }
 
-export function isHeld(path: string): boolean {
-  return claimsOn(path).some((claim) => !isAbandoned(claim, `${path}@${claim}`));
-}
-
 /** Clears what dead processes left, and names a living rival if there is one. */
 function rivalOf(path: string, own: string): string | undefined {
   // Last first, so that a claim outlives its temporary files.

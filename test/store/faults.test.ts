@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, lstatSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { execute, hasInterruptedWrite } from "../../src/store/execute.ts";
+import { execute } from "../../src/store/execute.ts";
 import { history } from "../../src/store/history.ts";
 import { MCPCTL, REPOSITORY, sandbox } from "../support/sandbox.ts";
 import { leftovers, planOf, STATE, undo } from "./plans.ts";
@@ -64,13 +64,13 @@ test.each([
       expect(result.signal).toBe("SIGKILL");
       const hasStarted = contents(box).join() !== before.join();
       if (box.exists("~/.claude.json.lock")) {
-        expect(hasInterruptedWrite(box.host)).toBe(true);
+        expect(box.exists(`${STATE}/journal/pending.json`)).toBe(true);
         // The lock now never goes stale, so only recognising it as a dead mcpctl's gets past it.
         utimesSync(box.path("~/.claude.json.lock"), new Date(), new Date(Date.now() + 3_600_000));
       }
       await nextRun(box);
       expect(contents(box)).toEqual(hasStarted ? after : before);
-      expect([leftovers(box), hasInterruptedWrite(box.host)]).toEqual([[], false]);
+      expect([leftovers(box), box.exists(`${STATE}/journal/pending.json`)]).toEqual([[], false]);
       if (!hasStarted || name === "undo") return;
       await undo(box);
       expect(contents(box)).toEqual(before);

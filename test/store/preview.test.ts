@@ -83,3 +83,16 @@ test("a minified file is shown around the change only, and no cut exposes part o
   expect(diff).not.toContain("planted");
   expect(diff.length).toBeLessThan(5000);
 });
+
+test("a preview drops the emptied containers that the write drops", async () => {
+  const box = sandbox({ ".claude/settings.json": { model: "m" } });
+  await box.mcpctl("add s --agent claude --exclude-tools rm -- srv");
+  const { diffs } = await box.json("remove s --dry-run");
+  const { diff } = diffs.find(({ file }) => file.endsWith("settings.json"));
+  const shown = diff
+    .split("\n")
+    .slice(3)
+    .filter((line) => !line.startsWith("-"));
+  await box.mcpctl("remove s");
+  expect(shown.map((line) => line.slice(1)).join("\n")).toBe(box.read(".claude/settings.json"));
+});
