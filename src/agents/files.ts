@@ -86,7 +86,11 @@ export class FileReader {
       );
     }
     if (Object.keys(table ?? {}).length > MAX_SERVERS) {
-      return this.refuse(source, `more than ${MAX_SERVERS} servers`, "Remove the ones you do not use.");
+      return this.refuse(
+        source,
+        `the file has more than the limit of ${MAX_SERVERS} servers`,
+        "Remove the ones you do not use.",
+      );
     }
     return { ...source, servers: tableAt(data, key) };
   }

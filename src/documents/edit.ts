@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors.ts";
+import { UserError, within } from "../model/errors.ts";
 import { isTable, sameValue, type Value, valueAt } from "../model/json.ts";
 import { applyEdits } from "./apply.ts";
 import { rewriteJson } from "./json/edit.ts";
@@ -17,17 +17,14 @@ export { revertSplices, type Splice } from "./splices.ts";
  * returned only if it holds the intended data.
  */
 export function editDocument(document: Document, edits: readonly Edit[]): Rewrite {
-  try {
+  return within(document.file, () => {
     const tidied = applyPatches(document.text, tidyingPatches(document, edits));
     const { file, format, data } = document;
     const source = tidied.splices.length > 0 ? parseDocument(file, format, tidied.text) : document;
     if (!sameValue(source.data, data)) throw unverified();
     const { text, splices } = rewrite(source, edits);
     return { text, splices: [...tidied.splices, ...splices] };
-  } catch (error) {
-    if (!(error instanceof UserError) || error.position) throw error;
-    throw new UserError(error.message, error.hint, { file: document.file });
-  }
+  });
 }
 
 function tidyingPatches(document: Document, edits: readonly Edit[]): Patch[] {
@@ -50,7 +47,10 @@ function rewrite(document: Document, edits: readonly Edit[]): Rewrite {
 }
 
 function verified({ text, splices }: Rewrite, holdsIntendedData: () => boolean): Rewrite {
-  if (text.length > MAX_FILE_BYTES) throw unverified(tooLarge().message);
+  // Measuring copies the text, so it is done only where three bytes a character could pass the limit.
+  if (text.length * 3 > MAX_FILE_BYTES && Buffer.byteLength(text) > MAX_FILE_BYTES) {
+    throw refusal(tooLarge());
+  }
   let holds: boolean;
   try {
     holds = holdsIntendedData();
@@ -74,6 +74,10 @@ function sameToml(actual: Value | undefined, intended: Value | undefined): boole
     Object.keys(table).every((key) => Object.hasOwn(intended, key)) &&
     Object.keys(intended).every((key) => sameToml(valueAt(table, [key]), intended[key]))
   );
+}
+
+function refusal({ message, hint }: UserError): UserError {
+  return new UserError(`nothing was written, because with this change ${message}`, hint);
 }
 
 function unverified(detail = ""): UserError {

@@ -47,7 +47,10 @@ export function badBackslash(offset: number, hint: string): Fault {
 /** Prefers a cause that a parser cannot see, such as a merge marker, to the parser's own. */
 export function syntaxError(file: string, text: string, fault: Fault): UserError {
   const { offset, cause, hint } =
-    mergeMarker(text, fault.offset) ?? oddCharacter(text, fault.offset) ?? fault;
+    mergeMarker(text, fault.offset) ??
+    codeFence(text, fault.offset) ??
+    oddCharacter(text, fault.offset) ??
+    fault;
   return new UserError(cause, hint, { file, ...positionAt(text, offset) });
 }
 
@@ -59,6 +62,11 @@ function mergeMarker(text: string, offset: number): Fault | undefined {
     cause: "the file has unresolved merge conflict markers",
     hint: "Finish the merge: keep one side and delete the <<<<<<<, ======= and >>>>>>> lines.",
   };
+}
+
+function codeFence(text: string, offset: number): Fault | undefined {
+  if (!text.startsWith("```", offset)) return undefined;
+  return { offset, cause: "a Markdown code fence was pasted into the file", hint: "Delete the ``` lines." };
 }
 
 function oddCharacter(text: string, offset: number): Fault | undefined {

@@ -14,3 +14,13 @@ export class UserError extends Error {
     super(message);
   }
 }
+
+/** Runs `action`, and names `file` in a failure that names none. */
+export function within<T>(file: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof UserError) || error.position) throw error;
+    throw new UserError(error.message, error.hint, { file });
+  }
+}

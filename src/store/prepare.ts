@@ -2,6 +2,7 @@ import { applyEdits } from "../documents/apply.ts";
 import { editDocument, type Splice } from "../documents/edit.ts";
 import { parseDocument } from "../documents/parse.ts";
 import type { Document, Edit } from "../documents/types.ts";
+import { within } from "../model/errors.ts";
 import { isTable, type Path, type Table, valueAt } from "../model/json.ts";
 import { explaining, targetOf } from "./files.ts";
 import type { Cleanup, ConfigFile, FileEdit, Plan, Revision } from "./plan.ts";
@@ -102,9 +103,11 @@ function prepareFile(
   const [file] = aliases;
   const [before] = aliases.map((alias) => snapshot.read(alias));
   const start = before ?? parseDocument(file.path, file.format, "");
-  const edited = applyEdits(
-    start.data,
-    batches.flatMap(({ edits }) => edits),
+  const edited = within(file.path, () =>
+    applyEdits(
+      start.data,
+      batches.flatMap(({ edits }) => edits),
+    ),
   );
   const { after, pruned } = prune(
     edited,

@@ -3,7 +3,7 @@ import { applyEdits } from "../documents/apply.ts";
 import { MAX_FILE_BYTES, tooLarge } from "../documents/limits.ts";
 import { parseDocument } from "../documents/parse.ts";
 import type { Document } from "../documents/types.ts";
-import { UserError } from "../model/errors.ts";
+import { UserError, within } from "../model/errors.ts";
 import { explaining, ignoring, targetOf } from "./files.ts";
 import type { ConfigFile, FileEdit } from "./plan.ts";
 
@@ -116,7 +116,8 @@ class EditedSnapshot extends Snapshot {
     const edits = this.edits.filter(({ file }) => this.target(file.path) === target).map(({ edit }) => edit);
     if (edits.length === 0) return document;
     const before = document ?? parseDocument(source.path, source.format, "");
-    return { ...before, data: applyEdits(before.data, edits), liberties: document?.liberties ?? [] };
+    const data = within(source.path, () => applyEdits(before.data, edits));
+    return { ...before, data, liberties: document?.liberties ?? [] };
   }
 
   private target(path: string): string {

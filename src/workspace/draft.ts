@@ -1,7 +1,7 @@
-import type { Agent, Edits, Extras } from "../agents/agent.ts";
+import type { Agent, Edits, Extras, Source } from "../agents/agent.ts";
 import { type Expression, express, means, ownSettings, type Precedent } from "../agents/express.ts";
 import { literalSecretsOf } from "../model/describe.ts";
-import type { UserError } from "../model/errors.ts";
+import { UserError } from "../model/errors.ts";
 import { hasItem, sameValue, valueAt } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import { secretsIn } from "../model/secrets.ts";
@@ -38,6 +38,16 @@ export interface PutOptions extends Extras, Pick<Change, "forgetsOldValues"> {
 
 export function targetOf({ agent, source, name }: AgentEntry): Target {
   return { agent, name, scope: source.scope as Scope };
+}
+
+/** A write must not leave a file that the next command refuses, as one with too many servers. */
+function assertReadable(before: Source, { error, file }: Source): void {
+  if (before.error || error?.position?.file !== file.path) return;
+  throw new UserError(
+    `nothing was written, because with this change ${error.message}`,
+    error.hint,
+    error.position,
+  );
 }
 
 /** Collects a command's changes as data. Every entry that mcpctl writes passes the checks in `put`. */
@@ -152,6 +162,9 @@ export class Draft {
   finish(bookkeeping?: (after: Workspace) => Bookkeeping[]): Outcome {
     const { changes, skipped, conflicts, errors, original } = this;
     const after = this.advance();
+    for (const { scope, agents } of this.touched.values()) {
+      for (const agent of agents) assertReadable(original.source(agent, scope), after.source(agent, scope));
+    }
     return {
       changes,
       skipped,

@@ -57,6 +57,8 @@ test.each([
   ["toml", 'a = "SECRET\nb = 1', "1:12", "not closed"],
   ["toml", 'a = ["SECRET",\n', "1:15", "truncated"],
   ["toml", 'a = ["SECRET",\n[m.s]', "2:2", "array above"],
+  ["toml", "a = 1\rb = 2\r", "1:6", "bare carriage return"],
+  ["json", "```json\n{}\n```", "1:1", "Markdown code fence"],
   ["toml", "a = SECRET", "1:5", "expected a value"],
   ["toml", "[m.my SECRET]", "1:7", "key or table name"],
 ])("%s %j is refused at %s: %s", (format, text, place, cause) => {

@@ -1,6 +1,7 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { guessTransport, matchesWildcard } from "../../src/model/server.ts";
-import { parseTyped } from "../../src/model/template.ts";
+import { formatTemplate, parseTyped } from "../../src/model/template.ts";
 
 test.each([
   ["${A}", [{ variable: "A" }]],
@@ -35,4 +36,18 @@ test.each([
   ["https://x.test/lasse", "http"],
 ])("%s is taken for %s", (url, transport) => {
   expect(guessTransport(url)).toBe(transport);
+});
+
+test("parsing typed text loses no character, and spells back as the same template", () => {
+  const units = fc.constantFrom("$", "{", "}", "${", ":-", "A", "b_1", "secret:", "Bearer ", "\\", "\n", "é");
+  fc.assert(
+    fc.property(fc.string({ unit: units, maxLength: 14 }), (text) => {
+      const parts = parseTyped(text);
+      const spelled = formatTemplate(parts);
+      expect([text, text.replace(/(?<=^|Bearer )\$(\w+)$/, "${$1}")]).toContain(spelled);
+      // Braces around a final $A can close a default that was left open.
+      if (!/:-[^}]*$/.test(text)) expect(parseTyped(spelled)).toEqual(parts);
+      expect(parts).not.toContain("");
+    }),
+  );
 });

@@ -156,3 +156,10 @@ test.each([
   });
   expect([box.read(pending), box.exists("a.json")]).toEqual([text, false]);
 });
+
+test("a value of the wrong type in the way is reported with its file", async () => {
+  const box = sandbox({ ".claude/settings.json": { permissions: { deny: "all" } } });
+  const { code, stderr } = await box.mcpctl("add s --exclude-tools rm -- srv");
+  expect(stderr).toContain('.claude/settings.json: cannot write to "permissions.deny"');
+  expect([code, box.exists(".mcp.json")]).toEqual([2, false]);
+});

@@ -7,6 +7,9 @@ export function explainTomlError(text: string, reason: string, at: { line: numbe
   const lineStart = lineStarts(text)[at.line - 1] ?? 0;
   const offset = (at.line === 1 ? 0 : lineStart) + at.column - 1;
   const fault = (cause: string, hint: string) => ({ offset, cause, hint });
+  if (text[offset] === "\r" && text[offset + 1] !== "\n") {
+    return fault("a line ends in a bare carriage return", "Save the file with LF or CRLF line ends.");
+  }
   if (reason.includes("already defined table"))
     return redefinition(text, skip(BLANKS, text, lineStart), at.line);
   if (reason.includes("already defined")) {

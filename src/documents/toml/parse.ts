@@ -2,10 +2,16 @@ import { parse, TomlError } from "smol-toml";
 import type { Table, Value } from "../../model/json.ts";
 import { MAX_DEPTH, tooDeep } from "../limits.ts";
 import { syntaxError } from "../syntax-error.ts";
+import { endOfEscapedString, positionAt, REST_OF_LINE, skip } from "../text.ts";
 import type { Document } from "../types.ts";
 import { explainTomlError } from "./fault.ts";
 
+/** Below this, building the tables of any key is quick. */
+const LARGE_TEXT = 2 ** 16;
+
 export function parseToml(file: string, text: string): Pick<Document, "data" | "liberties"> {
+  const longKey = text.length > LARGE_TEXT ? overlongKeyIn(text) : undefined;
+  if (longKey !== undefined) throw tooDeep({ file, ...positionAt(text, longKey) });
   let data: Table;
   try {
     data = parse(text, { integersAsBigInt: "asNeeded", maxDepth: MAX_DEPTH }) as Table;
@@ -19,6 +25,29 @@ export function parseToml(file: string, text: string): Pick<Document, "data" | "
   // smol-toml limits brackets, but not the nesting that dotted keys and headers make.
   if (nestsDeeper(data, MAX_DEPTH)) throw tooDeep({ file });
   return { data, liberties: text.trim() === "" ? [{ kind: "empty", line: 1, column: 1 }] : [] };
+}
+
+/** Where a dotted key passes the limit. smol-toml would first build a table for each of its parts. */
+function overlongKeyIn(text: string): number | undefined {
+  const marks = /[.,=\n#]|"(?:"")?|'(?:'')?/g;
+  let dots = 0;
+  for (let match = marks.exec(text); match; match = marks.exec(text)) {
+    const { 0: mark, index } = match;
+    if (mark === "#") marks.lastIndex = skip(REST_OF_LINE, text, index);
+    else if (/["']/.test(mark)) marks.lastIndex = endOfString(text, index, mark);
+    else if (mark !== ".") dots = 0;
+    else if (++dots > MAX_DEPTH) return index;
+  }
+  return undefined;
+}
+
+function endOfString(text: string, start: number, quote: string): number {
+  const close =
+    quote[0] === '"'
+      ? endOfEscapedString(text, start, quote)
+      : text.indexOf(quote, start + quote.length) + quote.length;
+  // A multi-line string may end in quotes of its own.
+  return close <= start + quote.length ? text.length : skip(/["']*/y, text, close);
 }
 
 function nestsDeeper(value: Value, levels: number): boolean {
