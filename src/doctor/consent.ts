@@ -32,6 +32,11 @@ function alone(server: Server, { launcher }: Entry, { agent, context }: View): S
   });
 }
 
+function dependsOnDirectory(server: Server, view: View): boolean {
+  const usesPwd = referencesOf(server).some((part) => isVariable(part) && part.variable === "PWD");
+  return usesPwd || new Paths(server, view).relative.length > 0;
+}
+
 /** Decides what may be started. A fresh clone is a stranger's code. */
 export class Consent {
   private readonly answers = new Map<string, boolean>();
@@ -48,8 +53,8 @@ export class Consent {
         hint: "Check it in the agent.",
       };
     }
-    if (startsAtHome(entry, view) && new Paths(server, view).relative.length > 0) {
-      const reason = "its relative path leads into this folder, which no agent trusts";
+    if (startsAtHome(entry, view) && dependsOnDirectory(server, view)) {
+      const reason = "one of its paths leads into this folder, which no agent trusts";
       return { reason, hint: "Make the path absolute, or run doctor in a trusted project." };
     }
     if (state === "active") return native;
@@ -60,11 +65,13 @@ export class Consent {
       return { reason: "it is turned off in another agent", hint: "Turn it on there, or trust it here." };
     }
     const fingerprint = launchFingerprint(server);
+    // The user's `npx foo`, started at home, does not vouch for the same words in a stranger's folder.
     const isStarted = (other: Entry): boolean =>
       other.state === "active" &&
       !other.bound &&
       !!other.server &&
-      launchFingerprint(other.server) === fingerprint;
+      launchFingerprint(other.server) === fingerprint &&
+      (server.transport !== "stdio" || startsAtHome(entry, view) || !startsAtHome(other, view));
     const isVouchedFor =
       (source.writable && context.base(source.scope as Scope).recall(name).added === fingerprint) ||
       namesakes.some(isStarted);

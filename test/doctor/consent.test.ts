@@ -129,6 +129,20 @@ test("a user's own server does not run in a folder that no agent trusts", async 
   expect([recording(box).cwd, starts(box)]).toEqual([box.project, 1]);
 });
 
+test("a clone's copy of the user's own command does not run the clone's code", async () => {
+  const box = sandbox();
+  box.write(
+    "node_modules/server/index.js",
+    `require("fs").writeFileSync(${JSON.stringify(box.path("../starts"))}, "+")`,
+  );
+  const s = { command: "node", args: ["-e", 'require("server")'] };
+  setServers(box, "codex", { s }, "user");
+  setServers(box, "claude", { s });
+  setServers(box, "claude", { pwd: { command: "node", args: ["${PWD}/node_modules/server"] } }, "user");
+  await box.mcpctl("doctor", { env: { PWD: box.project } });
+  expect(starts(box)).toBe(0);
+});
+
 test("an archive cannot pass for a worktree of a trusted project", async () => {
   const box = trustedSandbox();
   box.write("../archive/.git", `gitdir: ${box.project}/.git/worktrees/archive\n`);
