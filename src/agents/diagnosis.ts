@@ -113,6 +113,8 @@ export interface Diagnosis<C extends Configuration = Configuration> {
   readonly whenInvalid?: string;
   /** Completes "<agent> …" for a reference to an unset variable. */
   whenUnset?(place: LabelledTemplate): { readonly effect: string; readonly isFatal?: boolean };
+  /** Completes "Add …" so that a server gets a variable of the shell. Unset where "env" does that. */
+  forwarding?(variable: string): string;
   /** Whether the agent tries SSE when streamable HTTP fails, or the reverse. */
   triesBothTransports?(entry: Entry): boolean;
   /** Unset when the agent keeps every tool apart by itself. */
@@ -123,6 +125,6 @@ export interface Diagnosis<C extends Configuration = Configuration> {
   approvals?(entry: Entry, setting: Setting<C>): Place[];
 }
 
-export function placeOf({ source, name }: Entry, ...path: Path): Place {
+export function placeOf({ source, name }: Pick<Entry, "source" | "name">, ...path: Path): Place {
   return { scope: source.scope, file: source.file, path: [...source.key, name, ...path] };
 }

@@ -4,6 +4,7 @@ import { listOf } from "../model/words.ts";
 import { launchFingerprint } from "../workspace/base.ts";
 import { nearest } from "../workspace/lookup.ts";
 import { entryFinding, type Finding, sentence } from "./finding.ts";
+import { groupBy } from "./group-by.ts";
 import type { Failure, FailureKind, Inventory, Output } from "./probe/result.ts";
 import { pathToTool } from "./rules/filters.ts";
 import { launchKey, sendsToken, type Trial, type Untried } from "./trials.ts";
@@ -69,12 +70,20 @@ const FAILURES: Readonly<Record<FailureKind, readonly [LiveRule, hint: string]>>
   "wrong-transport": ["wrong-transport", "Change the entry's transport."],
 };
 
+function mentions({ result }: Trial, variable: string): boolean {
+  return !result.ok && !!result.stderr.match(/\b[A-Z][A-Z0-9_]{3,}\b/g)?.some((word) => word === variable);
+}
+
 /** Blames a variable that the agent withholds, if the server names one or works in an agent that has more. */
-function withheld({ env, view }: Trial, works: Trial | undefined, { stderr }: Output): Fault | undefined {
-  const { agent, context } = view;
+function withheld(trial: Trial, peers: readonly Trial[]): Fault | undefined {
+  const { env, view } = trial;
+  const { agent, context, diagnosis } = view;
+  const works = peers.find(({ result }) => result.ok);
   const missing = [...(works?.env.keys() ?? Object.keys(context.host.env))].filter((name) => !env.has(name));
-  const words = new Set(stderr.match(/\b[A-Z][A-Z0-9_]{3,}\b/g));
-  const named = missing.filter((name) => words.has(name));
+  // A server that says the same word where it has the variable is not asking for it.
+  const named = missing.filter(
+    (name) => mentions(trial, name) && !peers.some((peer) => peer.env.has(name) && mentions(peer, name)),
+  );
   if ((works ? missing : named).length === 0) return undefined;
   const suspects = named.length > 0 || missing.length > 3 ? named : missing;
   const [name = "NAME"] = suspects;
@@ -84,18 +93,18 @@ function withheld({ env, view }: Trial, works: Trial | undefined, { stderr }: Ou
       ? `It works in ${works.view.agent.title}, but fails with less of this shell's environment.`
       : "It fails, and asks for a variable that this shell has.",
     effect: `${agent.title} withholds ${listOf(suspects) || "variables that the entry does not name"}.`,
-    hint: `Forward it: add the server again with --force and -e '${name}=\${${name}}'.`,
+    hint: `Add ${diagnosis.forwarding?.(name) ?? `"${name}": "\${${name}}" to its "env"`}.`,
   };
 }
 
-function failure(trial: Trial, result: Failure & Output, works: Trial | undefined): Verdict {
+function failure(trial: Trial, result: Failure & Output, peers: readonly Trial[]): Verdict {
   const { view, entry, launch, limit } = trial;
   const [rule, hint] = FAILURES[result.kind];
   const output = [...result.junk, ...result.stderr.split("\n").slice(-STDERR_LINES)].filter((line) =>
     line.trim(),
   );
   const fault: Fault = { message: sentence(result.detail), hint, output };
-  const lack = launch.transport === "stdio" ? withheld(trial, works, result) : undefined;
+  const lack = launch.transport === "stdio" ? withheld(trial, peers) : undefined;
   if (lack) return ["variable-withheld", { ...lack, output }];
   if (result.kind === "crashed" && startsAtHome(entry, view))
     return [
@@ -167,9 +176,10 @@ function* toolFaults({ view, entry }: Trial, { tools }: Inventory): Iterable<Ver
   }
 }
 
-function* verdicts(trial: Trial, works: Trial | undefined): Iterable<Verdict> {
+/** `peers` are the trials that differ from this one only in what they inherit. */
+function* verdicts(trial: Trial, peers: readonly Trial[]): Iterable<Verdict> {
   const { result, limit, view } = trial;
-  if (!result.ok) return yield failure(trial, result, works);
+  if (!result.ok) return yield failure(trial, result, peers);
   if (result.startupMs > limit.ms) {
     yield [
       "server-timeout",
@@ -191,21 +201,22 @@ function* verdicts(trial: Trial, works: Trial | undefined): Iterable<Verdict> {
 }
 
 export function liveFindings(trials: readonly Trial[], untried: readonly Untried[]): Finding[] {
-  const working = new Map(trials.filter(({ result }) => result.ok).map((trial) => [launchKey(trial), trial]));
   const identity = ({ entry: { name, server } }: Trial | Untried): string =>
     `${name} ${server && launchFingerprint(server)}`;
   const tried = new Set(untried.length > 0 ? trials.map(identity) : []);
   return [
-    ...trials.flatMap((trial) =>
-      Array.from(verdicts(trial, working.get(launchKey(trial))), ([id, fault]) =>
-        entryFinding(ruleOf(id), trial.view, trial.entry, fault),
+    ...groupBy(trials, launchKey).flatMap((peers) =>
+      peers.flatMap((trial) =>
+        Array.from(verdicts(trial, peers), ([id, fault]) =>
+          entryFinding(ruleOf(id), trial.view, trial.entry, fault),
+        ),
       ),
     ),
     ...untried
       .filter((one) => one.isFailure || !tried.has(identity(one)))
       .map(({ view, entry, reason, hint, isFailure }) =>
         entryFinding(ruleOf(isFailure ? "start-failed" : "not-probed"), view, entry, {
-          message: isFailure ? reason : `Not probed: ${reason}.`,
+          message: isFailure ? sentence(reason) : `Not probed: ${reason}.`,
           hint,
         }),
       ),

@@ -48,7 +48,15 @@ describe("as each agent would", () => {
     await synced(box, { s: scripted(box, script) });
     const result = await box.json("doctor", { env: { SESSION: "1", OTHER: "2" } });
     expect(brief(result)).toEqual(["error variable-withheld codex"]);
-    expect(result.findings[0].hint).toContain("SESSION=${SESSION}");
+    expect(result.findings[0].hint).toBe('Add "SESSION" to its env_vars.');
+  });
+
+  test("a word of stderr is no withheld variable, when it is said with the variable too", async () => {
+    const box = trustedSandbox();
+    await synced(box, { s: scripted(box, 'console.error("DEBUG no database"); process.exit(1);') });
+    expect(brief(await box.json("doctor", { env: { DEBUG: "1" } }))).toEqual(
+      inAll("error", "server-crashed"),
+    );
   });
 
   test("names it too when Codex alone has the server", async () => {

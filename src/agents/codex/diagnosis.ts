@@ -1,6 +1,6 @@
 import { tableAt, valueAt } from "../../model/json.ts";
 import type { LabelledTemplate } from "../../model/server.ts";
-import { isVariable } from "../../model/template.ts";
+import { isVariable, type VariableReference } from "../../model/template.ts";
 import { pathsOf } from "../../system/directories.ts";
 import type { Context } from "../agent.ts";
 import { type Diagnosis, placeOf, type Runtime, type Setting, type Stray } from "../diagnosis.ts";
@@ -26,13 +26,7 @@ function runtime({ host }: Context): Runtime {
     sources: `this shell or ${dotenvPath}`,
     inherited: keeping(variables, (name) => passed.test(name)),
     expand({ field, value }) {
-      const resolve = ({
-        variable,
-        fallback,
-      }: {
-        variable: string;
-        fallback?: string;
-      }): string | undefined =>
+      const resolve = ({ variable, fallback }: VariableReference): string | undefined =>
         field === "env" ? lookUp(variables, variable) : lookUp(variables, variable) || fallback;
       const isLeftOut = value.filter(isVariable).some((reference) => resolve(reference) === undefined);
       return isLeftOut ? undefined : fill(value, (reference) => resolve(reference) ?? "");
@@ -70,6 +64,7 @@ export const diagnosis: Diagnosis<CodexConfiguration> = {
   rules,
   strays,
   whenUnset,
+  forwarding: (variable) => `"${variable}" to its env_vars`,
   whenInvalid: "refuses its whole configuration, with every other server",
   approvals: (entry) => (valueAt(entry.raw, [APPROVAL]) === "approve" ? [placeOf(entry, APPROVAL)] : []),
 };

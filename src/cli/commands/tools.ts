@@ -58,7 +58,7 @@ async function tools(session: Session, name: string, options: Options): Promise<
   if (include || exclude || reset) {
     const named = [...(include ?? []), ...(exclude ?? [])];
     const known = named.length > 0 ? await list() : undefined;
-    if (known instanceof UserError) terminal.warn([[`The names are unchecked: ${known.message}`]]);
+    if (known instanceof UserError) terminal.warn([[`The names are unchecked: ${known.message}.`]]);
     else if (known) checkToolNames(known, named);
     return update((server) => withFilter(server, options));
   }

@@ -1,27 +1,15 @@
 import type { Severity } from "../../agents/diagnosis.ts";
 import type { Report } from "../../doctor/examine.ts";
 import { type Finding, isFixable, SEVERITIES } from "../../doctor/finding.ts";
+import { groupBy } from "../../doctor/group-by.ts";
 import { count, listOf } from "../../model/words.ts";
-import { isTerminal } from "../output/streams.ts";
 import { type Line, type Style, styled } from "../output/terminal.ts";
-import { wrap } from "../output/wrap.ts";
 import type { Session } from "../session.ts";
 
 const STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "cyan" };
 const INDENT = " ".repeat(4);
 
 type Group = [Finding, ...Finding[]];
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = JSON.stringify([keyOf(item)]);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
 
 export function findingJson(finding: Finding): object {
   const { rule, severity, agent, scope, server, file, line, message, effect, hint, output } = finding;
@@ -40,14 +28,10 @@ export function findingJson(finding: Finding): object {
   };
 }
 
-/** On a terminal, later rows hang under the label. In a pipe the text stays one line, for grep. */
 function paragraph(session: Session, label: string, text: string, style?: Style): Line[] {
   const short = shortened(session, text);
-  const line = [style ? styled(style, short) : short];
-  const width = session.terminal.columns - INDENT.length - label.length;
-  const [first = [], ...rest] = isTerminal("stdout") ? wrap(line, width) : [line];
-  const hanging = INDENT + " ".repeat(label.length);
-  return [[INDENT, styled("dim", label), ...first], ...rest.map(([, ...words]) => [hanging, ...words])];
+  const line = [INDENT, styled("dim", label), style ? styled(style, short) : short];
+  return session.terminal.prose(line, "stdout", INDENT.length + label.length);
 }
 
 /** The files that a sentence mentions, as the user would type them. */

@@ -45,9 +45,9 @@ export class Terminal {
   }
 
   /** Prose is broken to fit a terminal, and stays one line for a pipe, where it may be searched. */
-  prose(line: Line, stream: "stdout" | "stderr" = "stdout"): Line[] {
+  prose(line: Line, stream: "stdout" | "stderr" = "stdout", indent?: number): Line[] {
     const columns = isTerminal(stream) && process[stream].columns;
-    return columns ? wrap(line, columns) : [line];
+    return columns ? wrap(line, columns, indent) : [line];
   }
 
   print(lines: readonly Line[]): void {
