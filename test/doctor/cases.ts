@@ -39,6 +39,13 @@ const trustKey = (suffix) => (box) => ({
 const filedUnder = (suffix) => (box) => ({
   "~/.claude.json": { projects: { [box.project + suffix]: { mcpServers: { s: OK } } } },
 });
+const withGemini = (version, s) => (box) => {
+  box.write("../gemini-cli/package.json", { name: "@google/gemini-cli", version });
+  box.write("../gemini-cli/dist/index.js", "");
+  chmodSync(box.path("../gemini-cli/dist/index.js"), 0o755);
+  symlinkSync(box.path("../gemini-cli/dist/index.js"), join(box.bin, "gemini"));
+  return gemini(s);
+};
 const launcher = (...args) => ({ command: "mcpctl", args: ["run", "--", "node", ...args] });
 
 /**
@@ -62,6 +69,9 @@ export const CASES = [
   ["server-misplaced", "a lookalike file", text(".gemini/mcp.json", { mcpServers: { s: OK } }), gemini(OK)],
   ["server-misplaced", "Codex's key in Gemini", text(GEMINI, { mcp_servers: { s: OK } }), gemini(OK), { fixed: true }],
   ["server-misplaced", "[mcp.servers]", text(CODEX, '[mcp.servers.s]\ncommand = "node"\n'), codex(OK), { fixed: "clean", hint: /mcp_servers/ }],
+  ["server-misplaced", "Codex's key in Claude", text("~/.claude.json", { mcp_servers: { s: OK } }), text("~/.claude.json", { mcpServers: { s: OK } }), { fixed: true }],
+  ["server-misplaced", "with an approval, which no fix grants", text(GEMINI, { servers: { s: { ...OK, trust: true } } }), gemini(OK)],
+  ["server-misplaced", "marked as off, which a move would start", text(GEMINI, { servers: { s: { ...OK, disabled: true } } }), gemini(OK)],
   ["server-misplaced", "a profile", text(CODEX, '[profiles.p.mcp_servers.s]\ncommand = "node"\n'), codex(OK)],
 
   ["entry-invalid", "a URL without a type", claude({ url: URL }), claude({ url: URL, type: "http" }), { fixed: true, line: 4 }],
@@ -81,6 +91,8 @@ export const CASES = [
   ["transport-mixed", "a command beside a URL", gemini({ ...OK, httpUrl: URL }), gemini({ httpUrl: URL }), { effect: /contacts the URL/ }],
   ["transport-mixed", "a URL beside a command", claude({ ...OK, url: URL }), claude(OK), { effect: /runs the command/ }],
   ["url-invalid", "no scheme", gemini({ httpUrl: "localhost:3000/mcp" }), gemini({ httpUrl: "http://localhost:3000/mcp" })],
+  ["url-invalid", "no host", claude({ type: "http", url: "https://:3000/mcp" }), claude({ type: "http", url: "https://${HOST:-a.test}:3000/mcp" }), { message: /host/ }],
+  ["url-invalid", "a WebSocket", codex({ url: "wss://example.test" }), claude({ type: "ws", url: "wss://example.test" })],
   ["sse-url", "in Codex", codex({ url: "https://example.test/sse" }), claude({ type: "http", url: "https://example.test/sse" })],
   ["timeout-unit", "seconds for milliseconds", gemini({ ...OK, timeout: 45 }), gemini({ ...OK, timeout: 45_000 }), { fixed: true }],
   ["timeout-unit", "milliseconds for seconds", codex({ ...OK, startup_timeout_sec: 20_000 }), codex({ ...OK, startup_timeout_sec: 20 }), { fixed: true }],
@@ -90,6 +102,7 @@ export const CASES = [
   ["field-ignored", "another dialect's filter", codex({ ...OK, excludeTools: ["a"] }), codex({ ...OK, disabled_tools: ["a"] }), { fixed: true }],
   ["field-ignored", "a filter in Claude", claude({ ...OK, disabledTools: ["a"] }), denying("mcp__s__a"), { fixed: true }],
   ["field-ignored", "cwd in Claude", claude({ ...OK, cwd: "/usr" }), gemini({ ...OK, cwd: "/usr" }), { fixed: "clean" }],
+  ["field-ignored", "an editor's envFile", claude({ ...OK, envFile: ".env" }), claude(OK), { hint: /"env"/ }],
   ["field-ignored", "disabled", gemini({ ...OK, disabled: true }), gemini({ ...OK, $comment: "ours" }), { effect: /starts the server/ }],
   ["field-ignored", "a slip for trust, which no fix grants", gemini({ ...OK, Trust: true }), gemini(OK), { hint: /"trust"/ }],
   ["field-ignored", "a timeout of unknown unit", codex({ ...OK, tool_timeout_ms: 9000 }), codex({ ...OK, tool_timeout_sec: 9 }), { hint: /tool_timeout_sec/ }],
@@ -100,12 +113,15 @@ export const CASES = [
   ["command-not-found", "not executable", script(0o644), script(0o755), { message: /not executable/ }],
   ["command-not-found", "a path with a space", claude({ command: "/opt/My Tools/server" }), claude(OK)],
   ["command-line", "plain words", gemini({ command: "node -v", args: ["x"] }), gemini(node("-v", "x")), { fixed: true }],
+  ["command-not-found", "a stray space", claude({ command: "node " }), claude(OK), { message: /"node " .* space/ }],
+  ["argument-joined", "a flag and its value", claude(node("--port 80")), claude(node("--browser-args", "--lang en", "--title=a b", "ssh", "-p 22"))],
   ["command-line", "quotes", gemini({ command: 'node -e "1"' }), gemini(node("-e", "1"))],
   ["path-missing", "cwd", codex({ ...OK, cwd: "gone" }), codex({ ...OK, cwd: ".git" })],
   ["path-missing", "a script", claude(node("dist/s.js")), { ...claude(node("dist/s.js")), "dist/s.js": "" }],
   ["path-relative", "from a subdirectory", inSubdirectory({ ...claude(node("s.js")), "s.js": "" }), inSubdirectory(claude(OK))],
   ["path-tilde", "a script", { ...claude(node("~/s.js")), "~/s.js": "" }, { ...claude(node("${HOME}/s.js")), "~/s.js": "" }, { fixed: true, severity: "error" }],
   ["path-tilde", "an argument", codex(node("--root", "~/docs")), codex({ command: "sh", args: ["-c", "~/run"] }), { fixed: "clean", severity: "warning" }],
+  ["path-tilde", "on this machine, not another", claude(node("~/docs")), claude(node("ssh", "box", "~/run", "$REMOTE_HOME")), { fixed: "clean" }],
   ["cmd-switch", "rewritten by Git Bash", cmd("C:/"), cmd("/c"), { fixed: true }],
   ["mcpctl-moved", "the bridge", claude(node("/gone/mcpctl.cjs", "serve", "gemini")), claude({ command: "mcpctl", args: ["serve", "gemini"] }), { fixed: true }],
   ["mcpctl-moved", "the launcher", claude({ command: "/gone/mcpctl", args: launcher().args }), claude(launcher()), { fixed: true }],
@@ -117,9 +133,11 @@ export const CASES = [
   ["variable-unset", "empty, where Claude skips the default", { ...claude(node("${A_B:-d}")), env: { A_B: "" } }, { ...gemini(node("${A_B:-d}")), env: { A_B: "" } }],
   ["variable-unset", "behind the launcher", claude(launcher("{{A_B}}")), claude(launcher("{{A_B:-d}}")), { severity: "error" }],
   ["variable-unset", "a password's $", gemini({ ...OK, env: { PHRASE: "pa$word" } }), gemini(node("pa$word")), { message: /^(?!.*word)/ }],
+  ["variable-unset", "a password's $, before capitals", gemini({ ...OK, env: { PHRASE: "k9!$XQZ#m" } }), gemini(node("k9!$XQZ#m")), { message: /^(?!.*XQZ)/ }],
   ["variable-unset", "an editor's variable", claude(node("${workspaceFolder}")), claude({ command: "sh", args: ["-c", "A=1; echo ${A}"] })],
   ["reference-literal", "in Codex", { ...codex({ ...OK, env: { A_B: "${A_B}" } }), env: { A_B: "1" } }, { ...codex({ ...OK, env_vars: ["A_B"] }), env: { A_B: "1" } }, { fixed: "clean" }],
   ["reference-literal", "a bare $ in Claude", { ...claude(http({ Authorization: "Bearer $A_B" })), env: { A_B: "1" } }, { ...claude(http({ Authorization: "Bearer ${A_B}" })), env: { A_B: "1" } }, { fixed: true }],
+  ["reference-literal", "a word, unlike a password's middle", claude(node("$A_B/${workspaceFolder:+x}")), claude(node("k9!$XQZ#m", "$ABC#1", "a!%XQZ%b"))],
   ["reference-literal", "an editor's input", gemini(node("${input:key}")), gemini(node("${MCPCTL_DOLLAR:-$}A_B", "%20A%20"))],
   ["reference-literal", "a nested default", claude(node("${A:-${B}/d}")), codex(node("mcp-remote", "--header", "X: ${B}"))],
   ["secret-literal", "in env", claude({ ...OK, env: { GITHUB_TOKEN: TOKEN } }), text("~/.claude.json", { mcpServers: { s: { ...OK, env: { GITHUB_TOKEN: TOKEN } } } }), { fixed: "clean" }],
@@ -153,6 +171,10 @@ export const CASES = [
   ["claude-project-key", "a trailing slash", filedUnder("/"), filedUnder("")],
   ["gemini-dropped-variable", "PYTHONPATH", gemini({ ...OK, env: { PYTHONPATH: "src" } }), claude({ ...OK, env: { PYTHONPATH: "src" } }), { fixed: "clean" }],
   ["gemini-mangled-value", "a $ in the value", { ...gemini({ ...OK, env: { P: "$A_B" } }), env: { A_B: "se$cret" } }, { ...gemini(node("$A_B")), env: { A_B: "se$cret" } }],
+  ["gemini-mangled-value", "on its way to the launcher", { ...gemini({ ...launcher("{{A_B}}"), env: { A_B: "${A_B}" } }), env: { A_B: "se$cret" } }, { ...gemini({ ...launcher("{{A_B}}"), env: { A_B: "${A_B}" } }), env: { A_B: "5$" } }],
+  ["gemini-version", "http beside url", withGemini("0.22.2", { url: URL, type: "http" }), withGemini("0.22.2", { httpUrl: URL }), { fixed: true }],
+  ["gemini-version", "stdio", withGemini("0.22.4", { ...OK, type: "stdio" }), withGemini("0.24.0", { ...OK, type: "stdio" }), { fixed: "clean" }],
+  ["gemini-version", "SSE that only the type tells", withGemini("0.22.2", { url: URL, type: "sse" }), withGemini("0.220.0", { url: URL, type: "sse" })],
   ["gemini-type", "an unknown type", gemini({ url: URL, type: "streamable-http" }), gemini({ url: URL, type: "http" }), { fixed: true }],
   ["gemini-empty-allow-list", "empty", gemini(OK, { mcp: { allowed: [] } }), gemini(OK, { mcp: { excluded: [] } })],
   ["gemini-switch-key", "upper case", text("~/.gemini/mcp-server-enablement.json", { S: { enabled: false } }), text("~/.gemini/mcp-server-enablement.json", { s: { enabled: false } }), { fixed: true }],

@@ -57,6 +57,9 @@ function strays({ context: { host, root }, configuration }: Setting<ClaudeConfig
   return [
     // A repository can ship local settings, and local servers start without approval.
     ...configuration.settings.map(({ scope, file }) => ({ scope, file, path, isMovable: scope !== "local" })),
+    ...["mcp_servers", "mcpservers", "servers"].map(
+      (key): Stray => ({ scope: "user", file: configuration.state.file, path: [key], isMovable: true }),
+    ),
     ...lookalikes(
       "user",
       configDirectory(host),

@@ -1,12 +1,24 @@
-import { isTable, tableAt, valueAt } from "../../model/json.ts";
+import { compact, isTable, type Table, tableAt, valueAt } from "../../model/json.ts";
 import { labelOf, templatesOf } from "../../model/server.ts";
 import { isVariable, plainText } from "../../model/template.ts";
-import type { Rule, Setting } from "../diagnosis.ts";
+import { placeOf, type Rule, type Setting } from "../diagnosis.ts";
 import { lookUp } from "../environment.ts";
-import { setValue } from "../files.ts";
+import { setEntry, setValue } from "../files.ts";
 import { enablementKey, type GeminiConfiguration } from "./configuration.ts";
-import { DROPPED_ENV_KEY, TITLE } from "./dialect.ts";
+import { DROPPED_ENV_KEY, dialect, TITLE } from "./dialect.ts";
 import { parseTwice } from "./text.ts";
+import { installedVersion } from "./version.ts";
+
+/** These releases check their settings, against a schema that lacks `type`. */
+const REFUSES_TYPE = /^0\.2[23]\./;
+
+/** The same server without `type`, where there is such a spelling. */
+function untyped(raw: Table): Table | undefined {
+  const transport = dialect.decode(raw).server?.transport;
+  const respelled = transport === "http" && { url: undefined, httpUrl: raw.httpUrl ?? raw.url };
+  const plain = compact({ ...raw, ...respelled, type: undefined });
+  return transport && dialect.decode(plain).server?.transport === transport ? plain : undefined;
+}
 
 export const rules: readonly Rule<Setting<GeminiConfiguration>>[] = [
   {
@@ -35,8 +47,7 @@ export const rules: readonly Rule<Setting<GeminiConfiguration>>[] = [
     id: "gemini-mangled-value",
     severity: "warning",
     summary: "A variable's value holds a `$`, which Gemini CLI expands again in env and headers.",
-    *entry({ native, state }, { runtime }) {
-      if (!native || state === "disabled") return;
+    *server(server, { native = server }, { runtime }) {
       for (const place of templatesOf(native).filter(({ field }) => field === "env" || field === "headers")) {
         for (const { variable } of place.value.filter(isVariable)) {
           const value = lookUp(runtime.variables, variable) ?? "";
@@ -65,6 +76,30 @@ export const rules: readonly Rule<Setting<GeminiConfiguration>>[] = [
         // With `httpUrl` and "sse", either may be the slip.
         fix: raw.type === "sse" ? undefined : { raw: { ...raw, type: native.transport } },
       };
+    },
+  },
+  {
+    id: "gemini-version",
+    severity: "error",
+    summary: "An entry has a `type`, which the installed Gemini CLI, 0.22 or 0.23, refuses.",
+    *files({ context, configuration }) {
+      const typed = configuration.sources.flatMap((source) =>
+        Object.entries(source.servers).flatMap(([name, raw]) =>
+          isTable(raw) && raw.type !== undefined ? [{ source, name, raw }] : [],
+        ),
+      );
+      const version = typed.length > 0 && installedVersion(context.host);
+      if (!version || !REFUSES_TYPE.test(version)) return;
+      for (const entry of typed) {
+        const plain = untyped(entry.raw);
+        yield {
+          ...placeOf(entry, "type"),
+          server: entry.name,
+          message: `${TITLE} ${version} does not know "type", and does not start with it.`,
+          hint: 'Update Gemini CLI, or remove "type". Streamable HTTP then needs "httpUrl" in place of "url".',
+          fix: plain && { edits: [setEntry(entry, plain)] },
+        };
+      }
     },
   },
   {

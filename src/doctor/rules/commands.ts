@@ -2,14 +2,19 @@ import type { Entry } from "../../agents/agent.ts";
 import type { Fault, Rule } from "../../agents/diagnosis.ts";
 import { isTable } from "../../model/json.ts";
 import { mcpctlInvocation } from "../../model/launcher-entry.ts";
-import { labelOf } from "../../model/server.ts";
+import { labelOf, type Server } from "../../model/server.ts";
 import { formatTemplate, plainText, template, variable } from "../../model/template.ts";
 import { pathsOf } from "../../system/directories.ts";
 import { absoluteProgram, ownProgram } from "../../system/programs.ts";
 import { pathTo } from "../finding.ts";
 import type { View } from "../view.ts";
-import { kindOf, Paths, startsWithTilde } from "./paths.ts";
+import { kindOf, Paths, placesBefore, SHELL, startsWithTilde } from "./paths.ts";
 import { replacing } from "./rewrite.ts";
+
+const EXPANDS_TILDE = /(?:^|[\\/-])server-filesystem(?:@.*)?$/;
+const FLAG_AND_VALUE = /^(--?[a-z][\w-]*) +\S/i;
+/** A flag whose value is itself a command line. */
+const TAKES_FLAGS = /^-.*(?:args?|opts?|options?|flags?)$/i;
 
 function notFound(
   command: string,
@@ -17,6 +22,8 @@ function notFound(
   { context: { host } }: View,
 ): Pick<Fault, "message" | "hint"> {
   const shown = formatTemplate(paths.place("command")?.value ?? []);
+  if (command !== command.trim())
+    return { message: `The command "${shown}" starts or ends with a space.`, hint: "Remove the space." };
   if (/^https?:\/\//.test(command))
     return { message: "Its command is a URL.", hint: "Add it again with `mcpctl add --force <name> <url>`." };
   if (host.platform !== "win32" && /^(?:cmd|[a-z]:[\\/].*|.*\.(?:exe|cmd|bat))$/i.test(command))
@@ -55,6 +62,20 @@ function* movedProgram({ raw, native }: Entry, view: View): Iterable<Fault> {
   };
 }
 
+function* joinedArguments(server: Server, entry: Entry): Iterable<Fault> {
+  const args = placesBefore(server, SHELL).filter(({ field }) => field === "args");
+  const words = args.map(({ value }) => formatTemplate(value));
+  for (const [index, place] of args.entries()) {
+    const flag = FLAG_AND_VALUE.exec(words[index] ?? "")?.[1];
+    if (!flag || TAKES_FLAGS.test(words[index - 1] ?? "")) continue;
+    yield {
+      message: `${labelOf(place)} holds ${flag} and what follows it, which reach the server as one word.`,
+      hint: 'Make each word an item of "args".',
+      path: pathTo(entry, place),
+    };
+  }
+}
+
 export const COMMAND_RULES: readonly Rule<View>[] = [
   {
     id: "command-not-found",
@@ -87,6 +108,12 @@ export const COMMAND_RULES: readonly Rule<View>[] = [
         fix: own && program && { server: { ...own, command: program, args: [...args, ...own.args] } },
       };
     },
+  },
+  {
+    id: "argument-joined",
+    severity: "warning",
+    summary: "One item of `args` holds a flag and its value, with a space between them.",
+    server: joinedArguments,
   },
   {
     id: "path-missing",
@@ -131,10 +158,10 @@ export const COMMAND_RULES: readonly Rule<View>[] = [
     summary: "A path starts with `~`, which no agent expands. A warning where the server itself might.",
     *server(server, entry, view) {
       const paths = new Paths(server, view);
-      const isShell = /(?:^|[\\/])(?:ba|z|da)?sh$/.test(paths.text(paths.place("command")) ?? "");
+      const unexpanded = new Set(placesBefore(server, SHELL, EXPANDS_TILDE).map(labelOf));
       for (const place of paths.places.filter(startsWithTilde)) {
         const isFatal = place.field === "command" || place.field === "cwd" || place === paths.script;
-        if (isShell && place.field === "args" && !isFatal) continue;
+        if (!isFatal && !unexpanded.has(labelOf(place))) continue;
         // A project's file serves other people's home directories too.
         const { host } = view.context;
         const shared = variable(host.platform === "win32" ? "USERPROFILE" : "HOME");

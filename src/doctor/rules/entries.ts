@@ -1,7 +1,7 @@
 import { type Entry, isOff } from "../../agents/agent.ts";
 import type { Fault, Rule } from "../../agents/diagnosis.ts";
 import { usableName } from "../../manage/names.ts";
-import { isTable, valueAt } from "../../model/json.ts";
+import { isTable, type Value, valueAt } from "../../model/json.ts";
 import { guessTransport } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
 import { USUAL_AGENTS } from "../../workspace/workspace.ts";
@@ -13,6 +13,10 @@ const STDIO_KEYS = ["command", "args", "env", "cwd"];
 const REMOTE_KEYS = ["url", "httpUrl", "headers"];
 /** An hour and a half, in round thousands: nobody means that many seconds. */
 const SUSPECT_SECONDS = 5000;
+
+function urlKey(raw: Value): string {
+  return valueAt(raw, ["httpUrl"]) ? "httpUrl" : "url";
+}
 
 function* invalidity(entry: Entry, view: View): Iterable<Fault> {
   const { problem, raw, name } = entry;
@@ -94,15 +98,17 @@ export const ENTRY_RULES: readonly Rule<View>[] = [
     id: "url-invalid",
     severity: "error",
     summary: "A remote server's URL is not an http or https URL.",
-    *server(server) {
-      if (server.transport === "stdio") return;
-      const [start] = server.url;
-      if (typeof start !== "string" || /^(?:\$|%|(?:https?|wss?):\/\/)/i.test(start)) return;
-      if (server.url.length > 1 && !start.includes(":")) return;
+    *server(server, { raw }) {
+      if (server.transport === "stdio" || valueAt(raw, ["type"]) === "ws") return;
+      const [start, ...rest] = server.url;
+      if (typeof start !== "string" || /^[$%]/.test(start)) return;
+      const isWhole = rest.length === 0 && !/[$%]/.test(start);
+      const hasScheme = /^https?:\/\//i.test(start) || (rest.length > 0 && !start.includes(":"));
+      if (hasScheme && (!isWhole || URL.canParse(start))) return;
       yield {
-        message: "Its URL does not start with http:// or https://.",
-        hint: "Give the whole URL, with its scheme.",
-        path: ["url"],
+        message: `Its URL ${hasScheme ? "has no valid host and port" : "does not start with http:// or https://"}.`,
+        hint: "Give the whole URL, such as https://example.com/mcp.",
+        path: [urlKey(raw)],
       };
     },
   },
@@ -117,7 +123,7 @@ export const ENTRY_RULES: readonly Rule<View>[] = [
         message: "Its URL ends in /sse, but the entry asks for streamable HTTP.",
         effect: `${agent.title} does not fall back on SSE.`,
         hint: "Use the server's streamable endpoint, often /mcp, or add it again with --transport sse.",
-        path: [valueAt(entry.raw, ["httpUrl"]) ? "httpUrl" : "url"],
+        path: [urlKey(entry.raw)],
       };
     },
   },
@@ -135,13 +141,14 @@ export const ENTRY_RULES: readonly Rule<View>[] = [
         const isShort = value < (inSeconds ? 1 : 1000) && (value > 0 || key.startsWith("startup"));
         const isLong = inSeconds && value >= SUSPECT_SECONDS && value % 1000 === 0;
         if (!isShort && !isLong) continue;
+        // A fraction of a second is what sync makes of another agent's slip.
         const meant = isShort ? Math.round(value * 1000) : value / 1000;
         const seconds = inSeconds ? value : value / 1000;
         yield {
           message: `It has a timeout of ${isShort ? `${seconds} seconds` : `${Math.round(seconds / 360) / 10} hours`}.`,
           effect: `"${key}" counts ${inSeconds ? "seconds" : "milliseconds"}.`,
           hint:
-            meant > 0 ? `Make it ${inSeconds ? meant : meant / 1000} seconds.` : "Give the server some time.",
+            meant > 0 ? `Make it ${inSeconds ? meant : meant / 1000} seconds.` : "Give the server more time.",
           path: [key],
           fix: meant > 0 ? { raw: { ...raw, [key]: meant } } : undefined,
         };

@@ -1,9 +1,9 @@
-import type { FileProblem } from "../../agents/agent.ts";
+import type { Dialect, FileProblem } from "../../agents/agent.ts";
 import type { FileFault, Fix, Rule, Stray } from "../../agents/diagnosis.ts";
 import { setEntry, setValue } from "../../agents/files.ts";
 import { duplicateKeys } from "../../documents/locate.ts";
 import { UserError } from "../../model/errors.ts";
-import { isTable, type Table, tableAt, type Value } from "../../model/json.ts";
+import { isTable, sameValue, type Table, tableAt, type Value } from "../../model/json.ts";
 import { sentence } from "../finding.ts";
 import type { View } from "../view.ts";
 
@@ -36,6 +36,12 @@ function tableOf({ file, path }: Stray, { context }: View): Table {
 
 function looksLikeServer(raw: Value): raw is Table {
   return isTable(raw) && ["command", "url", "httpUrl"].some((key) => typeof raw[key] === "string");
+}
+
+/** A move must neither start what is marked as off, nor put an auto-approval into effect. */
+function isSafeToMove(raw: Table, { decode, withoutApproval }: Dialect): boolean {
+  const isMarkedOff = raw.disabled === true || raw.enabled === false;
+  return !decode(raw).problem && !isMarkedOff && sameValue(withoutApproval?.(raw) ?? raw, raw);
 }
 
 export const FILE_RULES: readonly Rule<View>[] = [
@@ -99,14 +105,14 @@ export const FILE_RULES: readonly Rule<View>[] = [
           if (!looksLikeServer(raw) || configuration.sources.some((s) => Object.hasOwn(s.servers, name)))
             continue;
           const removal = setValue(file, table.length === 1 ? path : [...path, name], undefined);
-          const fits = mayMove && !agent.dialect.decode(raw).problem;
+          const fits = mayMove && isSafeToMove(raw, agent.dialect);
           const where = home?.file.path ?? "the file for servers";
           yield {
             scope,
             file,
             server: name,
             path: [...path, name],
-            message: `It stands under "${path.join(".")}" in a place that ${agent.title} does not read.`,
+            message: `${agent.title} does not read "${path.join(".")}" in this file.`,
             hint: `Move it under "${home?.key.at(-1) ?? path.at(-1)}" in ${where}.`,
             fix: fits ? { edits: [setEntry({ name, source: home }, raw), removal] } : undefined,
           };

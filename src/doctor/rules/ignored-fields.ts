@@ -39,7 +39,10 @@ function renaming(key: string, meant: string, raw: Table, { agent: { dialect } }
 function adviceOn(key: string, raw: Table, { name, server }: Entry, view: View): Advice {
   const { dialect, title } = view.agent;
   if (key === "enabled" || key === "disabled") {
-    return { effect: `${title} starts the server.`, hint: `Turn it off with \`mcpctl disable ${name}\`.` };
+    return { effect: "It starts the server.", hint: `Turn it off with \`mcpctl disable ${name}\`.` };
+  }
+  if (/^env_?file$/i.test(key)) {
+    return { effect: "The server gets none of that file's variables.", hint: 'Name each one in "env".' };
   }
   const meant = meantKey(key, dialect);
   if (meant) return renaming(key, meant, raw, view);
@@ -52,7 +55,7 @@ function adviceOn(key: string, raw: Table, { name, server }: Entry, view: View):
   if (server && Array.isArray(value) && (meaning === "includeTools" || meaning === "excludeTools")) {
     const filter = narrowed(server, { excludeTools: [], [meaning]: stringsAt(raw, [key]) });
     return {
-      effect: `${title} offers the tools that it should hide.`,
+      effect: "It offers the tools that it should hide.",
       hint: `Set the filter with \`mcpctl tools ${name}\`, and remove the field.`,
       fix: { raw: without(raw, key), server: { ...server, ...filter } },
     };
@@ -60,7 +63,7 @@ function adviceOn(key: string, raw: Table, { name, server }: Entry, view: View):
   if (server?.transport === "stdio" && typeof value === "string" && meaning === "cwd") {
     const exists = existsSync(resolve(view.directory, value));
     return {
-      effect: `${title} runs the server where it was itself started.`,
+      effect: "The server runs wherever the agent was started.",
       hint: "Add the server again with --server-cwd, or remove the field.",
       fix: exists ? { raw: without(raw, key), server: { ...server, cwd: template(value) } } : undefined,
     };

@@ -7,6 +7,8 @@ import type { View } from "../view.ts";
 
 const INTERPRETER = /(?:^|[\\/])(?:node|bun|tsx|python[\d.]*|ruby|php|(?:ba|z)?sh)(?:\.exe)?$/;
 const SCRIPT = /^[^-].*\.(?:[cm]?[jt]s|py|rb|php|sh)$/;
+/** Programs that hand their arguments to a shell, here or elsewhere. */
+export const SHELL = /(?:^|[\\/])(?:(?:ba|z|da|fi|s)?sh|cmd|pwsh|powershell|wsl)(?:\.exe)?$/i;
 const TILDE = /^~(?=[\\/]|$)/;
 
 export function kindOf(path: string): "directory" | "file" | undefined {
@@ -57,7 +59,7 @@ export class Paths {
   /** Undefined when that cannot be told. */
   canRun(command: string): boolean | undefined {
     const { inherited } = this.view.runtime;
-    const ownPath = this.place("env", "PATH");
+    const ownPath = this.place("env", "PATH") ?? this.place("env", "Path");
     const searchPath = ownPath ? this.text(ownPath) : (inherited.PATH ?? inherited.Path ?? "");
     const target = /[\\/]/.test(command) ? this.resolve(command) : command;
     if (target === undefined || searchPath === undefined) return undefined;
@@ -94,6 +96,15 @@ export class Paths {
     const [first = "", second] = command.trim().split(/\s+/);
     return second !== undefined && (!/[\\/]/.test(first) || second.startsWith("-") || !!this.canRun(first));
   }
+}
+
+/** The server's values, without the arguments that follow one of these programs, which reads them itself. */
+export function placesBefore(server: Server, ...readers: RegExp[]): LabelledTemplate[] {
+  const words = server.transport === "stdio" ? [server.command, ...server.args].map(formatTemplate) : [];
+  const reader = words.findIndex((word) => readers.some((pattern) => pattern.test(word)));
+  return templatesOf(server).filter(
+    ({ field, key }) => field !== "args" || reader < 0 || Number(key) < reader,
+  );
 }
 
 export function startsWithTilde({ value: [start] }: LabelledTemplate): boolean {

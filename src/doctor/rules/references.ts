@@ -14,10 +14,10 @@ import {
 import { isBridge } from "../bridge.ts";
 import { pathTo } from "../finding.ts";
 import type { View } from "../view.ts";
+import { placesBefore, SHELL } from "./paths.ts";
 import { replacing } from "./rewrite.ts";
 
-/** Programs that expand references in their own arguments. */
-const EXPANDS_ITSELF = /(?:^|[\\/])(?:(?:ba|z|da|fi)?sh|cmd|pwsh|powershell|mcp-remote(?:@.*)?)(?:\.exe)?$/i;
+const EXPANDS_REFERENCES = /(?:^|[\\/])mcp-remote(?:@.*)?$/;
 const EDITOR_VARIABLE = /^(?:workspace(?:Folder|Root|Path)|userHome|CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT))$/;
 /** A `$` in a password is more often followed by anything else. */
 const USUAL_NAME = "(?:[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Z]{3,})";
@@ -28,10 +28,14 @@ const FOREIGN_REFERENCE = new RegExp(
 
 /** The values that the agent alone is to expand. */
 function agentsPlaces(server: Server): LabelledTemplate[] {
-  const words = server.transport === "stdio" ? [server.command, ...server.args].map(formatTemplate) : [];
-  const expander = words.findIndex((word) => EXPANDS_ITSELF.test(word));
-  return templatesOf(server).filter(
-    ({ field, key }) => field !== "args" || expander < 0 || Number(key) < expander,
+  return placesBefore(server, SHELL, EXPANDS_REFERENCES);
+}
+
+/** Whether a match is a word or a path's segment, and not the middle of a password. */
+function standsApart({ 0: text, index, input }: RegExpExecArray): boolean {
+  return (
+    /(?:^|[\s=:/\\])$/.test(input.slice(0, index)) &&
+    /^(?:$|[\s:/\\@&])/.test(input.slice(index + text.length))
   );
 }
 
@@ -53,7 +57,7 @@ function unsetFault(name: string, place: LabelledTemplate, entry: Entry, view: V
 
   const isBare = holdsText(entry.raw, `$${name}`);
   const isUsual = new RegExp(`^${USUAL_NAME}$`).test(name);
-  if (isBare && !(isUsual && /(?:^|\W)\$\{/.test(formatTemplate(place.value)))) {
+  if (isBare && !(isUsual && /(?:^|[\s=:/])\$\{/.test(formatTemplate(place.value)))) {
     if (runtime.expand(place, entry.raw)?.includes(`$${name}`)) return undefined;
     // The name is not shown: it may be the end of a password.
     const message = `${label} holds a "$", which starts the name of a variable that is not set.`;
@@ -116,11 +120,12 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
         }
         const found: string[] = [];
         let isTranslatable = true;
-        const translate = ([text, braced, fallback, bare, windows]: RegExpExecArray):
-          | string
-          | VariableReference => {
+        const translate = (match: RegExpExecArray): string | VariableReference => {
+          const [text, braced, fallback, bare, windows] = match;
           const name = braced ?? bare ?? windows;
-          if (!holdsText(entry.raw, text)) return text;
+          const isMeant =
+            text.startsWith("${") || standsApart(match) || lookUp(runtime.variables, name ?? "");
+          if (!isMeant || !holdsText(entry.raw, text)) return text;
           found.push(fallback === undefined ? text : `\${${name}…}`);
           isTranslatable &&= !!name && !EDITOR_VARIABLE.test(name);
           return name ? variable(name, fallback) : text;
