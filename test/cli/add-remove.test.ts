@@ -154,7 +154,7 @@ test("the bridge's entry names mcpctl by absolute paths only when it is not on P
   expect(serversIn(box, "codex").gemini).toEqual({
     command: "mcpctl",
     args: ["serve", "gemini"],
-    env_vars: ["GEMINI_API_KEY", "HTTPS_PROXY"],
+    env_vars: ["GEMINI_API_KEY", "METADATA_SERVER_DETECTION", "HTTPS_PROXY"],
     tool_timeout_sec: 660,
   });
   const { stdout } = await box.mcpctl("add gemini -a claude", { env: { PATH: "/usr/bin" } });

@@ -33,7 +33,7 @@ test("the bridge starts without the shell, and takes its key from the secret sto
   expect(box.data(CONFIG).mcpServers.gemini).toEqual({
     command: process.execPath,
     args: [MCPCTL, "serve", "gemini"],
-    env: { PATH: box.env.PATH, GOOGLE_CLOUD_PROJECT: "mine" },
+    env: { PATH: box.env.PATH, GOOGLE_CLOUD_PROJECT: "mine", METADATA_SERVER_DETECTION: "none" },
   });
   const tools = await toolsOf(box, "gemini");
   expect(tools).not.toEqual([]);
