@@ -82,8 +82,13 @@ function scopesToSync({ root }: Workspace, scope: Scope | undefined): ("project"
   return root ? ["user", "project"] : ["user"];
 }
 
-function syncScopes(draft: Draft, options: SyncOptions, purpose: Purpose): ServerSync[] {
-  return scopesToSync(draft.workspace, options.scope).flatMap((scope) => {
+function syncScopes(
+  draft: Draft,
+  options: SyncOptions,
+  purpose: Purpose,
+): { syncs: ServerSync[]; unjudged: Scope[] } {
+  const unjudged: Scope[] = [];
+  const syncs = scopesToSync(draft.workspace, options.scope).flatMap((scope) => {
     try {
       // Codex merges a project's entry over the user's, so the project must see the user scope's changes.
       draft.advance();
@@ -91,25 +96,32 @@ function syncScopes(draft: Draft, options: SyncOptions, purpose: Purpose): Serve
     } catch (error) {
       if (!(error instanceof UserError) || !error.position) throw error;
       draft.errors.push(error);
+      unjudged.push(scope);
       return [];
     }
   });
+  return { syncs, unjudged };
 }
 
 export function planSync(workspace: Workspace, options: SyncOptions = {}): SyncOutcome {
   const draft = new Draft(workspace, options);
-  const syncs = syncScopes(draft, options, "write");
+  const { syncs } = syncScopes(draft, options, "write");
   for (const scope of new Set(syncs.map((sync) => sync.scope))) workspace.base(scope).assertUsable();
   const outcome = draft.finish((after) => syncs.flatMap((sync) => sync.bookkeeping(after)));
   return { ...outcome, deletions: syncs.flatMap(({ deletion }) => deletion ?? []) };
 }
 
-export type Drift = Pick<SyncOutcome, "changes" | "conflicts" | "skipped" | "deletions" | "errors">;
+export interface Drift
+  extends Pick<SyncOutcome, "changes" | "conflicts" | "skipped" | "deletions" | "errors"> {
+  /** The scopes that the errors keep from being compared. */
+  readonly unjudged: readonly Scope[];
+}
 
 /** What a sync would do, for commands that only report it. */
 export function findDrift(workspace: Workspace, options: SyncOptions = {}): Drift {
   const draft = new Draft(workspace, options);
-  const deletions = syncScopes(draft, options, "report").flatMap(({ deletion }) => deletion ?? []);
+  const { syncs, unjudged } = syncScopes(draft, options, "report");
+  const deletions = syncs.flatMap(({ deletion }) => deletion ?? []);
   const { changes, conflicts, skipped, errors } = draft;
-  return { changes, conflicts, skipped, errors, deletions };
+  return { changes, conflicts, skipped, errors, deletions, unjudged };
 }

@@ -44,3 +44,12 @@ test("get gives file and line, and masks secrets", async () => {
   expect(stdout).toContain(".mcp.json:3");
   expect(stdout).toMatch(/args +--token \*{4}\n +env\.PASSWORD +\*{4}\n +env\.A +\$\{A\}/);
 });
+
+test.each([".mcpctl.json", ".gemini/settings.json"])(
+  "list calls nothing in sync while %s is broken",
+  async (file) => {
+    const box = sandbox({ ".mcp.json": { mcpServers: { s: { command: "srv" } } }, [file]: "{" });
+    const { code, servers, stderr } = await box.json("list");
+    expect([code, servers[0].sync, stderr.split(`error: ${file}`).length - 1]).toEqual([1, "unknown", 1]);
+  },
+);

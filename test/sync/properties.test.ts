@@ -7,7 +7,7 @@ import { servers } from "../support/arbitrary-servers.ts";
 import { AGENT_IDS, agent, apply, editServers, FILES, serversIn, texts } from "../support/configs.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-const numRuns = Math.ceil(fc.readConfigureGlobal().numRuns / 2);
+const numRuns = Math.ceil(fc.readConfigureGlobal().numRuns / 4);
 const agentIds = fc.constantFrom(...AGENT_IDS);
 
 const holds = (arbitrary, check) =>

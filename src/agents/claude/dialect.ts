@@ -45,7 +45,7 @@ const remote = {
 const stdioEntry = { ...shared, ...stdio };
 const remoteEntry = { ...shared, ...remote };
 
-export function parseClaudeText(text: string): Template {
+function parseClaudeText(text: string): Template {
   return parseTemplate(text, REFERENCE, ([, name = "", fallback]) => variable(name, fallback));
 }
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { Agent } from "../../agents/agent.ts";
 import { describeTarget } from "../../model/describe.ts";
-import { findDrift } from "../../sync/plan.ts";
-import { type AgentEntry, type Selection, USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
+import { type Drift, findDrift } from "../../sync/plan.ts";
+import { type AgentEntry, USUAL_AGENTS, Workspace } from "../../workspace/workspace.ts";
 import { type SelectionOptions, selectionOf, withExamples, withSelection } from "../options.ts";
 import { entryJson, reportBrokenFiles, stateSpan } from "../output/entries.ts";
 import { table } from "../output/table.ts";
@@ -11,13 +11,19 @@ import type { Session } from "../session.ts";
 
 const keyOf = (scope: string, name: string): string => `${scope} ${name}`;
 
-/** What a sync would make of each server that is out of step. */
-function driftLabels(workspace: Workspace, selection: Selection): Map<string, string> {
-  if (selection.scope === "local" || (selection.scope === "project" && !workspace.root)) return new Map();
-  const { changes, conflicts, deletions, skipped } = findDrift(workspace, selection);
+type SyncLabel = (entry: AgentEntry) => string;
+
+/** What a sync would make of each server. */
+function syncLabels({
+  changes = [],
+  conflicts = [],
+  deletions = [],
+  skipped = [],
+  unjudged = [],
+}: Partial<Drift>): SyncLabel {
   const label = (items: readonly { scope: string; name: string }[], word: string): [string, string][] =>
     items.map(({ scope, name }) => [keyOf(scope, name), word]);
-  return new Map([
+  const labels = new Map([
     ...label(
       skipped.filter(({ isExpected }) => !isExpected),
       "skipped",
@@ -26,31 +32,31 @@ function driftLabels(workspace: Workspace, selection: Selection): Map<string, st
     ...label(deletions, "deleted"),
     ...label(conflicts, "conflict"),
   ]);
+  return ({ source, name }) =>
+    unjudged.some((scope) => scope === source.scope)
+      ? "unknown"
+      : (labels.get(keyOf(source.scope, name)) ?? "ok");
 }
 
 /** One row for each name in each scope, with a column for each agent. */
-function rowsOf(
-  entries: readonly AgentEntry[],
-  agents: readonly Agent[],
-  drift: ReadonlyMap<string, string>,
-): Line[] {
+function rowsOf(entries: readonly AgentEntry[], agents: readonly Agent[], syncOf: SyncLabel): Line[] {
   const groups = new Map<string, [AgentEntry, ...AgentEntry[]]>();
   for (const entry of entries) {
     const key = keyOf(entry.source.scope, entry.name);
     groups.set(key, [entry, ...(groups.get(key) ?? [])]);
   }
-  const rows = Array.from(groups, ([key, group]): Line => {
+  const rows = Array.from(groups.values(), (group): Line => {
     const server = group.findLast((entry) => entry.server)?.server;
     const cells = agents.map((agent) => {
       const entry = group.find((candidate) => candidate.agent === agent);
       return entry ? stateSpan(entry) : styled("dim", "-");
     });
-    const sync = drift.has(key) ? styled("yellow", drift.get(key) ?? "") : styled("dim", "ok");
+    const sync = syncOf(group[0]);
     return [
       styled("bold", group[0].name),
       group[0].source.scope,
       ...cells,
-      sync,
+      styled(sync === "ok" ? "dim" : "yellow", sync),
       server ? describeTarget(server) : "",
     ];
   });
@@ -67,15 +73,18 @@ export function define(command: Command, session: Session): void {
       const selection = selectionOf(options);
       const { agents = USUAL_AGENTS } = selection;
       const entries = workspace.names(selection).flatMap((name) => workspace.entries(name, selection));
-      const drift = driftLabels(workspace, selection);
-      reportBrokenFiles(session, workspace, agents);
+      const isSynced = selection.scope !== "local" && (selection.scope !== "project" || workspace.root);
+      const drift: Partial<Drift> = isSynced ? findDrift(workspace, selection) : {};
+      const syncOf = syncLabels(drift);
+      reportBrokenFiles(session, workspace, agents, drift.errors);
       if (options.json) {
-        const syncOf = ({ source, name }: AgentEntry): string => drift.get(keyOf(source.scope, name)) ?? "ok";
         terminal.json({ servers: entries.map((entry) => ({ ...entryJson(entry), sync: syncOf(entry) })) });
       } else if (entries.length === 0) {
         terminal.print([["No servers. Add one with `mcpctl add`."]]);
       } else {
-        terminal.print(await table(rowsOf(entries, agents, drift), terminal.columns, [agents.length + 3, 0]));
+        terminal.print(
+          await table(rowsOf(entries, agents, syncOf), terminal.columns, [agents.length + 3, 0]),
+        );
       }
     });
   withExamples(command, "mcpctl list", "mcpctl list --scope user --json");

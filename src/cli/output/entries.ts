@@ -1,4 +1,5 @@
 import type { Agent, State } from "../../agents/agent.ts";
+import type { UserError } from "../../model/errors.ts";
 import type { AgentEntry, Workspace } from "../../workspace/workspace.ts";
 import { EXIT, type Session } from "../session.ts";
 import { type Span, type Style, styled } from "./terminal.ts";
@@ -34,8 +35,14 @@ export function entryJson({ name, agent, source, server, state, reason, launcher
 }
 
 /** A broken file is reported, and the others are still shown. */
-export function reportBrokenFiles(session: Session, workspace: Workspace, agents: readonly Agent[]): void {
-  for (const { error } of agents.flatMap((agent) => workspace.configuration(agent).problems)) {
+export function reportBrokenFiles(
+  session: Session,
+  workspace: Workspace,
+  agents: readonly Agent[],
+  others: readonly UserError[] = [],
+): void {
+  const problems = agents.flatMap((agent) => workspace.configuration(agent).problems);
+  for (const error of new Set([...problems.map(({ error }) => error), ...others])) {
     session.report(error);
     session.exitWith(EXIT.attention);
   }
