@@ -49,6 +49,8 @@ export interface TrialOptions extends Pick<ProbeOptions, "inventory"> {
 
 async function requestFor(native: Server, [view, entry]: Subject): Promise<Request> {
   const { launch, secrets } = await finalLaunch(native, entry, view);
+  if (launch.transport !== "stdio")
+    (await import("../launcher/network.ts")).configureFetch(view.context.host);
   const { announced = {}, variables } = view.trustedRuntime;
   const env = Object.entries(launch.transport === "stdio" ? launch.env : {});
   // A variable's name may be the only sign that a value in an argument or a URL is secret.

@@ -1,3 +1,5 @@
+import { createServer } from "node:http";
+import { connect } from "node:net";
 import { describe, expect, test } from "vitest";
 import { saveLogin } from "../../src/launcher/saved-login.ts";
 import { AGENT_IDS, serversIn, setServers } from "../support/configs.ts";
@@ -57,6 +59,20 @@ describe("as each agent would", () => {
     expect(brief(await box.json("doctor", { env: { DEBUG: "1" } }))).toEqual(
       inAll("error", "server-crashed"),
     );
+  });
+
+  test("reaches a remote server through the shell's proxy", async () => {
+    const box = trustedSandbox();
+    const { port } = await remoteRecorder();
+    const proxy = createServer().on("connect", (_request, socket) => {
+      socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
+      socket.pipe(connect(port, "127.0.0.1").on("error", () => {})).pipe(socket);
+    });
+    const env = { HTTP_PROXY: (await listen(() => {}, proxy)).origin };
+    // Nothing listens at this address, so only the proxy can make it answer.
+    setServers(box, "claude", { s: { type: "http", url: `http://127.0.0.2:${port}/mcp` } });
+    expect(brief(await box.json("doctor"))).toEqual(["error server-unreachable claude"]);
+    expect((await box.mcpctl("doctor", { env })).stdout).toContain("1 answered");
   });
 
   test("names it too when Codex alone has the server", async () => {
