@@ -1,10 +1,13 @@
+import { json } from "node:stream/consumers";
 import { stringify } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { scripted, trustedSandbox } from "../doctor/support.ts";
 import { REAL_AGENTS } from "../support/agents.ts";
+import { offlineSettings } from "../support/codex.ts";
 import { AGENT_IDS, FILES, setServers } from "../support/configs.ts";
+import { GEMINI_SETTINGS, startGeminiApi } from "../support/gemini-api.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { recorder, recording, remoteRecorder, TOOLS } from "../support/servers.ts";
+import { listen, recorder, recording, remoteRecorder, TOOLS } from "../support/servers.ts";
 
 // What doctor says that an agent does, asked of the agent. One start confirms many claims.
 
@@ -16,6 +19,25 @@ const offering = (box, ...names) =>
   );
 const toolsOf = (agent, server, tools = TOOLS) => tools.map((tool) => agent.toolName(server, tool));
 const append = (box, path, data) => box.write(path, `${box.read(path)}\n${stringify(data)}`);
+
+/** A model's API that streams the events which `reply` gives for each request with tools. */
+async function modelApi(reply) {
+  const bodies = [];
+  const { origin } = await listen(async (request, response) => {
+    const body = await json(request).catch(() => ({}));
+    if (!body.tools?.length) return response.writeHead(404).end();
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const event of reply(bodies.push(body) - 1))
+      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    response.end();
+  });
+  return { origin, received: () => JSON.stringify(bodies.at(-1)) };
+}
+
+/** A server whose `read` tool answers "ran in <name>". */
+const answering = (box, name) =>
+  scripted(box, `handlers["tools/call"] = () => ({ content: [{ type: "text", text: "ran in ${name}" }] });`);
+const ranIn = (text) => [...new Set(text.match(/(?<=ran in )\w+/g))].sort();
 
 /** Entries that every agent accepts and then cannot start. */
 function unstartable(box) {
@@ -131,10 +153,17 @@ describe("Claude Code", () => {
       ".claude.json",
       "~/.claude/mcp.json",
       "~/.claude/.claude.json",
+      ".claude/mcp_servers.json",
+      "~/.claude/.mcp.json",
+      "~/.claude/mcp_servers.json",
+      "~/.claude/claude_desktop_config.json",
     ])
       box.write(path, stray);
     const state = box.data("~/.claude.json");
-    box.write("~/.claude.json", { projects: { ...state.projects, [`${box.project}/`]: stray } });
+    box.write("~/.claude.json", {
+      ...Object.fromEntries(["mcp_servers", "mcpservers", "servers"].map((key) => [key, stray.mcpServers])),
+      projects: { ...state.projects, [`${box.project}/`]: stray },
+    });
 
     expect(await claude.list(box, { env: { NPM_TOKEN: "t", B: "b" } })).toEqual({
       commandLine: "failed",
@@ -163,9 +192,50 @@ describe("Claude Code", () => {
     const expected = [...toolsOf(claude, "s"), ...toolsOf(claude, "n", ["a_b", "x".repeat(120)])];
     expect(await claude.tools(box)).toEqual(expected.sort());
   });
+
+  test("runs the tools of a server that an allow rule names, unasked", async () => {
+    const allow = ["mcp__whole", "mcp__star__*"];
+    const box = trustedSandbox({ ".claude/settings.json": { permissions: { allow } } });
+    const names = ["plain", "star", "whole"];
+    setServers(box, "claude", Object.fromEntries(names.map((name) => [name, answering(box, name)])));
+    const usage = { input_tokens: 1, output_tokens: 1 };
+    const api = await modelApi((turn) => [
+      { type: "message_start", message: { id: `m${turn}`, role: "assistant", content: [], usage } },
+      {
+        type: "content_block_start",
+        index: 0,
+        content_block: names[turn]
+          ? { type: "tool_use", id: `t${turn}`, name: claude.toolName(names[turn], "read"), input: {} }
+          : { type: "text", text: "" },
+      },
+      ...(names[turn]
+        ? []
+        : [{ type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "ok" } }]),
+      { type: "content_block_stop", index: 0 },
+      { type: "message_delta", delta: { stop_reason: names[turn] ? "tool_use" : "end_turn" }, usage },
+      { type: "message_stop" },
+    ]);
+    const env = { ANTHROPIC_BASE_URL: api.origin, ANTHROPIC_API_KEY: "test", ENABLE_TOOL_SEARCH: "false" };
+    await box.run("claude", ["-p", "hello", "--permission-mode", "default"], { env });
+    expect(ranIn(api.received())).toEqual(["star", "whole"]);
+  });
 });
 
 describe("Gemini CLI", () => {
+  // Without a terminal, Gemini offers only the tools that it would run unasked.
+  test.each([
+    ["trust", { trust: true }, {}, true],
+    ["mcp.allowed", {}, { mcp: { allowed: ["s"] } }, true],
+    ["neither", {}, {}, false],
+  ])("approves a server's tools with %s", async (_what, field, settings, isApproved) => {
+    const box = trustedSandbox({ [FILES.user.gemini]: GEMINI_SETTINGS, [FILES.project.gemini]: settings });
+    setServers(box, "gemini", { s: { ...recorder(box), ...field } });
+    const api = await startGeminiApi();
+    await box.run("gemini", ["-m", "flash", "-p", "hello"], { env: api.env });
+    api.close();
+    expect(api.requests[0].tools.includes("mcp_s_read")).toBe(isApproved);
+  });
+
   test("ignores and alters what doctor says", async () => {
     const box = trustedSandbox({
       "below/file": "",
@@ -173,8 +243,20 @@ describe("Gemini CLI", () => {
     });
     const remote = await remoteRecorder();
     const ok = recorder(box, "unused");
-    box.write(".gemini/mcp.json", { mcpServers: { stray: ok } });
-    box.write(".gemini/settings.json", { mcp_servers: { stray: ok } });
+    const stray = { stray: ok };
+    for (const path of [
+      ".gemini/mcp.json",
+      ".gemini/config.json",
+      "~/.gemini/mcp.json",
+      "~/.gemini/config.json",
+    ])
+      box.write(path, { mcpServers: stray });
+    box.write(".gemini/settings.json", {
+      mcp_servers: stray,
+      mcpservers: stray,
+      servers: stray,
+      mcp: { servers: stray, mcpServers: stray },
+    });
     setServers(box, "gemini", {
       ...unstartable(box),
       ignoring: { ...recorder(box, "ignoring"), disabled: true, env: { PYTHONPATH: "src" } },
@@ -225,9 +307,13 @@ describe("Codex", () => {
       "my db": ok,
       ignoring: { ...ok, disabled: true },
     });
+    for (const path of [".codex/mcp.json", ".codex/config.json", "~/.codex/mcp.json", "~/.codex/config.json"])
+      box.write(path, { mcpServers: { stray: ok } });
     append(box, FILES.user.codex, {
-      mcpServers: { stray: ok },
-      mcp: { servers: { stray: ok } },
+      ...Object.fromEntries(
+        ["mcpServers", "mcp-servers", "mcp_server", "servers"].map((key) => [key, { stray: ok }]),
+      ),
+      mcp: { stray: ok, servers: { stray: ok } },
       profiles: { p: { mcp_servers: { stray: ok } } },
     });
     const failed = Object.fromEntries(
@@ -247,6 +333,31 @@ describe("Codex", () => {
       wild: { ...ok, disabled_tools: ["del*"], excludeTools: ["read"] },
     });
     expect(await codex.tools(box)).toEqual(["mcp__both__read", ...toolsOf(codex, "wild")].sort());
+  });
+
+  test("runs the tools of a server whose approval mode is approve, unasked", async () => {
+    const box = trustedSandbox();
+    const names = ["plain", "approved"];
+    setServers(box, "codex", {
+      plain: { ...answering(box, "plain"), required: true },
+      approved: { ...answering(box, "approved"), required: true, default_tools_approval_mode: "approve" },
+    });
+    const api = await modelApi((turn) => [
+      ...names.slice(turn, turn + 1).map((name) => ({
+        type: "response.output_item.done",
+        item: {
+          type: "function_call",
+          call_id: name,
+          namespace: `mcp__${name}`,
+          name: "read",
+          arguments: "{}",
+        },
+      })),
+      { type: "response.completed", response: { id: `r${turn}` } },
+    ]);
+    const overrides = offlineSettings(api.origin).flatMap((setting) => ["-c", setting]);
+    await box.run("codex", ["exec", "-m", "mock", "--skip-git-repo-check", ...overrides, "hello"]);
+    expect(ranIn(api.received())).toEqual(["approved"]);
   });
 
   test("does not start after a fatal merge, with a profile key, or without its home", async () => {

@@ -8,7 +8,7 @@ const CONFIG = "~/.codex/config.toml";
 const ONLINE_FEATURES = ["plugins", "remote_plugin", "apps", "daemon_auto_start", "daemon_updates"];
 
 /** Switches off all that Codex would fetch or report, and points the rest at `origin`. */
-function offlineSettings(origin) {
+export function offlineSettings(origin) {
   return [
     ...["check_for_update_on_startup", "analytics.enabled", "feedback.enabled"].map((key) => `${key}=false`),
     ...[...ONLINE_FEATURES, "shell_snapshot"].map((feature) => `features.${feature}=false`),
