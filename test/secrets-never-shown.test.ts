@@ -114,6 +114,17 @@ test("nor of a new entry, natively or through the launcher", async () => {
   expect(printed).toMatch(/^\+.*MCPCTL_HEADER_1.*\*{4}/m);
 });
 
+test("nor of a server that prints its environment", async () => {
+  const box = sandbox();
+  setServers(
+    box,
+    "claude",
+    { s: { command: "sh", args: ["-c", 'echo "bad $ACME $API_KEY" >&2'], env } },
+    "user",
+  );
+  expect(await expectNoLeak(box, ["doctor s", "tools s"])).toContain("bad **** ****");
+});
+
 test("nor of a conflict", async () => {
   const box = sandbox();
   setServers(box, "claude", { local, remote: SERVERS.claude.remote });

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Launch } from "../../model/launch.ts";
-import { maskSecrets, secretsIn } from "../../model/secrets.ts";
+import { maskSecrets } from "../../model/secrets.ts";
+import { suspectsIn } from "../../model/suspects.ts";
 import type { Listing, ProbeResult } from "./result.ts";
 
 const READ_LENGTH = 16_384;
@@ -13,7 +14,7 @@ export function redact(result: ProbeResult, launch: Launch, secrets: readonly st
   const mask = (text: string): string => {
     const plain = stripVTControlCharacters(text.slice(0, READ_LENGTH)).replace(/\r\n?/g, "\n");
     const printable = plain.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "");
-    return maskSecrets(printable, [...secrets, ...secretsIn({ ...launch })].flatMap(linesOf)).trim();
+    return maskSecrets(printable, [...secrets, ...suspectsIn({ ...launch })].flatMap(linesOf)).trim();
   };
   const line = (text: string): string => mask(text).replace(/\s+/g, " ").slice(0, LINE_LENGTH);
   const listing = (list?: Listing): Listing | undefined =>
