@@ -12,6 +12,7 @@ import { recordAgreement, type Touched } from "./agreement.ts";
 import { launchFingerprint } from "./base.ts";
 import { nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, Skip } from "./outcome.ts";
+import { forgetLostEntries } from "./recreated.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
 
 export interface WritePolicy {
@@ -165,6 +166,9 @@ export class Draft {
     for (const { scope, agents } of this.touched.values()) {
       for (const agent of agents) assertReadable(original.source(agent, scope), after.source(agent, scope));
     }
+    const recorded =
+      bookkeeping?.(after) ??
+      [...this.touched.values()].flatMap((touched) => recordAgreement(original, after, touched));
     return {
       changes,
       skipped,
@@ -172,9 +176,7 @@ export class Draft {
       errors,
       explanations: [...this.notes],
       notes: [...this.notes, ...nextSteps(after, changes)],
-      bookkeeping:
-        bookkeeping?.(after) ??
-        [...this.touched.values()].flatMap((touched) => recordAgreement(original, after, touched)),
+      bookkeeping: forgetLostEntries(original, after, changes, recorded),
     };
   }
 

@@ -205,3 +205,10 @@ test("the base holds no value, and a damaged one is named and kept", async () =>
     expect(box.read(stdout.trim())).toBe(damage);
   }
 });
+
+test.each(AGENT_IDS)("%s's missing file is no deletion after another command has created it", async (id) => {
+  const box = await synced();
+  rmSync(box.path(FILES.project[id]));
+  await box.mcpctl("add t -- other");
+  expect(summary(await box.json("sync --prune"))).toEqual([`add s ${id}`]);
+});

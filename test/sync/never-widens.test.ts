@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { editServers, serversIn, setServers } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -139,4 +140,22 @@ test("a server is not copied while the file that turns it off cannot be read", a
   const { code, changes, skipped } = await box.json("sync --scope project");
   expect([code, changes, skipped.map(({ agent }) => agent)]).toEqual([1, [], ["gemini", "codex"]]);
   expect(skipped[0].reason).toContain(".claude.json cannot be read");
+});
+
+test("exclusions that went with a missing file return, though another command has created it", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s --exclude-tools rm -- srv");
+  rmSync(box.path(".claude/settings.json"));
+  await box.mcpctl("add t --exclude-tools drop -- srv");
+  await box.mcpctl("sync");
+  expect(serversIn(box, "gemini").s.excludeTools).toEqual(["rm"]);
+  expect(denied(box)).toEqual(["mcp__t__drop", "mcp__s__rm"]);
+});
+
+test("rules that Claude applies to two names hold for both", async () => {
+  const box = sandbox({ ".claude/settings.json": { permissions: { deny: ["mcp__a_b__rm", "mcp__c"] } } });
+  setServers(box, "claude", { "a.b": SRV, a_b: SRV, c__d: SRV });
+  await box.mcpctl("remove a.b");
+  await box.mcpctl("sync");
+  expect(serversIn(box, "gemini")).toEqual({ a_b: { ...SRV, excludeTools: ["rm"] } });
 });

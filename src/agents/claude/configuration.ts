@@ -102,9 +102,7 @@ export class ClaudeConfiguration implements Configuration {
   erase(entry: Entry): Edits {
     const { name, source } = entry;
     const rules = this.rulesOf(source);
-    // Rules go by name, so a namesake in another scope still needs them.
-    const hasNamesake = this.sources.some((other) => other !== source && Object.hasOwn(other.servers, name));
-    if (hasNamesake) return [setEntry(entry, undefined)];
+    if (this.sharesRules(entry)) return [setEntry(entry, undefined)];
     return [
       setEntry(entry, undefined),
       ...rules.editsFor(name, []),
@@ -157,6 +155,18 @@ export class ClaudeConfiguration implements Configuration {
           }),
       ],
     };
+  }
+
+  /** Rules go by name, so a namesake in another scope needs them too, as `a_b` needs those of `a.b`. */
+  private sharesRules({ name, source }: Entry): boolean {
+    const rule = serverRule(name);
+    const isTwin = (other: string): boolean =>
+      other.length === name.length && other !== name && serverRule(other) === rule;
+    return this.sources.some(
+      (other) =>
+        (other !== source && Object.hasOwn(other.servers, name)) ||
+        (this.rulesOf(source).own(name).length > 0 && Object.keys(other.servers).some(isTwin)),
+    );
   }
 
   private get localSettings(): ReadFile {

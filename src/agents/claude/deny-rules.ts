@@ -38,6 +38,9 @@ export class DenyRules {
 
   /** Tools denied by rules that match several servers. */
   shared(name: string): string[] {
+    // Claude ends a server's name at the first "__", so denying all of `a` denies `a__b` too.
+    const [stem = name, ...rest] = name.split("__");
+    if (rest.length > 0 && this.own(stem).includes("*")) return ["*"];
     return this.acrossServers
       .filter(({ server }) => matchesWildcard(server, serverRule(name)))
       .map(({ tool }) => tool);
