@@ -37,6 +37,7 @@ const STAND_IN =
   /^(?:true|false|yes|no|on|off|none|null|bearer|basic|token|oauth\d?|\d{1,5}|[*x.]+|<.*>|\[.*\]|(?:your|insert|replace|enter|put|add)[-_ ].*|.*[-_ ]here|change[-_]?me|todo|placeholder|(?:[.~]{0,2}[\\/]|[A-Z]:[\\/])[\w .\\/-]*|(?:https?|op):\/\/.*)$/i;
 
 export function isSecretName(name: string): boolean {
+  if (name.length < 3) return false;
   const words = name
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .toLowerCase()
@@ -95,15 +96,13 @@ function labelledValuesIn(text: string): string[] {
 /** The literal credentials in a text. `name` is the variable, header or flag that the text belongs to. */
 export function findSecrets(text: string, name = ""): string[] {
   const named = isSecretName(name) ? credentialsIn(text) : [];
-  if (text.length < 6) return named;
+  // Most values are short and plain, and compiling the patterns is a fair part of a short command's time.
+  const tokens = text.length < 14 ? [] : (text.match(KNOWN_TOKEN) ?? []);
+  if (!/[=: ]/.test(text)) return [...named, ...tokens];
   const marked = [...text.matchAll(URL_PASSWORD), ...text.matchAll(AUTH_SCHEME)].map(
     ([, value = ""]) => value,
   );
-  return [
-    ...named,
-    ...(text.match(KNOWN_TOKEN) ?? []),
-    ...[...marked, ...labelledValuesIn(text)].flatMap(credentialsIn),
-  ];
+  return [...named, ...tokens, ...[...marked, ...labelledValuesIn(text)].flatMap(credentialsIn)];
 }
 
 /** An argument belongs to the flag before it. */

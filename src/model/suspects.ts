@@ -24,12 +24,12 @@ function isOpaque(word: string, isSetting: boolean): boolean {
   if (UUID.test(word) || pieces.some(isJumbled)) return true;
   const isLikePassword = (piece: string): boolean =>
     (/\d/.test(piece) && /[a-z]/.test(piece) && /[A-Z]/.test(piece) && piece.length >= 6) ||
-    /[a-z]{3}\d{4}|\d{15}|[b-df-hj-np-tv-xz]{8}/i.test(piece);
+    /[a-z]{3}\d{4}|\d{15}/i.test(piece);
   return isSetting && (pieces.some(isLikePassword) || (/\w[!#$%^&*+]/.test(word) && /\d/.test(word)));
 }
 
 function opaqueWordsIn(text: string, isSetting: boolean): string[] {
-  if (text.length < 8) return [];
+  if (text.length < 8 || !/\d/.test(text)) return [];
   return text.split(/[\s"'`]+/).flatMap((word) => {
     if (PATH.test(word)) return [];
     const [address, user = "", path = "", query = ""] = ADDRESS.exec(word) ?? [];
