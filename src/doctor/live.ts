@@ -53,7 +53,7 @@ const CHECK_SERVER = ["protocol-error", "Check that the entry names an MCP serve
 const CHECK_ADDRESS = ["server-unreachable", "Check the URL, and that the server is running."] as const;
 
 const FAILURES: Readonly<Record<FailureKind, readonly [LiveRule, hint: string]>> = {
-  "command-not-found": CHECK_COMMAND,
+  "command-not-found": ["start-failed", "Check the command, and a script's #! line and line ends."],
   "cwd-not-found": CHECK_COMMAND,
   "not-executable": CHECK_COMMAND,
   invalid: CHECK_COMMAND,
@@ -100,9 +100,8 @@ function withheld(trial: Trial, peers: readonly Trial[]): Fault | undefined {
 function failure(trial: Trial, result: Failure & Output, peers: readonly Trial[]): Verdict {
   const { view, entry, launch, limit } = trial;
   const [rule, hint] = FAILURES[result.kind];
-  const output = [...result.junk, ...result.stderr.split("\n").slice(-STDERR_LINES)].filter((line) =>
-    line.trim(),
-  );
+  const said = result.stderr.split("\n").filter((line) => line.trim());
+  const output = [...result.junk, ...said.slice(-STDERR_LINES)];
   const fault: Fault = { message: sentence(result.detail), hint, output };
   const lack = launch.transport === "stdio" ? withheld(trial, peers) : undefined;
   if (lack) return ["variable-withheld", { ...lack, output }];

@@ -61,6 +61,13 @@ describe("as each agent would", () => {
     );
   });
 
+  test("shows the cause of a crash, and not its stack", async () => {
+    const box = trustedSandbox({ "s.cjs": 'require("missing-module");' });
+    setServers(box, "claude", { s: { command: "node", args: ["s.cjs"] } });
+    const [{ output }] = (await box.json("doctor")).findings;
+    expect(output).toContain("Error: Cannot find module 'missing-module'");
+  });
+
   test("reaches a remote server through the shell's proxy", async () => {
     const box = trustedSandbox();
     const { port } = await remoteRecorder();

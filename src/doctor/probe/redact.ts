@@ -8,6 +8,8 @@ const READ_LENGTH = 16_384;
 const LINE_LENGTH = 300;
 const STDERR_LENGTH = 2000;
 const STDERR_LINES = 20;
+/** Node, Java and .NET name the cause first, and their frames would push it out of view. */
+const STACK_FRAME = /\n[ \t]+at .*/g;
 
 /** Makes a server's words fit to show. They are masked before they are cut, or half a secret would remain. */
 export function redact(result: ProbeResult, launch: Launch, secrets: readonly string[] = []): ProbeResult {
@@ -27,7 +29,12 @@ export function redact(result: ProbeResult, launch: Launch, secrets: readonly st
     );
     return { ...result, junk, tools, prompts: listing(result.prompts), resources: listing(result.resources) };
   }
-  const stderr = mask(result.stderr).slice(-STDERR_LENGTH).split("\n").slice(-STDERR_LINES).join("\n");
+  const stderr = mask(result.stderr)
+    .replace(STACK_FRAME, "")
+    .slice(-STDERR_LENGTH)
+    .split("\n")
+    .slice(-STDERR_LINES)
+    .join("\n");
   return { ...result, junk, stderr, detail: line(result.detail) };
 }
 
