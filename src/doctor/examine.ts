@@ -29,6 +29,8 @@ export const COMMON_RULES: readonly Rule<View>[] = [
 export interface Focus extends Selection {
   /** Findings about whole files are kept, since they concern these servers too. */
   readonly names?: readonly string[];
+  /** The rules whose findings are left out. */
+  readonly ignore?: readonly string[];
 }
 
 export interface Report {
@@ -37,6 +39,10 @@ export interface Report {
   readonly servers: number;
   /** How many of them answered a probe. */
   readonly answered: number;
+}
+
+export function unignored(findings: readonly Finding[], { ignore }: Focus): Finding[] {
+  return findings.filter(({ rule }) => !ignore?.includes(rule));
 }
 
 function rulesOf({ diagnosis }: View): readonly Rule<View>[] {
@@ -127,11 +133,14 @@ export async function examine(workspace: Workspace, focus: Focus, live?: TrialOp
       live,
     );
     trials = outcome.trials;
-    findings = reconcile(findings, liveFindings(trials, outcome.untried), trials);
+    // A failure must not vanish with the ignored finding that explains it.
+    findings = reconcile(unignored(findings, focus), liveFindings(trials, outcome.untried), trials);
   }
   const count = (entries: readonly Entry[]): number => new Set(entries.map(({ name }) => name)).size;
   return {
-    findings: findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    findings: unignored(findings, focus).sort(
+      (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
+    ),
     servers: count(subjects.map(([, entry]) => entry)),
     answered: count(trials.filter(({ result }) => result.ok).map(({ entry }) => entry)),
   };

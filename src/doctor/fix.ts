@@ -6,7 +6,7 @@ import type { Change } from "../store/plan.ts";
 import { Draft, type Target } from "../workspace/draft.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import { USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
-import { applyRules, type Focus } from "./examine.ts";
+import { applyRules, type Focus, unignored } from "./examine.ts";
 import { type Finding, isFixable } from "./finding.ts";
 import { moveSecrets } from "./move-secrets.ts";
 import { SECRET_LITERAL } from "./secrets.ts";
@@ -71,7 +71,6 @@ function placeOf({ file, edit }: Change["edits"][number]): string {
 export async function planFixes(
   workspace: Workspace,
   focus: Focus,
-  isWanted: (finding: Finding) => boolean,
   known: readonly Finding[],
 ): Promise<FixOutcome> {
   // A fix moves no secret into a file that does not hold it already.
@@ -85,7 +84,7 @@ export async function planFixes(
 
   for (let round = 0; ; round++) {
     const views = await viewsOf(draft.workspace, focus.agents ?? USUAL_AGENTS);
-    const fixable = [...pending, ...applyRules(views, focus)].filter((f) => isFixable(f) && isWanted(f));
+    const fixable = [...pending, ...unignored(applyRules(views, focus), focus)].filter(isFixable);
     const chosen = new Map<string, Finding>();
     for (const finding of fixable.filter(({ rule }) => rule !== SECRET_LITERAL.id)) {
       const slot = JSON.stringify([finding.agent.id, finding.file, finding.server]);

@@ -68,6 +68,14 @@ describe("as each agent would", () => {
     expect(output).toContain("Error: Cannot find module 'missing-module'");
   });
 
+  test("reports a crash whose likely cause is ignored", async () => {
+    const box = trustedSandbox();
+    const s = { ...scripted(box, 'throw new Error("A_B is required");'), env: { A_B: "${A_B}" } };
+    setServers(box, "claude", { s });
+    expect(brief(await box.json("doctor"))).toEqual(["error variable-unset claude"]);
+    expect(brief(await box.json("doctor --ignore variable-unset"))).toEqual(["error server-crashed claude"]);
+  });
+
   test("reaches a remote server through the shell's proxy", async () => {
     const box = trustedSandbox();
     const { port } = await remoteRecorder();

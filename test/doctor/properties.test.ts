@@ -41,7 +41,7 @@ const entry = fc
 
 /** Fixes all that can be fixed, and returns the fixable findings that remain without a stated reason. */
 async function leftAfterFixing(box) {
-  const { skipped } = await apply(box, (workspace) => planFixes(workspace, {}, () => true, []));
+  const { skipped } = await apply(box, (workspace) => planFixes(workspace, {}, []));
   const { findings } = await examine(new Workspace(box.host), {});
   const isExplained = ({ server }) => skipped.some(({ name }) => name === server);
   return findings

@@ -37,7 +37,7 @@ describe.each(CASES)("%s: %s", (rule, _what, faulty, healthy, { fixed, also, ...
   test("is gone after the fix", async () => {
     const { box, host, findings } = setUp(faulty);
     const outcome = await execute(host, "fix", (snapshot) =>
-      planFixes(new Workspace(host, snapshot), {}, () => true, []),
+      planFixes(new Workspace(host, snapshot), {}, []),
     );
     await storeSecrets(host, outcome.secrets);
     expect(outcome.skipped).toEqual([]);

@@ -35,9 +35,12 @@ async function checkRuleIds(ids: readonly string[]): Promise<void> {
 
 async function doctor(session: Session, names: string[], options: Options): Promise<void> {
   const { host, terminal } = session;
-  const focus: Focus = { ...selectionOf(options), names: names.length > 0 ? [...new Set(names)] : undefined };
+  const focus: Focus = {
+    ...selectionOf(options),
+    names: names.length > 0 ? [...new Set(names)] : undefined,
+    ignore: options.ignore,
+  };
   const live = options.offline ? undefined : probing(session, options);
-  const isWanted = ({ rule }: Finding): boolean => !options.ignore?.includes(rule);
   if (options.ignore) await checkRuleIds(options.ignore);
 
   const look = async (): Promise<Report> => {
@@ -49,14 +52,14 @@ async function doctor(session: Session, names: string[], options: Options): Prom
     for (const name of names) {
       if (!report.findings.some((finding) => explains(name, finding))) requireEntries(workspace, name, focus);
     }
-    return { ...report, findings: report.findings.filter(isWanted) };
+    return report;
   };
 
   let report = await look();
   let fixes: object = options.fix ? { changes: [], conflicts: [], skipped: [] } : {};
   if (options.fix && report.findings.some(isFixable)) {
     const { fix } = await import("../doctor/fix.ts");
-    const done = await fix(session, options, focus, isWanted, report.findings);
+    const done = await fix(session, options, focus, report.findings);
     fixes = done.json;
     if (done.hasWritten) report = await look();
   }

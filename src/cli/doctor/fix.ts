@@ -12,13 +12,12 @@ export async function fix(
   session: Session,
   options: WriteOptions,
   focus: Focus,
-  isWanted: (finding: Finding) => boolean,
   known: readonly Finding[],
 ): Promise<{ hasWritten: boolean; json: object }> {
   const job: Job<FixOutcome> = {
     title: "doctor --fix",
     question: "Apply these fixes?",
-    plan: (workspace) => planFixes(workspace, focus, isWanted, known),
+    plan: (workspace) => planFixes(workspace, focus, known),
     beforeWriting: ({ secrets }) => storeSecrets(session.host, secrets),
   };
   const { outcome, diffs } = options.json
