@@ -119,6 +119,8 @@ export interface Diagnosis<C extends Configuration = Configuration> {
   triesBothTransports?(entry: Entry): boolean;
   /** Unset when the agent keeps every tool apart by itself. */
   readonly toolNaming?: ToolNaming;
+  /** The servers that come from outside its configuration. An entry may add settings to one. */
+  addOnServers?(context: Context): string[];
   strays?(setting: Setting<C>): Stray[];
   mentions?(setting: Setting<C>): Mention[];
   /** The settings that let all of a server's tools run unasked. */

@@ -276,6 +276,14 @@ describe("Gemini CLI", () => {
     expect(await gemini.list(box, { cwd: "below" })).toEqual({});
   });
 
+  test("applies an entry without a command to an extension's server", async () => {
+    const box = trustedSandbox();
+    const extension = { name: "e", version: "1.0.0", mcpServers: { s: recorder(box) } };
+    box.write("~/.gemini/extensions/e/gemini-extension.json", extension);
+    setServers(box, "gemini", { s: { includeTools: ["read"] } });
+    expect(await gemini.tools(box)).toEqual(["mcp_s_read"]);
+  });
+
   test("offers the tools that doctor says, though mcp.allowed is empty", async () => {
     const box = trustedSandbox({ ".gemini/settings.json": { mcp: { allowed: [] } } });
     const ok = recorder(box);

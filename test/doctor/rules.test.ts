@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { examine } from "../../src/doctor/examine.ts";
 import { isFixable } from "../../src/doctor/finding.ts";
@@ -20,6 +22,21 @@ function setUp(fixture) {
     (await examine(new Workspace(host), {})).findings.filter(({ rule }) => !BACKGROUND.includes(rule));
   return { box, host, files, findings };
 }
+
+test("popular servers, as their own instructions give them, have no finding in any agent", async () => {
+  const command = (line, env) => ({ command: line.split(" ")[0], args: line.split(" ").slice(1), env });
+  const mcpServers = {
+    files: command("npx -y @modelcontextprotocol/server-filesystem ~/Desktop"),
+    git: command("uvx mcp-server-git --repository ."),
+    github: command("docker run -i --rm -e GITHUB_TOKEN github-mcp-server", { GITHUB_TOKEN: "${A_B}" }),
+    remote: command("npx mcp-remote https://example.test/sse --header Authorization:${A_B}"),
+    time: command("python -m mcp_server_time --local-timezone=Europe/Paris", { PYTHONPATH: "src" }),
+  };
+  const { box, findings } = setUp({ ".mcp.json": { mcpServers }, env: { A_B: "1" } });
+  for (const name of ["npx", "uvx", "docker", "python"]) symlinkSync("/bin/false", join(box.bin, name));
+  expect((await box.json("sync")).changes).toHaveLength(10);
+  expect(await findings()).toEqual([]);
+});
 
 describe.each(CASES)("%s: %s", (rule, _what, faulty, healthy, { fixed, also, ...expected } = {}) => {
   test("is the one finding, and its healthy twin has none", async () => {

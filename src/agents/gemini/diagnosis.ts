@@ -1,5 +1,6 @@
+import { readdirSync, readFileSync } from "node:fs";
 import type { Environment } from "../../model/host.ts";
-import { isTable, stringsAt, type Value, valueAt } from "../../model/json.ts";
+import { isTable, stringsAt, tableAt, type Value, valueAt } from "../../model/json.ts";
 import { findSecrets } from "../../model/secrets.ts";
 import type { LabelledTemplate } from "../../model/server.ts";
 import { pathsOf } from "../../system/directories.ts";
@@ -93,6 +94,25 @@ function strays({ context: { host }, configuration }: Setting<GeminiConfiguratio
   ]);
 }
 
+/** What cannot be read supplies no server. */
+function unlessUnreadable(read: () => string[]): string[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+function extensionServers({ host }: Context): string[] {
+  const directory = userPath(host, "extensions");
+  return unlessUnreadable(() => readdirSync(directory)).flatMap((name) => {
+    const manifest = pathsOf(host).join(directory, name, "gemini-extension.json");
+    return unlessUnreadable(() =>
+      Object.keys(tableAt(JSON.parse(readFileSync(manifest, "utf8")), ["mcpServers"])),
+    );
+  });
+}
+
 function spell(server: string, tool: string): string {
   const name = `${server}_${tool}`.replace(/^(?:mcp_)?/, "mcp_").replace(/[^\w.:-]/g, "_");
   return name.length > 63 ? `${name.slice(0, 30)}...${name.slice(-30)}` : name;
@@ -103,6 +123,7 @@ export const diagnosis: Diagnosis<GeminiConfiguration> = {
   trustsFolder: (_context, { isTrusted }) => isTrusted,
   rules,
   strays,
+  addOnServers: extensionServers,
   whenInvalid: "cannot start it",
   whenUnset: (place) => ({
     effect: isExpandedTwice(place) ? "puts nothing in its place" : "passes the reference on as text",

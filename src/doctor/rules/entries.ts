@@ -21,7 +21,9 @@ function urlKey(raw: Value): string {
 function* invalidity(entry: Entry, view: View): Iterable<Fault> {
   const { problem, raw, name } = entry;
   if (!problem) return;
-  const { agent, diagnosis } = view;
+  const { agent, context, diagnosis } = view;
+  const lacksTransport = isTable(raw) && problem.path.length === 0;
+  if (lacksTransport && diagnosis.addOnServers?.(context).includes(name)) return;
   const effect = `${agent.title} ${diagnosis.whenInvalid ?? "skips the entry"}.`;
   const isOwnFault = entry.native || agent.dialect.decode(raw).problem?.message === problem.message;
   if (isOwnFault) {

@@ -96,7 +96,7 @@ export const FILTER_RULES: readonly Rule<View>[] = [
       // A file that does not parse may well hold the server.
       if (configuration.sources.some(({ error }) => error)) return;
       const names = context.names({ agents: [agent] });
-      const known = new Set(names);
+      const known = new Set([...names, ...(diagnosis.addOnServers?.(context) ?? [])]);
       for (const { name, ...place } of diagnosis.mentions?.(view) ?? []) {
         if (known.has(name)) continue;
         const similar = nearest(name, names);

@@ -67,6 +67,11 @@ function unsetFault(name: string, place: LabelledTemplate, entry: Entry, view: V
     const message = `${label} refers to ${name}, which the agent does not define here.`;
     return { ...shared, message, hint: "Use a path relative to the project's root, or a full one." };
   }
+  const { server } = entry;
+  if (place.field !== "env" && server?.transport === "stdio" && server.env.has(name)) {
+    const message = `${label} refers to ${name}, but an entry's own variables do not fill its references.`;
+    return { ...shared, message, hint: `Write the value of env.${name} in its place.` };
+  }
   const state = lookUp(runtime.variables, name) === "" ? "empty" : "not set";
   return {
     ...shared,
