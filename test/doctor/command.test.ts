@@ -100,13 +100,13 @@ describe("output", () => {
     ]);
   });
 
-  test("no server outlives Ctrl-C", async () => {
+  test.each(["SIGINT", "SIGTERM", "SIGHUP"])("no server outlives %s", async (signal) => {
     const box = trustedSandbox();
     setServers(box, "claude", { s: faulty("stubborn-hang", box.path("../pids")) });
     const child = spawn(process.execPath, [MCPCTL, "doctor"], { cwd: box.project, env: box.env });
     const pids = await vi.waitFor(() => JSON.parse(box.read("../pids")), 30_000);
-    child.kill("SIGINT");
-    await once(child, "exit");
+    child.kill(signal);
+    expect(await once(child, "exit")).toEqual([null, signal]);
     const runs = (pid) => box.exists(`/proc/${pid}`) && !/\) Z /.test(box.read(`/proc/${pid}/stat`));
     await vi.waitFor(() => expect(pids.filter(runs)).toEqual([]), 10_000);
   });

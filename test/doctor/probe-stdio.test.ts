@@ -1,12 +1,8 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
+import { spawnSync } from "node:child_process";
 import { chmodSync } from "node:fs";
-import { join } from "node:path";
-import { build } from "rolldown";
 import { describe, expect, test, vi } from "vitest";
-import bundling from "../../rolldown.config.js";
 import { CONCURRENCY, probe, probeAll } from "../../src/doctor/probe/probe.ts";
-import { fixture, REPOSITORY, sandbox } from "../support/sandbox.ts";
+import { fixture, sandbox } from "../support/sandbox.ts";
 import { everything, recorder, recording, TOOLS } from "../support/servers.ts";
 
 const PATIENT = { timeoutMs: 60_000 };
@@ -152,18 +148,6 @@ describe("no process outlives", () => {
     expect(pids.filter(isRunning)).toHaveLength(3);
     controller.abort(new Error("enough"));
     await expect(probing).rejects.toThrow("enough");
-    await expectAllGone(pids);
-  });
-
-  test.each(["SIGINT", "SIGTERM", "SIGHUP"])("a program that gets %s", async (signal) => {
-    const box = sandbox();
-    const input = { probe: join(REPOSITORY, "src/doctor/probe/probe.ts") };
-    await build({ ...bundling, input, output: { ...bundling.output, dir: box.path("dist") } });
-    const script = `require("./dist/probe.cjs").probe(${JSON.stringify(faulty(box, "stubborn-hang"))}, { timeoutMs: 60000 })`;
-    const program = spawn(process.execPath, ["-e", script], { cwd: box.project, env: box.env });
-    const pids = await started(box);
-    program.kill(signal);
-    expect(await once(program, "exit")).toEqual([null, signal]);
     await expectAllGone(pids);
   });
 });
