@@ -10,9 +10,9 @@ const ROOT = resolve(import.meta.dirname, "..");
 const deferBuiltins = {
   name: "defer-builtins",
   renderChunk: (code, { name }) =>
-    name === "everyday"
+    ["everyday", "spawn", "doctor"].includes(name)
       ? code.replace(
-          /require\("node:(?:child_process|fs\/promises|tty)"\)/g,
+          /require\("(?:node:)?(?:child_process|crypto|fs\/promises|tty)"\)/g,
           "new Proxy({}, { get: (_, key) => $&[key] })",
         )
       : null,
@@ -59,11 +59,14 @@ const { output } = await build({
     dynamicImportInCjs: false,
     minify: true,
     codeSplitting: {
+      // A group takes its modules' imports with it, unless a group above has them. One file loads faster than many.
       groups: [
         // Shared with the launcher, which must not load the rest.
-        { name: "model", test: /src[\\/](?:model|system[\\/]current-host)/, priority: 1 },
+        { name: "model", test: /src[\\/](?:model|system[\\/]current-host)/ },
         { name: "everyday", test: /src[\\/]cli[\\/](?:program|commands[\\/](?:add|list|sync))\.ts$/ },
-      ],
+        { name: "spawn", test: /node_modules[\\/]cross-spawn[\\/]/ },
+        { name: "doctor", test: /(?:commands[\\/]doctor|diagnosis)\.ts$/ },
+      ].map((group, index) => ({ ...group, priority: -index })),
     },
   },
 });

@@ -19,6 +19,8 @@ const REHEARSAL = [
   ["get", "remote"],
   ["remove", "remote"],
   ["doctor", "local"],
+  ["trust", "--yes"],
+  ["doctor", "local"],
   ["run", "--", process.execPath, "-e", ""],
 ];
 

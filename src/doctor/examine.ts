@@ -4,6 +4,7 @@ import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/works
 import { bridgeFindings } from "./bridge.ts";
 import { driftFindings } from "./drift.ts";
 import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
+import { liveFindings } from "./live.ts";
 import { COMMAND_RULES } from "./rules/commands.ts";
 import { ENTRY_RULES } from "./rules/entries.ts";
 import { FILE_RULES } from "./rules/files.ts";
@@ -12,7 +13,7 @@ import { IGNORED_FIELD } from "./rules/ignored-fields.ts";
 import { REFERENCE_RULES } from "./rules/references.ts";
 import { SCOPE_RULES } from "./rules/scopes.ts";
 import { SECRET_LITERAL, unsetSecrets } from "./secrets.ts";
-import type { Trial, TrialOptions } from "./trials.ts";
+import { type Trial, type TrialOptions, tryServers } from "./trials.ts";
 import { serverToStart, subjectsOf, type View, viewsOf } from "./view.ts";
 
 export const COMMON_RULES: readonly Rule<View>[] = [
@@ -124,10 +125,6 @@ export async function examine(workspace: Workspace, focus: Focus, live?: TrialOp
     const condemned = new Set(
       findings.filter(({ severity }) => severity === "error").map(({ entry }) => entry),
     );
-    const [{ tryServers }, { liveFindings }] = await Promise.all([
-      import("./trials.ts"),
-      import("./live.ts"),
-    ]);
     const outcome = await tryServers(
       subjects.filter(([, entry]) => !condemned.has(entry)),
       live,

@@ -1,4 +1,12 @@
-import { Client, SdkErrorCode, type StandardSchemaV1, type Transport } from "@modelcontextprotocol/client";
+import {
+  Client,
+  type Request,
+  type RequestOptions,
+  SdkErrorCode,
+  type StandardSchemaV1,
+  specTypeSchemas,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { version } from "../../../package.json";
 import { isTable, type Table, type Value } from "../../model/json.ts";
 import { type Attempt, LONGEST_TIMER_MS } from "./attempt.ts";
@@ -13,6 +21,17 @@ const AS_SENT: StandardSchemaV1<Table> = {
   "~standard": { version: 1, vendor: "mcpctl", validate: (value) => ({ value: value as Table }) },
 };
 
+/**
+ * Left to itself, the client builds a second set of all its schemas to check the handshake's one answer,
+ * which takes as long as a small server takes to start.
+ */
+class ProbeClient extends Client {
+  override request(request: Request, ...rest: unknown[]): Promise<never> {
+    const schema = request.method === "initialize" ? specTypeSchemas.InitializeResult : AS_SENT;
+    return super.request(request, schema, rest.at(-1) as RequestOptions) as Promise<never>;
+  }
+}
+
 type Kind = "tools" | "prompts" | "resources";
 
 /** Shakes hands and lists what the server offers. The caller closes the transport. */
@@ -22,7 +41,7 @@ export async function takeInventory(
   all: boolean,
 ): Promise<Inventory> {
   // The SDK logs to the console, which would spoil `--json`.
-  const client = new Client({ name: "mcpctl", version }, { logger: {} });
+  const client = new ProbeClient({ name: "mcpctl", version }, { logger: {} });
   // The attempt keeps the time. Its signal also clears the SDK's timers.
   const limits = { signal: attempt.signal, timeout: LONGEST_TIMER_MS };
 
@@ -32,7 +51,7 @@ export async function takeInventory(
     attempt.awaiting = method;
     let cursor: Value | undefined;
     for (let pages = 0, count = 0; pages < MAX_PAGES && count < MAX_ITEMS; pages++) {
-      const page = await client.request({ method, params: cursor ? { cursor } : {} }, AS_SENT, limits);
+      const page: Table = await client.request({ method, params: cursor ? { cursor } : {} }, limits);
       const items = page[kind];
       if (!Array.isArray(items)) throw new Error(`the answer holds no list of ${kind}`);
       yield* items.map(offering);
