@@ -26,7 +26,7 @@ const SHELLS = [
 ];
 
 for (const [shell, needed, flags, setUp] of SHELLS) {
-  test.runIf(existsSync(needed))(`Tab completes a server's name in ${shell}`, async () => {
+  test.runIf(process.env.CI || existsSync(needed))(`Tab completes a server's name in ${shell}`, async () => {
     const box = project();
     const terminal = inTerminal(box, [shell, ...flags]);
     await terminal.answer("", `${setUp}; echo set''up`, KEYS.enter);
