@@ -30,7 +30,7 @@ export async function listenForCallback(port: number): Promise<Callback> {
     await once(server.listen(port, "127.0.0.1"), "listening");
   } catch (error) {
     throw new UserError(
-      `Cannot listen on port ${port} for the login's callback (${(error as NodeJS.ErrnoException).code}).`,
+      `cannot listen on port ${port} for the login's callback (${(error as NodeJS.ErrnoException).code})`,
       "Close the program that uses it, or give another with --callback-port.",
     );
   }
@@ -40,7 +40,7 @@ export async function listenForCallback(port: number): Promise<Callback> {
     state,
     received: () =>
       new Promise((resolve, reject) => {
-        const late = new UserError(`The login was not finished in ${WAIT_MINUTES} minutes.`, "Try again.");
+        const late = new UserError(`the login was not finished in ${WAIT_MINUTES} minutes`, "Try again.");
         setTimeout(() => reject(late), WAIT_MINUTES * 60_000).unref();
         void received.then(resolve);
       }),

@@ -12,7 +12,8 @@ export function warn(line: string): void {
 export function describeFailure(error: unknown, secrets: readonly string[]): string {
   let text = error instanceof Error ? error.message : String(error);
   if (error instanceof UserError) {
-    text = [error.position && `${error.position.file}:`, text, error.hint].filter(Boolean).join(" ");
+    const { position, hint } = error;
+    text = `${position ? `${position.file}: ` : ""}${text}${hint ? `. ${hint}` : ""}`;
   } else if (error instanceof TypeError && error.cause instanceof Error) {
     // All that fetch itself says is "fetch failed".
     text = error.cause.message || ((error.cause as NodeJS.ErrnoException).code ?? text);

@@ -99,7 +99,7 @@ async function authorize(
       verifier = text;
     },
     async saveTokens(tokens) {
-      if (!client) throw new Error("The tokens came before the client was registered.");
+      if (!client) throw new Error("the tokens came before the client was registered");
       // An ID token is large, and of no use here.
       const kept = { ...tokens, id_token: undefined };
       const login = { authorizationServerUrl, metadata, resource, client, scope, tokens: kept };
@@ -107,7 +107,7 @@ async function authorize(
     },
     redirectToAuthorization(url) {
       // The system would open any scheme that a server names, with whatever program handles it.
-      if (!/^https?:$/.test(url.protocol)) throw new Error("The login page is not an http or https URL.");
+      if (!/^https?:$/.test(url.protocol)) throw new Error("the login page is not an http or https URL");
       scope = url.searchParams.get("scope") ?? undefined;
       return visit(url);
     },
@@ -145,7 +145,7 @@ export async function logIn(host: Host, launch: RemoteLaunch, options: LoginOpti
   } catch (error) {
     if (error instanceof UserError) throw error;
     const cause = describeFailure(error, [...options.secrets, options.clientSecret ?? ""]);
-    throw new UserError(`The login failed: ${cause}`, hintFor(cause, challenge));
+    throw new UserError(`the login failed: ${cause}`, hintFor(cause, challenge));
   } finally {
     callback.close();
   }

@@ -1,4 +1,4 @@
-import { EnvHttpProxyAgent, setGlobalDispatcher } from "undici";
+import { EnvHttpProxyAgent, setGlobalDispatcher } from "undici/index-fetch.js";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 
@@ -21,6 +21,6 @@ export function configureFetch({ env }: Host): void {
     });
     setGlobalDispatcher(dispatcher);
   } catch {
-    throw new UserError("HTTP_PROXY or HTTPS_PROXY is not a proxy's URL.", "Write it as http://host:port.");
+    throw new UserError("HTTP_PROXY or HTTPS_PROXY is not a proxy's URL", "Write it as http://host:port.");
   }
 }

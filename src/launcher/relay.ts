@@ -31,8 +31,7 @@ async function loginFor(
 ): Promise<SavedLogin | undefined> {
   if (!isRequired && hasAuthorization(launch)) return undefined;
   const login = await savedLogin(host, launch.url);
-  if (isRequired && !login)
-    throw new LoginRequired(`You are not logged in to ${new URL(launch.url).origin}.`);
+  if (isRequired && !login) throw new LoginRequired(`you are not logged in to ${new URL(launch.url).origin}`);
   return login;
 }
 
@@ -40,11 +39,11 @@ async function explain(host: Host, launch: RemoteLaunch, error: unknown): Promis
   if (error instanceof InsufficientScopeError && error.requiredScope && !hasAuthorization(launch)) {
     // The agent is told either way.
     await recordMissingScope(host, launch.url, error.requiredScope).catch(() => {});
-    return new LoginRequired(`The server wants a login with the scope "${error.requiredScope}".`);
+    return new LoginRequired(`the server wants a login with the scope "${error.requiredScope}"`);
   }
   if (httpStatusOf(error) !== 401) return error;
   const hint = hasAuthorization(launch) ? "Check its Authorization header." : LOG_IN;
-  return new UserError("The server answered 401 Unauthorized.", hint);
+  return new UserError("the server answered 401 Unauthorized", hint);
 }
 
 /** The server's own JSON-RPC error, when it came with an HTTP error status. */

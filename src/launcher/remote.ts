@@ -150,7 +150,7 @@ export class Remote {
     const { request, capabilities } = this.handshake;
     const replay = (earlier: Request) => session.request({ ...earlier, id: `mcpctl-${++this.replays}` });
     const refusal = (await replay(request))?.error;
-    if (refusal) throw new UserError(`The server refused a new session: ${refusal.message}`);
+    if (refusal) throw new UserError(`the server refused a new session: ${refusal.message}`);
     await session.send(notification(INITIALIZED));
     await Promise.all([...this.settings.values()].map(replay));
     // The server may have come back as another version.

@@ -4,7 +4,16 @@ import type { Launch, RemoteLaunch, StdioLaunch } from "../model/launch.ts";
 import { isLauncherKey } from "../model/launcher-entry.ts";
 import { findSecrets } from "../model/secrets.ts";
 import { type RemoteServer, referencesOf, type Server, type StdioServer } from "../model/server.ts";
-import { formatTemplate, isSecret, isVariable, render, type Template } from "../model/template.ts";
+import {
+  formatTemplate,
+  isSecret,
+  isVariable,
+  type Part,
+  render,
+  type Template,
+  template,
+} from "../model/template.ts";
+import { isHttpUrl } from "../model/url.ts";
 import { pathsOf } from "../system/directories.ts";
 
 export interface Resolved<T extends Launch> {
@@ -23,7 +32,7 @@ async function readSecrets(host: Host, names: ReadonlySet<string>): Promise<Map<
   for (const name of names) {
     const value = await store.get(name);
     if (value === undefined) {
-      throw new UserError(`The secret ${name} is not set.`, `Run \`mcpctl secret set ${name}\`.`);
+      throw new UserError(`the secret ${name} is not set`, `Run \`mcpctl secret set ${name}\`.`);
     }
     values.set(name, value);
   }
@@ -37,7 +46,7 @@ function stdioLaunch(host: Host, server: StdioServer, expand: Expand): StdioLaun
     ([key]) => !isLauncherKey(key) && !replaced.has(fold(key)),
   );
   const command = expand(server.command);
-  if (command === "") throw new UserError("The command is empty.");
+  if (command === "") throw new UserError("the command is empty");
   return {
     transport: "stdio",
     command,
@@ -52,25 +61,41 @@ function stdioLaunch(host: Host, server: StdioServer, expand: Expand): StdioLaun
 
 function remoteLaunch(server: RemoteServer, expand: Expand): RemoteLaunch {
   const url = expand(server.url);
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new UserError(`${formatTemplate(server.url)} does not give an http or https URL.`);
+  if (!isHttpUrl(url)) {
+    throw new UserError(`${formatTemplate(server.url)} does not give an http or https URL`);
   }
   const headers = Array.from(server.headers, ([name, value]) => [name, expand(value).trim()] as const);
   for (const [name, value] of headers) {
     if (/[^\t\x20-\x7e\x80-\xff]/.test(value)) {
-      throw new UserError(`The header ${name} holds a line break or another character that HTTP forbids.`);
+      throw new UserError(`the header ${name} holds a line break or another character that HTTP forbids`);
     }
   }
   return { transport: server.transport, url, headers: Object.fromEntries(headers) };
 }
 
+/**
+ * mcp-remote and shells expand `${X}` in an argument from the entry's own `env`. That works in Claude Code
+ * and Gemini CLI, which leave an unset variable as text.
+ */
+function withOwnVariablesAsText(server: StdioServer, lookUp: (name: string) => string | undefined): Server {
+  const isOwn = (part: Part): boolean =>
+    isVariable(part) &&
+    server.env.has(part.variable) &&
+    (lookUp(part.variable) ?? part.fallback) === undefined;
+  const args = server.args.map((arg) =>
+    template(...arg.map((part) => (isOwn(part) ? formatTemplate([part]) : part))),
+  );
+  return { ...server, args };
+}
+
 /** Fills in variables and secrets as the launcher does. Throws a `UserError` that names what is unset. */
 export function resolveLaunch(host: Host, server: RemoteServer): Promise<Resolved<RemoteLaunch>>;
 export function resolveLaunch(host: Host, server: Server): Promise<Resolved<Launch>>;
-export async function resolveLaunch(host: Host, server: Server): Promise<Resolved<Launch>> {
+export async function resolveLaunch(host: Host, given: Server): Promise<Resolved<Launch>> {
   // Gemini forwards an unset variable as an empty one, so the two mean the same.
   const lookUp = (name: string): string | undefined =>
     (Object.hasOwn(host.env, name) && host.env[name]) || undefined;
+  const server = given.transport === "stdio" ? withOwnVariablesAsText(given, lookUp) : given;
   const references = referencesOf(server);
   const variables = references.filter(isVariable);
   const unset = variables.filter(({ variable, fallback }) => (lookUp(variable) ?? fallback) === undefined);
@@ -78,7 +103,7 @@ export async function resolveLaunch(host: Host, server: Server): Promise<Resolve
   if (names.length > 0) {
     const [subject, object] = names.length > 1 ? ["are", "them"] : ["is", "it"];
     throw new UserError(
-      `${names.join(", ")} ${subject} not set.`,
+      `${names.join(", ")} ${subject} not set`,
       `Export ${object} before you start the agent.`,
     );
   }

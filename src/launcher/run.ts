@@ -39,7 +39,7 @@ export async function run(host: Host, args: readonly string[]): Promise<void> {
       new Map(settings.map(([key, value = ""]) => [key, template(value)])),
     );
     if (typeof server === "string") {
-      warn(`Bad usage: ${server}. See \`mcpctl run --help\`.`);
+      warn(`bad usage: ${server}. See \`mcpctl run --help\`.`);
       process.exitCode = 2;
       return;
     }

@@ -51,7 +51,7 @@ export async function readLogin(host: Host, url: string): Promise<Login | undefi
   try {
     return text === undefined ? undefined : JSON.parse(text);
   } catch {
-    throw new LoginRequired("The saved login is damaged.");
+    throw new LoginRequired("the saved login is damaged");
   }
 }
 
@@ -89,7 +89,7 @@ function isExpiring({ tokens, obtainedAt }: Login, assumedLifeMs: number): boole
 
 async function refreshed(login: Login): Promise<Login> {
   const refreshToken = login.tokens.refresh_token;
-  if (!refreshToken) throw new LoginRequired("The login has expired.");
+  if (!refreshToken) throw new LoginRequired("the login has expired");
   try {
     const tokens = await refreshAuthorization(login.authorizationServerUrl, {
       metadata: login.metadata,
@@ -102,9 +102,9 @@ async function refreshed(login: Login): Promise<Login> {
   } catch (error) {
     // What the authorization server says may quote the token, so only its code is passed on.
     const cause = error instanceof OAuthError ? error.code : "no usable answer";
-    if (REFUSALS.includes(cause)) throw new LoginRequired(`The login has expired or was revoked (${cause}).`);
+    if (REFUSALS.includes(cause)) throw new LoginRequired(`the login has expired or was revoked (${cause})`);
     const { origin } = new URL(login.authorizationServerUrl);
-    throw new UserError(`The login could not be refreshed at ${origin} (${cause}).`, "Try again later.");
+    throw new UserError(`the login could not be refreshed at ${origin} (${cause})`, "Try again later.");
   }
 }
 
@@ -112,7 +112,7 @@ async function refreshed(login: Login): Promise<Login> {
 function renew(host: Host, url: string, stale: Login): Promise<Login> {
   return locked(host, url, async () => {
     const saved = await readLogin(host, url);
-    if (!saved) throw new LoginRequired("You have logged out of this server.");
+    if (!saved) throw new LoginRequired("you have logged out of this server");
     const isNewer = saved.obtainedAt !== stale.obtainedAt;
     if (isNewer && !(saved.tokens.refresh_token && isExpiring(saved, UNDATED_TOKEN_LIFE_MS))) return saved;
     const login = await refreshed(saved);

@@ -33,18 +33,18 @@ export function checkSecretName(name: string): void {
   if (new RegExp(`^${SECRET_NAME}$`).test(name)) return;
   // The name is not repeated: it may be NAME=value.
   throw new UserError(
-    "A secret's name holds only letters, digits, dots, dashes and underscores.",
+    "a secret's name holds only letters, digits, dots, dashes and underscores",
     "Give the name alone. The value is asked for, or read from stdin.",
   );
 }
 
 function checkValue(value: string): void {
-  if (value === "") throw new UserError("The secret is empty.", "Nothing was stored.");
+  if (value === "") throw new UserError("the secret is empty", "Nothing was stored.");
   if (value.includes("\0")) {
-    throw new UserError("The secret holds a NUL byte, which no variable can.", "Encode it, in base64 say.");
+    throw new UserError("the secret holds a NUL byte, which no variable can", "Encode it, in base64 say.");
   }
   if (Buffer.byteLength(value) > MAX_SECRET_BYTES) {
-    throw new UserError(`The secret is over ${MAX_SECRET_BYTES} bytes.`, "Give the server a file's path.");
+    throw new UserError(`the secret is over ${MAX_SECRET_BYTES} bytes`, "Give the server a file's path.");
   }
 }
 

@@ -28,7 +28,7 @@ export function httpStatusOf(error: unknown): number | undefined {
 }
 
 const dropped = (): UserError =>
-  new UserError("The connection dropped before the server answered.", "The request may have taken effect.");
+  new UserError("the connection dropped before the server answered", "The request may have taken effect.");
 
 export interface SessionEvents {
   /** Anything but the response to a request. */

@@ -40,17 +40,17 @@ async function load(host: Host): Promise<Contents> {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") return { items: [] };
-    if (code) throw new UserError(`The secret store cannot be read (${code}).`, "Check its owner.", { file });
+    if (code) throw new UserError(`the secret store cannot be read (${code})`, "Check its owner.", { file });
     // A syntax error quotes the text around it, so it is not passed on.
   }
   if (typeof data?.version === "number" && data.version > VERSION) {
-    throw new UserError("The secret store was written by a newer mcpctl.", "Upgrade mcpctl.", { file });
+    throw new UserError("the secret store was written by a newer mcpctl", "Upgrade mcpctl.", { file });
   }
   const contents = VaultFile.safeParse(data).data;
   if (contents?.items.every((item) => "accounts" in item === (contents.keychain !== undefined))) {
     return contents;
   }
-  throw new UserError("The secret store is damaged.", "Repair it, or move it away and start anew.", { file });
+  throw new UserError("the secret store is damaged", "Repair it, or move it away and start anew.", { file });
 }
 
 /** Runs `action` while no other process does so under this name. */
@@ -101,7 +101,7 @@ export async function readItem(host: Host, key: string): Promise<string | undefi
     const part = await useKeychain(keychain, account, (entry) => entry.getPassword());
     if (part === null) {
       throw new UserError(
-        `The OS keychain does not hold "${key}", which mcpctl saved there.`,
+        `the OS keychain does not hold "${key}", which mcpctl saved there`,
         "Use the session in which it was saved, or save it again.",
       );
     }

@@ -29,6 +29,12 @@ const URL_KEY = "MCPCTL_URL";
 const STEERS_A_PROCESS =
   /^(?:PATH|HOME|USERPROFILE|(?:BASH_)?ENV|CLASSPATH)$|^_?(?:MCPCTL|NODE|FORCE_NODE|ELECTRON|LD|DYLD|XDG|DBUS|JAVA|DOTNET|CORECLR|OPENSSL)_|^(?:PYTHON|RUBY|PERL)/i;
 
+/** What the launcher needs to connect as the agent would. Codex withholds proxies, and Gemini certificates. */
+const NETWORK_VARIABLES = [
+  ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"],
+  "NODE_EXTRA_CA_CERTS",
+];
+
 const ESCAPE = "\\{\\{([${])\\}\\}";
 const ESCAPES = new RegExp(ESCAPE, "g");
 const PLACEHOLDER = new RegExp(
@@ -98,6 +104,7 @@ export function toLauncherEntry(server: Server, options: LauncherOptions): Stdio
     }
   } else {
     const { clientId, scopes = [], callbackPort } = server.oauth;
+    for (const name of NETWORK_VARIABLES) needed.add(name);
     words.push("--transport", server.transport);
     if (findSecrets(formatPlaceholders(server.url)).length > 0) carry(URL_KEY, server.url);
     else words.push("--url", formatPlaceholders(server.url));
@@ -148,8 +155,9 @@ export function parseLauncherArguments(
   const rest = words.map(readPlaceholders);
   for (let word = rest.shift(); word && plainText(word) !== "--"; word = rest.shift()) {
     const option = plainText(word) ?? "";
+    if (!option.startsWith("-")) return 'the command needs "--" before it';
     const value = SWITCHES.includes(option) ? [] : rest.shift();
-    if (!value) return `${option} needs a value, or "--" before it if it is the command`;
+    if (!value) return `${option} needs a value`;
     given.set(option, [...(given.get(option) ?? []), value]);
   }
   const [command, ...args] = rest;

@@ -76,17 +76,17 @@ test.each([
   [
     ["--", "node", "{{secret:API_KEY}}"],
     1,
-    "The secret API_KEY is not set. Run `mcpctl secret set API_KEY`.",
+    "the secret API_KEY is not set. Run `mcpctl secret set API_KEY`.",
   ],
-  [["--", "no-such-program"], 1, "Cannot find no-such-program."],
-  [["--no-tools", "--", "no-such-program"], 1, "Cannot find no-such-program."],
-  [["--", "./file"], 1, "Cannot start ./file (EACCES)."],
-  [["--", ""], 1, "The command is empty."],
-  [["--cwd", "gone", "--", "node"], 1, "gone: no such directory."],
-  [["--cwd", "file", "--", "node"], 1, "file: no such directory."],
-  [["--url", "{{EMPTY:-nothing}}"], 1, "does not give an http or https URL."],
-  [["node", "server.js"], 2, "Bad usage"],
-  [[], 2, "Bad usage"],
+  [["--", "no-such-program"], 1, "cannot find no-such-program."],
+  [["--no-tools", "--", "no-such-program"], 1, "cannot find no-such-program."],
+  [["--", "./file"], 1, "cannot start ./file (EACCES)"],
+  [["--", ""], 1, "the command is empty"],
+  [["--cwd", "gone", "--", "node"], 1, "gone: no such directory"],
+  [["--cwd", "file", "--", "node"], 1, "file: no such directory"],
+  [["--url", "{{EMPTY:-nothing}}"], 1, "does not give an http or https URL"],
+  [["node", "server.js"], 2, "bad usage"],
+  [[], 2, "bad usage"],
 ])("run %j fails with one line", async (args, code, text) => {
   const result = await sandbox({ file: "" }).mcpctl(["run", ...args], { env: { EMPTY: "" } });
   expect(result).toMatchObject({ code, stdout: "", stderr: expect.stringMatching(/^mcpctl run: .*\n$/) });

@@ -78,5 +78,5 @@ test("a message past the limit ends the server with a clear line", async () => {
   const flood = 'const b = Buffer.alloc(1e6, "x"); (function more() { process.stdout.write(b, more) })()';
   const agent = launch(sandbox(), ["--no-tools", "--", "node", "-e", flood]);
   expect((await agent.closed).code).not.toBe(0);
-  expect(agent.stderr).toContain("mcpctl run: A message is over 256 MiB.\n");
+  expect(agent.stderr).toContain("mcpctl run: a message is over 256 MiB\n");
 });

@@ -69,7 +69,7 @@ test("a registered client uses its fixed port and its secret, also to refresh", 
   expect((await logIn(project(server.http), "api")).stderr).toContain("pass --client-id");
 
   const box = project(server.http, { oauth: { clientId: "app", callbackPort: busy.port } });
-  expect((await logIn(box, "api")).stderr).toContain(`Cannot listen on port ${busy.port}`);
+  expect((await logIn(box, "api")).stderr).toContain(`cannot listen on port ${busy.port}`);
   busy.close();
   expect((await logIn(box, "api", { env: { MCP_CLIENT_SECRET: "wrong" } })).code).toBe(2);
   expect((await logIn(box, "api", { env: { MCP_CLIENT_SECRET: "hunter2" } })).code).toBe(0);
@@ -98,7 +98,7 @@ test("tokens belong to the URL, whatever the name", async () => {
   for (const other of [`${server.origin}/other/mcp`, `${server.http}?tenant=2`]) {
     expect(await savedLogin(box.host, other)).toBeUndefined();
     const result = await box.mcpctl(["run", "--login", "--url", other]);
-    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining("You are not logged in") });
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining("you are not logged in") });
   }
 });
 

@@ -5,8 +5,9 @@ import { REAL_AGENTS } from "../support/agents.ts";
 import { desktopSession, lacksKeychain } from "../support/keychain.ts";
 import { protectedServer } from "../support/oauth-server.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { everything, recorder, recording } from "../support/servers.ts";
+import { everything, recorder, recording, remoteRecorder } from "../support/servers.ts";
 import { logIn } from "./log-in.ts";
+import { proxyTo } from "./proxy.ts";
 
 const { claude, codex, gemini } = REAL_AGENTS;
 const FILES = [".mcp.json", ".gemini/settings.json", ".codex/config.toml"];
@@ -34,11 +35,34 @@ test("Codex: a renamed variable, a default and a reference in the arguments", as
   await expectInSync(box);
 });
 
+test("an argument that names the entry's own variable, as mcp-remote's do, is left to the server", async () => {
+  const box = sandbox();
+  await addRecorder(box, ["-e", "GREETING=hello"], ["X-Greeting:${GREETING}"]);
+  for (const agent of Object.values(REAL_AGENTS)) {
+    expect(await agent.list(box)).toEqual({ s: "connected" });
+    expect(recording(box)).toMatchObject({ args: ["X-Greeting:${GREETING}"], env: { GREETING: "hello" } });
+    rmSync(join(box.root, "recorder.json"));
+  }
+});
+
 test("Codex: the tools of an SSE server are callable", async () => {
   const box = sandbox();
   await add(box, [(await everything(box, "sse")).url]);
   expect((await codex.call(box, "s", "echo", { message: "hi" })).content[0].text).toBe("Echo: hi");
   await expectInSync(box);
+});
+
+test("a relayed server is reached through the user's proxy in every agent", async () => {
+  const box = sandbox();
+  const server = await remoteRecorder();
+  const { env } = await proxyTo(server);
+  await box.mcpctl("secret set KEY", { input: "k" });
+  // Nothing listens at this address, so only the proxy can make it answer.
+  await add(box, [`http://127.0.0.2:${server.port}/mcp`, "-H", "X-Key: ${secret:KEY}"]);
+  for (const agent of Object.values(REAL_AGENTS)) {
+    expect(await agent.list(box, { env: { ...env, NO_PROXY: "127.0.0.1" } })).toEqual({ s: "connected" });
+  }
+  expect((await box.json("doctor --offline --strict")).findings).toEqual([]);
 });
 
 test("Claude: a directory and an allow-list hold", async () => {

@@ -96,7 +96,7 @@ describe.each(["http", "sse"])("over %s", (transport) => {
     await agent.request("ping");
     server.close();
     server.sessions.clear();
-    expect(textOf(await hung)).toContain("The connection dropped before the server answered.");
+    expect(textOf(await hung)).toContain("the connection dropped before the server answered.");
 
     const next = agent.call("next");
     setTimeout(server.comeBack, 500);

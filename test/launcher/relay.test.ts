@@ -1,5 +1,3 @@
-import { createServer } from "node:http";
-import { connect } from "node:net";
 import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -9,6 +7,7 @@ import { openSecretStore } from "../../src/launcher/secret-store.ts";
 import { MCPCTL, sandbox } from "../support/sandbox.ts";
 import { EVERYTHING, everything, listen, remoteRecorder, TOOLS } from "../support/servers.ts";
 import { eventually, HELLO, launch, textOf } from "./launch.ts";
+import { proxyTo } from "./proxy.ts";
 
 test.each(["stdio", "http", "sse"])("everything passes both ways over %s", async (transport) => {
   const box = sandbox();
@@ -117,7 +116,7 @@ describe.each(["http", "sse"])("over %s", (transport) => {
 
   test.each([
     [0, "ECONNREFUSED"],
-    [401, "The server answered 401 Unauthorized. Run `mcpctl login`"],
+    [401, "the server answered 401 Unauthorized. Run `mcpctl login`"],
     [500, "(HTTP 500)"],
   ])("a first connection that fails (%i) gives an error, one line and exit code 1", async (status, text) => {
     const box = sandbox();
@@ -145,7 +144,7 @@ test("a header value cannot add a header", async () => {
   const result = await sandbox().mcpctl(["run", "--url", (await remoteRecorder()).http], { env });
   expect(result).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("The header X-Key holds a line break"),
+    stderr: expect.stringContaining("the header X-Key holds a line break"),
   });
 });
 
@@ -165,13 +164,7 @@ test("a JSON-RPC error that comes with an HTTP error status reaches the agent as
 
 test("a proxy is used, but not for localhost", async () => {
   const server = await remoteRecorder();
-  const tunnels = new Set();
-  const proxy = createServer().on("connect", ({ url }, socket) => {
-    tunnels.add(url);
-    socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
-    socket.pipe(connect(server.port, "127.0.0.1")).pipe(socket);
-  });
-  const env = { HTTP_PROXY: (await listen(() => {}, proxy)).origin };
+  const { env, tunnels } = await proxyTo(server);
   // Nothing listens at the second address, so only the proxy can make it answer.
   for (const url of [server.http, `http://127.0.0.2:${server.port}/mcp`]) {
     const agent = launch(sandbox(), ["--url", url], env);

@@ -23,7 +23,7 @@ describe("without a keychain", () => {
     const box = sandbox();
     const result = await set(box, "KEY", `\uFEFF${VALUE}\r\n`);
     expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining(`Stored KEY in ${FILE}`) });
-    expect(result.stderr).toContain("No keychain");
+    expect(result.stdout).toContain("unencrypted, as no keychain");
     expect(statSync(box.path(FILE)).mode & 0o777).toBe(0o600);
     expect(statSync(box.path("~/.mcpctl")).mode & 0o777).toBe(0o700);
     expect((await launched(box, "KEY")).stdout).toBe(VALUE);
@@ -130,7 +130,7 @@ describe.skipIf(lacksKeychain)("with gnome-keyring", () => {
       ];
       for (const { code, stderr } of results) {
         expect(code).not.toBe(0);
-        expect(stderr).toContain("The OS keychain, where mcpctl keeps secrets, cannot be used");
+        expect(stderr).toContain("the OS keychain, where mcpctl keeps secrets, cannot be used");
       }
       expect(box.read(FILE)).toBe(index);
       expect(await names(box)).toEqual(["KEY"]);

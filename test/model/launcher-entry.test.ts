@@ -79,7 +79,9 @@ test("no agent finds anything to expand, but for the variables that it must forw
     const needed = referencesOf(server)
       .filter(isVariable)
       .map(({ variable }) => variable);
-    expect(new Set(referencesOf(entry).map((reference) => formatTemplate([reference])))).toEqual(
+    const forwarded = referencesOf(entry).map((reference) => formatTemplate([reference]));
+    const isForNetwork = (name) => server.transport !== "stdio" && /_proxy|_CA_CERTS/i.test(name);
+    expect(new Set(forwarded.filter((name) => !isForNetwork(name)))).toEqual(
       new Set(forwardVariables ? needed.map((name) => `\${${name}}`) : []),
     );
   });
@@ -121,6 +123,7 @@ test.each(["PATH", "HOME", "NODE_OPTIONS", "LD_PRELOAD", "DBUS_SESSION_BUS_ADDRE
 );
 
 test.each([
+  ["node server.js", {}, 'the command needs "--" before it'],
   ["--cwd", {}, "--cwd needs a value"],
   ["--login -- a", {}, '"--login" is not an option for a stdio server'],
   ["--transport ws --url u", {}, "--transport must be http or sse"],
