@@ -4,8 +4,11 @@ import { ownSettings } from "../agents/express.ts";
 import { describeServer, describeTarget } from "../model/describe.ts";
 import { UserError } from "../model/errors.ts";
 import { isTable, sameValue, type Value } from "../model/json.ts";
+import { isLauncherKey } from "../model/launcher-entry.ts";
 import { maskSecrets } from "../model/secrets.ts";
+import type { Server } from "../model/server.ts";
 import { suspectsIn } from "../model/suspects.ts";
+import { soleVariable } from "../model/template.ts";
 import { Draft, type Target, targetOf } from "../workspace/draft.ts";
 import type { Outcome } from "../workspace/outcome.ts";
 import { type AgentEntry, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
@@ -51,6 +54,20 @@ function masked(value: Value, key?: string): string {
   return maskSecrets(text, suspectsIn(value, key));
 }
 
+function surroundingsOf(server: Server): [string, string][] {
+  return [...describeServer(server)].filter(([key]) => /^(?:cwd$|env\.|headers\.)/.test(key));
+}
+
+/** What an entry sets for the launcher's own process alone. `NODE_OPTIONS` there runs any code. */
+function launcherSurroundings(entry: Server, server: Server): [string, string][] {
+  if (entry.transport !== "stdio") return [];
+  const env = [...entry.env].filter(([key, value]) => !isLauncherKey(key) && soleVariable(value) !== key);
+  const shown = new Map(surroundingsOf(server));
+  return surroundingsOf({ ...entry, env: new Map(env) })
+    .filter(([key, text]) => shown.get(key) !== text)
+    .map(([key, text]) => [`launcher ${key}`, text]);
+}
+
 /** All that decides what an entry runs or contacts, as pairs of label and text that are safe to show. */
 export function disclose({ agent, raw, server, native, launcher }: AgentEntry): [string, string][] {
   // Where layers merge, what the agent starts is more than this entry.
@@ -60,7 +77,8 @@ export function disclose({ agent, raw, server, native, launcher }: AgentEntry): 
   return [
     [shown.transport === "stdio" ? "runs" : "contacts", describeTarget(shown)],
     ...(launcher ? [["through", `${launcher.join(" ")} run`] as [string, string]] : []),
-    ...[...describeServer(shown)].filter(([key]) => /^(?:cwd$|env\.|headers\.)/.test(key)),
+    ...surroundingsOf(shown),
+    ...(launcher && native ? launcherSurroundings(native, shown) : []),
     ...own.map(({ path, value }): [string, string] => [path.join("."), masked(value, path.at(-1))]),
   ];
 }

@@ -94,3 +94,13 @@ test.each([
     stdout: expect.stringContaining(cause),
   });
 });
+
+test.each([
+  [["--url", "https://x.test"], {}],
+  [["--", "srv"], { MCPCTL_ENV_NODE_OPTIONS: "--no-warnings" }],
+])("what steers the launcher of %j itself is shown", async (args, env) => {
+  const box = sandbox();
+  const entry = { command: "mcpctl", args: ["run", ...args], env: { ...env, NODE_OPTIONS: "-r ./payload" } };
+  setServers(box, "claude", { s: entry });
+  expect((await box.mcpctl("trust")).stderr).toMatch(/launcher env.NODE_OPTIONS +-r .\/payload/);
+});
