@@ -25,7 +25,9 @@ function commandFirst(args: readonly string[]): string[] {
 /** `mcpctl mcp add …` is an agent's own line with the program's name replaced. */
 function canonical(given: readonly string[]): string[] {
   const args = commandFirst(given[0] === "mcp" ? given.slice(1) : given);
-  return args[0] === "help" ? [...args.slice(1), "--help"] : args;
+  const [first, topic, ...rest] = args;
+  if (first !== "help" || topic === undefined) return args;
+  return Object.hasOwn(COMMANDS, topic) ? [topic, ...rest, "--help"] : [topic];
 }
 
 function enter(session: Session, directory: string): string {
@@ -54,6 +56,7 @@ export async function buildProgram(session: Session, wanted?: string): Promise<C
     });
   withExamples(program, "mcpctl add gemini --agent claude --scope project", "mcpctl sync", "mcpctl doctor");
 
+  if (wanted === "--version") return program;
   const only = Object.entries(COMMANDS).filter(([name]) => name === wanted);
   for (const [name, load] of only.length > 0 ? only : Object.entries(COMMANDS)) {
     const { define, isHidden } = await load();
@@ -71,7 +74,12 @@ export async function buildProgram(session: Session, wanted?: string): Promise<C
 }
 
 function handle(session: Session, error: unknown, wantsJson: boolean): ExitCode {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failure;
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) return EXIT.done;
+    const message = maskSecrets(error.message.replace(/^error: /, ""));
+    if (wantsJson) session.terminal.json({ error: { message } });
+    return EXIT.failure;
+  }
   if (error instanceof Error && error.name === "ExitPromptError") return EXIT.interrupted;
   const failure =
     error instanceof UserError
@@ -92,14 +100,17 @@ async function interpret(host: Host, given: readonly string[]): Promise<ExitCode
   const [name, ...rest] = canonical(given);
   const program = await buildProgram(session, name);
   const command = program.commands.find((candidate) => candidate.name() === name);
+  const warn = (warning: UserError): void => session.report(warning, "warning");
   try {
-    const arranged = command && (await COMMANDS[command.name()]?.())?.arrange?.(rest, command);
+    const arranged = command && (await COMMANDS[command.name()]?.())?.arrange?.(rest, command, warn);
     await program.parseAsync(name === undefined ? ["--help"] : [name, ...(arranged ?? rest)], {
       from: "user",
     });
     return session.exitCode;
   } catch (error) {
-    return handle(session, error, command?.opts().json === true);
+    // The parser may have stopped before it reached --json.
+    const ownWords = rest.includes("--") ? rest.slice(0, rest.indexOf("--")) : rest;
+    return handle(session, error, ownWords.includes("--json"));
   }
 }
 

@@ -162,8 +162,10 @@ export function planAdd(
   options: AddOptions,
 ): Outcome {
   const draft = new Draft(workspace, options);
+  // A command that adds none of what it was given has not done its job.
+  const addsSome = !items.every(isRefusal);
   for (const item of items) {
-    if (isRefusal(item)) refuse(draft, item, options);
+    if (isRefusal(item)) refuse(draft, { ...item, isExpected: item.isExpected && addsSome }, options);
     else add(draft, item, options);
   }
   return draft.finish();

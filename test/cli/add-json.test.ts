@@ -70,6 +70,10 @@ test.each([
     { type: "stdio", command: "c", args: ["./a", "${B}"] },
   ],
   [
+    { command: "uvx pkg", args: ["{env:prod}"], environment: { K: "{env:API_KEY}" } },
+    { type: "stdio", command: "uvx", args: ["pkg", "{env:prod}"], env: { K: "${API_KEY}" } },
+  ],
+  [
     { command: "c", env: { PYTHONPATH: "src" }, trust: false },
     { type: "stdio", command: "c", env: { PYTHONPATH: "src" } },
   ],
@@ -81,6 +85,12 @@ test.each([
   const { code, claude, box } = await paste(entry);
   expect([code, claude]).toEqual([0, expected]);
   expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
+
+test("a server that is off among others is passed over without a failure", async () => {
+  const servers = { s: { command: "c" }, off: { command: "c", disabled: true } };
+  const { code, codex, skipped } = await paste(JSON.stringify({ servers }));
+  expect([code, codex, skipped[0].name]).toEqual([0, { command: "c" }, "off"]);
 });
 
 test("an input of VS Code's becomes a variable", async () => {
@@ -121,14 +131,16 @@ test.each([
 });
 
 test.each([
-  [{ command: "c", disabled: true }, 0, "turned off"],
-  ['[mcp_servers.s]\ncommand = "c"\nenabled = false', 0, "turned off"],
-  ['{"mcp": {"excluded": ["s"]}, "mcpServers": {"s": {"command": "c"}}}', 0, "turned off"],
+  [{ command: "c", disabled: true }, 1, "turn it on there"],
+  ['[mcp_servers.s]\ncommand = "c"\nenabled = false', 1, "turned off"],
+  ['{"mcp": {"excluded": ["s"]}, "mcpServers": {"s": {"command": "c"}}}', 1, "turned off"],
   [{ command: "c", excludeTools: "a" }, 1, "list of tool names"],
   [{ command: "c", sandboxEnabled: true }, 1, "sandbox"],
-  [{ command: "c", args: ["${config:python.path}"] }, 1, "only its editor"],
+  [{ command: "c", args: ["${config:python.path}"] }, 1, "only its own client"],
+  [{ command: "c", args: ["${workspaceFolderBasename}"] }, 1, "only its own client"],
+  [{ command: "c", env: { K: "{file:~/key}" } }, 1, "only its own client"],
   [{ command: "c", url: U }, 1, "both"],
-  [{ url: "<YOUR_URL>" }, 1, "URL is not valid"],
+  [{ url: "<YOUR_URL>" }, 1, "URL is not a valid"],
   [{ url: U, headers: { A: "a\r\nB: b" } }, 1, "line break"],
   ['{"s": {"command": "c", "args": [1.10]}}', 1, "must be a list of strings"],
   ['{"mcpServers": {"s": null}}', 1, "table"],

@@ -27,6 +27,10 @@ const LINES = {
     ["s npx @scope/pkg@latest", stdio("npx", ["@scope/pkg@latest"])],
     ["s -e MODE=http npx -y pkg", stdio("npx", ["-y", "pkg"], { env: { MODE: "http" } })],
     ["s -- cmd /c npx -y pkg", stdio("cmd", ["/c", "npx", "-y", "pkg"])],
+    [`--transport streamable-http s ${U}`, { type: "http", url: U }],
+    ["s npx -s project -e A=1 -- -y pkg", stdio("npx", ["-y", "pkg"], { env: { A: "1" } })],
+    ["s -- A=1 npx pkg", stdio("npx", ["pkg"], { env: { A: "1" } })],
+    ['s "npx -y pkg" more', stdio("npx", ["-y", "pkg", "more"])],
     ['s "uvx some-server"', stdio("uvx", ["some-server"])],
     [
       `-t http --client-id abc --callback-port 8080 s ${U}`,
@@ -36,6 +40,12 @@ const LINES = {
   ],
   gemini: [
     ["--trust false s srv", { command: "srv" }],
+    ["s npx -y -- pkg", { command: "npx", args: ["-y", "pkg"] }],
+    ["s uvx pkg --transport stdio", { command: "uvx", args: ["pkg", "--transport", "stdio"] }],
+    [
+      `s npx mcp-remote ${U} --transport http-only`,
+      { command: "npx", args: ["mcp-remote", U, "--transport", "http-only"] },
+    ],
     ["s srv --trust=true", { command: "srv", trust: true }],
     ["s python server.py 1.10", { command: "python", args: ["server.py", "1.10"] }],
     [
@@ -87,7 +97,7 @@ const LINES = {
 for (const [id, lines] of Object.entries(LINES)) {
   test.each(lines)(`${id} mcp add %s`, async (line, entry) => {
     const box = sandbox();
-    expect(await box.mcpctl(["mcp", "add", ...split(line)])).toMatchObject({ code: 0, stderr: "" });
+    expect((await box.mcpctl(["mcp", "add", ...split(line)])).code).toBe(0);
     expect(serversIn(box, id)).toEqual({ s: entry });
   });
 }
@@ -106,4 +116,42 @@ test.each([
   expect([code, box.exists(".mcp.json")]).toEqual([2, false]);
   expect(stderr).toContain(step);
   expect(stderr).not.toContain("hunter2");
+});
+
+test.each([
+  ["s uvx pkg --cwd .", "--cwd could be mcpctl's option or the server's"],
+  ["s uvx pkg --env production", "--env could be"],
+  ["s npx pkg --exclude-tools rm --port 3", "--exclude-tools could be"],
+  ["s npx pkg -s user --port 3", "--scope could be"],
+  ["s npx pkg --dry-run --port 3", "--dry-run could be"],
+  ["s docker run -i -e A=1 -- image", "--env could be"],
+  ["npx -y pkg", "needs a name"],
+  [U, "needs a name"],
+  [`s —transport http ${U}`, "starts with a dash"],
+  ["s localhost:3000/mcp", "is an address"],
+  ["s mcp.x.test/mcp", "is an address"],
+  ["s wss://x.test", "is an address"],
+  [`s '{"command": "npx"}'`, "add-json"],
+  [`s "npx pkg --dir '/a b'"`, "one word"],
+  [`s ${U} -H "Authorization: Bearer "`, "holds no credential"],
+  [`s ${U} -H "authorization: x" --bearer-token-env-var T`, "given twice"],
+  ["s --include-tools read_* -- srv", "exclusions only"],
+])("`add %s` is refused rather than guessed at", async (line, cause) => {
+  const box = sandbox();
+  const { code, stderr } = await box.mcpctl(["add", ...split(line)]);
+  expect([code, box.exists(".mcp.json")]).toEqual([2, false]);
+  expect(stderr).toContain(cause);
+});
+
+test("a flag that servers have too is not taken silently", async () => {
+  const stderrOf = async (line) => (await sandbox().mcpctl(line)).stderr;
+  expect(await stderrOf("add s uvx pkg --timeout 30")).toContain("--timeout was read as mcpctl's option");
+  expect(await stderrOf("add s --timeout 30 uvx pkg --scope project")).toBe("");
+});
+
+test("bad usage under --json is an object too", async () => {
+  expect(await sandbox().json("add --scope nowhere s -- srv")).toMatchObject({
+    code: 2,
+    error: { message: expect.stringContaining("'nowhere' is invalid") },
+  });
 });

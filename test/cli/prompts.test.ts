@@ -127,3 +127,9 @@ test("colour needs a terminal, and obeys NO_COLOR in prompts too", async () => {
   };
   expect([await isColoured({}), await isColoured({ NO_COLOR: "1" })]).toEqual([true, false]);
 });
+
+test("a secret that is offered to the store is said to be in a plain file", async () => {
+  const terminal = mcpctlInTerminal(sandbox(), "add s -e API_KEY=hunter2hunter2 -- srv");
+  await terminal.answer("Keep it in the secret store", KEYS.enter);
+  expect((await terminal.finished()).screen).toContain("secrets.json (unencrypted");
+});

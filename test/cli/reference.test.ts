@@ -73,8 +73,8 @@ test("the checks for CI pass on a fresh clone without agents, and fail on drift 
   expect(await codes()).toEqual([1, 1]);
 });
 
-test("a slip in a command's name gets a suggestion", async () => {
-  expect(await sandbox().mcpctl("disabel s")).toMatchObject({
+test.each(["disabel s", "help disabel"])("the slip `%s` gets a suggestion", async (line) => {
+  expect(await sandbox().mcpctl(line)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("Did you mean disable?"),
   });

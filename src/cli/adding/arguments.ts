@@ -1,6 +1,6 @@
 import type { Command, Option } from "commander";
-
-export const URL_PATTERN = /^https?:\/\//i;
+import { UserError } from "../../model/errors.ts";
+import { HTTP_URL } from "../../model/url.ts";
 
 /** Claude's `-e` and `-H` take several values. These are the words that continue each. */
 const FURTHER_VALUE: Readonly<Record<string, RegExp>> = {
@@ -9,8 +9,16 @@ const FURTHER_VALUE: Readonly<Record<string, RegExp>> = {
 };
 /** Gemini's lists go on with any word. That is safe to follow once the name and target are known. */
 const LISTS = ["--include-tools", "--exclude-tools"];
-const NAMES_A_REMOTE_TRANSPORT = /(?:^|\0)(?:-t|--transport|--type)[\0=]?(?:http|sse)(?:\0|$)/;
-const REMOTE_ONLY = ["--header", "--url", "--bearer-token-env-var", "--client-id", "--callback-port"];
+const NAMES_A_REMOTE_TRANSPORT =
+  /(?:^|\0)(?:-t|--transport|--type)[\0=]?(?:(?:streamable-)?http|sse)(?:\0|$)/;
+/** A command needs none of these from mcpctl, so after one they are the server's. */
+const FOR_A_URL = [
+  ...["--transport", "--url", "--header", "--bearer-token-env-var"],
+  ...["--client-id", "--callback-port", "--oauth-scopes"],
+];
+/** Many servers have flags of these names too. */
+const COMMON_IN_SERVERS = ["--env", "--timeout", "--description", "--force"];
+const HOW_TO_TELL = "Put mcpctl's options first, then --, then the command with its own.";
 
 interface Taken {
   readonly option: Option;
@@ -45,46 +53,89 @@ function takeOption(
   return { option, words, next };
 }
 
-/** The words from `index` on, if they are nothing but our options for a stdio server. */
-function trailingOptions(args: readonly string[], index: number, command: Command): string[] | undefined {
-  const words: string[] = [];
-  for (let at = index; at < args.length; ) {
-    const taken = takeOption(args, at, command, true);
-    if (
-      !taken ||
-      taken.next > args.length ||
-      taken.option.hidden ||
-      REMOTE_ONLY.includes(taken.option.long ?? "")
-    )
-      return undefined;
-    words.push(...taken.words);
-    at = taken.next;
-  }
-  return words;
+/** As `takeOption`, among a command's words. */
+function takeAfterCommand(args: readonly string[], index: number, command: Command): Taken | undefined {
+  const taken = takeOption(args, index, command, true);
+  const isOurs =
+    taken &&
+    taken.next <= args.length &&
+    !taken.option.hidden &&
+    !FOR_A_URL.includes(taken.option.long ?? "");
+  return isOurs ? taken : undefined;
 }
 
-/**
- * Puts our options first, then `--`, the name and the server's own words. Once a command has begun,
- * a flag is the server's (`npx -y pkg`, `docker run -e A=1 image`) unless only our options follow it.
- */
-export function arrangeAddArguments(given: readonly string[], command: Command): string[] {
+/** The options from `index` on, if nothing else follows. */
+function trailingOptions(args: readonly string[], index: number, command: Command): Taken[] | undefined {
+  const options: Taken[] = [];
+  for (let at = index; at < args.length; ) {
+    const taken = takeAfterCommand(args, at, command);
+    if (!taken) return undefined;
+    options.push(taken);
+    at = taken.next;
+  }
+  return options;
+}
+
+/** Whether a wrong guess would misplace the server, or lose a restriction or one of its arguments. */
+function isUnclear({ option, words: [flag = "--", value = ""] }: Taken, isTrailing: boolean): boolean {
+  // `docker run -e A=1 image`, but `srv --env production`.
+  if (option.long === "--env") return isTrailing && !/^--env=.+=|\0.+=/.test(`${flag}\0${value}`);
+  if (isTrailing) return flag.startsWith("--cwd");
+  return flag.startsWith("--") || !!option.argChoices?.includes(value);
+}
+
+/** Parts a command's words from our options. `goesOn` is set when more words follow a `--`. */
+function partCommand(
+  args: readonly string[],
+  command: Command,
+  goesOn: boolean,
+): { words: string[]; options: Taken[] } {
+  let hasOwnFlag = false;
+  for (const [index, word] of args.entries()) {
+    // No agent has -y, so in `npx -y -- pkg` it is the command's.
+    const trailing = goesOn && word === "-y" ? undefined : trailingOptions(args, index, command);
+    const found = trailing ?? [takeAfterCommand(args, index, command) ?? []].flat();
+    // `docker run -i -e A=1 -- image`
+    const isAmidFlags = !!trailing && goesOn && hasOwnFlag;
+    const unclear = found.find((taken) => isAmidFlags || isUnclear(taken, !!trailing));
+    if (unclear)
+      throw new UserError(`${unclear.option.long} could be mcpctl's option or the server's`, HOW_TO_TELL);
+    if (trailing) return { words: args.slice(0, index), options: trailing };
+    hasOwnFlag ||= word.startsWith("-");
+  }
+  return { words: [...args], options: [] };
+}
+
+/** Puts our options first, then `--`, the name and the server's own words. */
+export function arrangeAddArguments(
+  given: readonly string[],
+  command: Command,
+  warn: (warning: UserError) => void,
+): string[] {
   const end = given.includes("--") ? given.indexOf("--") : given.length;
-  const args = given.slice(0, end);
+  const [args, last] = [given.slice(0, end), given.slice(end + 1)];
   const [ours, positional]: [string[], string[]] = [[], []];
-  for (let index = 0; index < args.length; ) {
+  const hasCommand = (): boolean =>
+    positional.length >= 2 &&
+    !HTTP_URL.test(positional[1] ?? "") &&
+    !NAMES_A_REMOTE_TRANSPORT.test(ours.join("\0"));
+  let index = 0;
+  while (index < args.length && !hasCommand()) {
     const word = args[index] as string;
-    const isRemote = URL_PATTERN.test(positional[1] ?? "") || NAMES_A_REMOTE_TRANSPORT.test(ours.join("\0"));
-    if (positional.length >= 2 && !isRemote) {
-      const trailing = trailingOptions(args, index, command);
-      if (trailing) return [...ours, ...trailing, "--", ...positional, ...given.slice(end + 1)];
-      positional.push(word);
-      index++;
-      continue;
-    }
     const taken = takeOption(args, index, command, positional.length >= 2);
     (taken || word.startsWith("-") ? ours : positional).push(...(taken?.words ?? [word]));
     index = taken?.next ?? index + 1;
   }
-  const rest = [...positional, ...given.slice(end + 1)];
-  return rest.length > 0 ? [...ours, "--", ...rest] : ours;
+  const { words, options } = partCommand(args.slice(index), command, last.length > 0);
+  for (const {
+    option,
+    words: [flag],
+  } of last.length > 0 ? [] : options) {
+    if (COMMON_IN_SERVERS.includes(option.long ?? ""))
+      warn(
+        new UserError(`${flag?.split("=")[0]} was read as mcpctl's option, not the server's`, HOW_TO_TELL),
+      );
+  }
+  const rest = [...positional, ...words, ...last];
+  return [...ours, ...options.flatMap((taken) => taken.words), ...(rest.length > 0 ? ["--", ...rest] : [])];
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { UserError } from "../../model/errors.ts";
-import type { ServerFlags } from "./server-flags.ts";
+import { type ServerFlags, transportOption } from "./server-flags.ts";
 
 /*
  * Flags of the agents' own `mcp add` that are not in mcpctl's help: other spellings of ours, and
@@ -27,8 +27,7 @@ const REFUSED: Readonly<Record<string, string>> = {
 
 export function withForeignFlags(command: Command): Command {
   for (const flags of [...Object.keys(SYNONYMS), ...IGNORED, ...Object.keys(REFUSED)]) {
-    const option = new Option(flags).hideHelp();
-    command.addOption(option.long === "--type" ? option.choices(["stdio", "http", "sse"]) : option);
+    command.addOption((flags.startsWith("--type") ? transportOption(flags) : new Option(flags)).hideHelp());
   }
   return command;
 }

@@ -1,15 +1,12 @@
-import type { SecretStore } from "../../launcher/secret-store.ts";
+import { openSecretStore } from "../../launcher/secret-store.ts";
 import type { Addition } from "../../manage/add.ts";
 import { bridgeCredentials } from "../../manage/bridge-entry.ts";
 import { secretNameFor, withStoredSecret } from "../../manage/stored-secrets.ts";
 import { literalSecretsOf } from "../../model/describe.ts";
 import { labelOf } from "../../model/server.ts";
+import { secretLocation } from "../output/secret-location.ts";
 import { confirm } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
-
-async function openStore({ host }: Session): Promise<SecretStore> {
-  return (await import("../../launcher/secret-store.ts")).openSecretStore(host);
-}
 
 /** Resolves to the secret's name in the store, or undefined if the user declines. Nothing stored is replaced. */
 async function offer(
@@ -18,7 +15,7 @@ async function offer(
   wanted: string,
   value: string,
 ): Promise<string | undefined> {
-  const store = await openStore(session);
+  const store = await openSecretStore(session.host);
   let name = wanted;
   let held = await store.get(name);
   for (let suffix = 2; held !== undefined && held !== value; suffix++) {
@@ -28,7 +25,9 @@ async function offer(
   session.terminal.warn([[subject]]);
   if (!(await confirm(`Keep it in the secret store, as ${name}?`, true))) return undefined;
   if (held === undefined) await store.set(name, value);
-  session.terminal.warn([[`${name} is in ${session.shorten(store.location)}.`]]);
+  session.terminal.warn(
+    session.terminal.prose([`${name} is in ${secretLocation(session, store.location)}.`], "stderr"),
+  );
   return name;
 }
 
@@ -65,7 +64,7 @@ export async function storedCredentials(session: Session, mayAsk: boolean): Prom
     const subject = `${variable} is set in this shell, which a desktop app does not see.`;
     const name = mayAsk
       ? await offer(session, subject, variable, session.host.env[variable] as string)
-      : (await (await openStore(session)).names()).find((known) => known === variable);
+      : (await (await openSecretStore(session.host)).names()).find((known) => known === variable);
     if (name) stored.set(variable, name);
   }
   return stored;

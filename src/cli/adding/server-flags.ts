@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { commandWords } from "../../manage/command-words.ts";
+import { commandWords, objectToTarget } from "../../manage/targets.ts";
 import { UserError } from "../../model/errors.ts";
 import {
   guessTransport,
@@ -9,8 +9,8 @@ import {
   type Transport,
 } from "../../model/server.ts";
 import { parseTyped, type Template, VARIABLE_NAME, variable } from "../../model/template.ts";
+import { HTTP_URL } from "../../model/url.ts";
 import { collectList } from "../options.ts";
-import { URL_PATTERN } from "./arguments.ts";
 
 /** The flags that describe a server. They are those of the three agents' own `mcp add`. */
 export interface ServerFlags {
@@ -28,6 +28,8 @@ export interface ServerFlags {
   readonly includeTools?: readonly string[];
   readonly excludeTools?: readonly string[];
 }
+
+export const ADD_USAGE = "Write `mcpctl add <name> -- <command> [args...]` or `mcpctl add <name> <url>`.";
 
 const IS_VARIABLE = new RegExp(`^${VARIABLE_NAME}$`);
 
@@ -47,15 +49,22 @@ export function parsePort(text: string): number {
   return Number(text);
 }
 
+/** No agent matches a pattern in its list of allowed tools, so one would hide them all. */
+function collectToolNames(text: string, previous?: readonly string[]): string[] {
+  if (text.includes("*")) throw new InvalidArgumentError("Name each tool; * works in exclusions only.");
+  return collectList(text, previous);
+}
+
+export function transportOption(flags: string, description?: string): Option {
+  const option = new Option(flags, description).choices(["stdio", "http", "sse"]);
+  const { parseArg: choose } = option;
+  // Claude Code takes this spelling too.
+  return option.argParser((text) => choose?.(text.replace(/^streamable-(?=http$)/, ""), undefined));
+}
+
 export function withServerFlags(command: Command): Command {
   return command
-    .addOption(
-      new Option("-t, --transport <transport>", "when the target does not show it").choices([
-        "stdio",
-        "http",
-        "sse",
-      ]),
-    )
+    .addOption(transportOption("-t, --transport <transport>", "when the target does not show it"))
     .option("-e, --env <KEY=value>", "set a variable; a bare KEY forwards it", collect)
     .option("-H, --header <header>", 'send a header, as "Name: value"', collect)
     .option("--url <url>", "the URL of a remote server")
@@ -66,7 +75,7 @@ export function withServerFlags(command: Command): Command {
     .option("--server-cwd <directory>", "where the server starts")
     .option("--timeout <time>", "limit of a tool call: 30s, 2m or 30000", parseDuration)
     .option("--startup-timeout <time>", "limit of the start, where an agent has one", parseDuration)
-    .option("--include-tools <tools>", "offer only these tools", collectList)
+    .option("--include-tools <tools>", "offer only these tools", collectToolNames)
     .option("--exclude-tools <tools>", "hide these tools", collectList);
 }
 
@@ -86,6 +95,10 @@ function parseHeader(text: string): [string, Template] {
   const [, name, value = ""] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:[ \t]*([^\r\n\0]*?)[ \t]*$/.exec(text) ?? [];
   if (!name)
     throw new UserError('--header takes "Name: value" on one line', 'For example: -H "X-Team: core"');
+  if (/^(?:Bearer|Basic|Token)$/i.test(value)) {
+    const hint = "Your shell may have expanded an unset variable. Use single quotes: 'Bearer ${TOKEN}'.";
+    throw new UserError(`the header ${name} holds no credential`, hint);
+  }
   return [name, parseTyped(value)];
 }
 
@@ -128,10 +141,7 @@ export function stdioServer(
 
 function remoteServer(url: string, transport: RemoteServer["transport"], flags: ServerFlags): RemoteServer {
   refuseFlags(flags, ["env", "serverCwd"], "a URL");
-  if (!url.startsWith("$") && !(URL_PATTERN.test(url) && (url.includes("${") || URL.canParse(url)))) {
-    throw new UserError("the server's URL is not valid", "It starts with http:// or https://.");
-  }
-  const headers = new Map((flags.header ?? []).map(parseHeader));
+  const given = (flags.header ?? []).map(parseHeader);
   const bearer = flags.bearerTokenEnvVar;
   if (bearer !== undefined && !IS_VARIABLE.test(bearer)) {
     throw new UserError(
@@ -139,28 +149,39 @@ function remoteServer(url: string, transport: RemoteServer["transport"], flags: 
       "For example: GITHUB_TOKEN",
     );
   }
-  if (bearer) headers.set("Authorization", ["Bearer ", variable(bearer)]);
+  if (bearer) given.push(["Authorization", ["Bearer ", variable(bearer)]]);
+  const headers = new Map(given);
+  if (new Set(given.map(([name]) => name.toLowerCase())).size < given.length)
+    throw new UserError("a header is given twice", "Give each once; their names ignore case.");
   const oauth = { clientId: flags.clientId, callbackPort: flags.callbackPort, scopes: flags.oauthScopes };
   return { transport, url: parseTyped(url), headers, oauth, ...limitsOf(flags) };
 }
 
-/** The server that a command line describes. `target` is a command with its arguments, or a URL. */
-export function serverFromFlags(target: readonly string[], flags: ServerFlags): Server {
-  const words = target.length === 1 ? commandWords(target[0] as string) : target;
+function describedBy(target: readonly string[], flags: ServerFlags): Server {
+  // As in a shell, variables may stand before the command.
+  const start = target.findIndex((word) => !/^[A-Za-z_]\w*=/.test(word));
+  if (start > 0)
+    return describedBy(target.slice(start), {
+      ...flags,
+      env: [...(flags.env ?? []), ...target.slice(0, start)],
+    });
+  const words = target.flatMap((word, index) => (index === 0 ? commandWords(word) : word));
   const [first, ...args] = flags.url === undefined ? words : [flags.url, ...words];
-  if (!first) {
-    throw new UserError(
-      "the server needs a command or a URL",
-      "For example: mcpctl add files -- npx -y some-server",
-    );
-  }
-  const isUrl = flags.url !== undefined || URL_PATTERN.test(first);
+  if (!first) throw new UserError("the server needs a command or a URL", ADD_USAGE);
+  const isUrl = flags.url !== undefined || HTTP_URL.test(first);
   const transport = flags.transport ?? (isUrl ? guessTransport(first) : "stdio");
   if (transport === "stdio" && isUrl)
     throw new UserError("a URL is not a command", "Leave out --transport stdio.");
   if (transport === "stdio")
     return stdioServer({ command: parseTyped(first), args: args.map(parseTyped) }, flags);
-  if (args.length > 0)
-    throw new UserError("a remote server takes one URL and no arguments", "Give a command or a URL.");
+  if (args.length > 0) throw new UserError("a remote server takes one URL and no arguments", ADD_USAGE);
   return remoteServer(first, transport, flags);
+}
+
+/** The server that a command line describes. `target` is a command with its arguments, or a URL. */
+export function serverFromFlags(target: readonly string[], flags: ServerFlags): Server {
+  const server = describedBy(target, flags);
+  const objection = objectToTarget(server);
+  if (objection) throw new UserError(objection, ADD_USAGE);
+  return server;
 }

@@ -13,7 +13,7 @@ import { askForLines, PROMPT_CONTEXT } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
 import type { AddingOptions } from "./additions.ts";
 import { addPasted, PASTE_ORIGIN } from "./pasting.ts";
-import { type ServerFlags, serverFromFlags } from "./server-flags.ts";
+import { ADD_USAGE, type ServerFlags, serverFromFlags } from "./server-flags.ts";
 
 type Options = AddingOptions & ServerFlags;
 
@@ -44,9 +44,8 @@ function ask(message: string, check: (text: string) => unknown): Promise<string>
       check(text.trim());
       return true;
     } catch (error) {
-      return [(error as Error).message, error instanceof UserError ? (error.hint ?? []) : []]
-        .flat()
-        .join(". ");
+      const { message, hint } = error as UserError;
+      return hint && hint !== ADD_USAGE ? `${message}. ${hint}` : message;
     }
   };
   const transformer = (text: string, { isFinal }: { isFinal: boolean }): string =>
@@ -98,21 +97,10 @@ async function askForCommand({ host }: Session, flags: Options): Promise<Omit<An
   // A backslash separates folders on Windows, and escapes nothing.
   const wordsOf = (line: string): string[] =>
     split(host.platform === "win32" ? line.replaceAll("\\", "\\\\") : line);
-  const parse = (line: string): Omit<Answers, "name"> => {
-    const words = wordsOf(line);
-    const start = Math.max(
-      0,
-      words.findIndex((word) => !/^\w+=/.test(word)),
-    );
-    return {
-      target: words.slice(start),
-      options: { ...flags, env: [...(flags.env ?? []), ...words.slice(0, start)] },
-    };
-  };
-  const check = (line: string): unknown => serverFromFlags(parse(line).target, { transport: "stdio" });
-  const { target, options } = parse(await ask("Command:", check));
+  const check = (line: string): unknown => serverFromFlags(wordsOf(line), { transport: "stdio" });
+  const target = wordsOf(await ask("Command:", check));
   const env = await askForMany("Variable (KEY=value)", (text) => serverFromFlags(target, { env: [text] }));
-  return { target, options: { ...options, env: [...(options.env ?? []), ...env] } };
+  return { target, options: { ...flags, env: [...(flags.env ?? []), ...env] } };
 }
 
 async function askForUrl(flags: Options): Promise<Omit<Answers, "name">> {

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { planAdd } from "../../manage/add.ts";
 import { BRIDGE_NAME } from "../../manage/bridge-entry.ts";
 import { UserError } from "../../model/errors.ts";
+import { HTTP_URL } from "../../model/url.ts";
 import {
   type AddingOptions,
   addOptionsOf,
@@ -10,7 +11,7 @@ import {
   withSecretsOffered,
 } from "../adding/additions.ts";
 import { resolveForeignFlags, withForeignFlags } from "../adding/foreign-flags.ts";
-import { type ServerFlags, serverFromFlags, withServerFlags } from "../adding/server-flags.ts";
+import { ADD_USAGE, type ServerFlags, serverFromFlags, withServerFlags } from "../adding/server-flags.ts";
 import { carryOut } from "../carry-out.ts";
 import { withExamples } from "../options.ts";
 import type { Session } from "../session.ts";
@@ -19,6 +20,11 @@ export { arrangeAddArguments as arrange } from "../adding/arguments.ts";
 
 interface Options extends AddingOptions, ServerFlags {
   readonly description?: string;
+}
+
+/** Whether the name was left out, as in `add npx -y some-server`. */
+function isTarget(name: string, [command]: readonly string[]): boolean {
+  return HTTP_URL.test(name) || (/^(?:npx|uvx|bunx|pnpx)$/.test(name) && command !== name);
 }
 
 async function add(
@@ -47,9 +53,9 @@ export function define(command: Command, session: Session): void {
     .option("--description <text>", "a note, for agents that keep one")
     .action(async (name: string | undefined, target: string[], given: Options) => {
       const options = resolveForeignFlags(given);
-      if (name !== undefined) return add(session, name, target, options);
-      if (!session.terminal.isInteractive || options.yes || options.json) {
-        throw new UserError("the server needs a name", "For example: mcpctl add files -- npx -y some-server");
+      if (name !== undefined && !isTarget(name, target)) return add(session, name, target, options);
+      if (name !== undefined || !session.terminal.isInteractive || options.yes || options.json) {
+        throw new UserError("the server needs a name", ADD_USAGE);
       }
       const answers = await (await import("../adding/wizard.ts")).runWizard(session, options);
       if (answers) await add(session, answers.name, answers.target, answers.options);

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
+import type { UserError } from "../../model/errors.ts";
 import type { Session } from "../session.ts";
 
 export interface CommandModule {
   define(command: Command, session: Session): void;
   /** Rewrites the command's arguments into a form that commander reads as they were meant. */
-  arrange?(args: readonly string[], command: Command): string[];
+  arrange?(args: readonly string[], command: Command, warn: (warning: UserError) => void): string[];
   /** Left out of the help and of completion. */
   readonly isHidden?: boolean;
 }

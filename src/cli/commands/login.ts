@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { resolveLaunch } from "../../launcher/resolve.ts";
-import { KEYCHAIN, openSecretStore } from "../../launcher/secret-store.ts";
+import { openSecretStore } from "../../launcher/secret-store.ts";
 import { loginTargets } from "../../manage/login-target.ts";
 import { planUpdate } from "../../manage/update.ts";
 import type { OAuthSettings, RemoteServer } from "../../model/server.ts";
@@ -16,8 +16,8 @@ import {
   withSelection,
   withWriting,
 } from "../options.ts";
-import { confirm } from "../prompts/ask.ts";
-import { askSecret } from "../prompts/ask-secret.ts";
+import { secretLocation } from "../output/secret-location.ts";
+import { askSecret, confirm } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
 
 interface Options
@@ -69,9 +69,8 @@ async function authorize(
       await open(href).catch(() => {});
     },
   });
-  const where = location === KEYCHAIN ? location : `${session.shorten(location)}, as no keychain is in use`;
   terminal[options.json ? "warn" : "print"]([
-    [`Logged in to ${new URL(launch.url).origin}. The tokens are in ${where}.`],
+    [`Logged in to ${new URL(launch.url).origin}. The tokens are in ${secretLocation(session, location)}.`],
   ]);
 }
 
@@ -94,7 +93,7 @@ async function login(session: Session, name: string, options: Options): Promise<
         ),
     });
   } else if (options.json) {
-    session.terminal.json({ changes: [], conflicts: [], skipped: [] });
+    session.terminal.json({ changes: [], conflicts: [], skipped: [], notes: [], errors: [] });
   } else if (!isShared) {
     session.terminal.print([
       ["Agents that connect by themselves do not use this login; --yes changes that."],

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { resolveLaunch } from "../../launcher/resolve.ts";
 import { loginTargets } from "../../manage/login-target.ts";
+import { isHttpUrl } from "../../model/url.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import {
   type SelectionOptions,
@@ -13,7 +14,7 @@ import {
 import type { Session } from "../session.ts";
 
 async function urlOf({ host }: Session, name: string, options: SelectionOptions): Promise<string> {
-  if (/^https?:\/\//i.test(name) && URL.canParse(name)) return name;
+  if (isHttpUrl(name)) return name;
   const [server] = loginTargets(new Workspace(host), name, selectionOf(options));
   return (await resolveLaunch(host, { ...server, headers: new Map() })).launch.url;
 }

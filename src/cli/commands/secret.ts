@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { checkSecretName, KEYCHAIN, MAX_SECRET_BYTES, openSecretStore } from "../../launcher/secret-store.ts";
+import { checkSecretName, MAX_SECRET_BYTES, openSecretStore } from "../../launcher/secret-store.ts";
 import { UserError } from "../../model/errors.ts";
 import { type CommonOptions, type WriteOptions, withExamples, withWriting } from "../options.ts";
-import { askSecret } from "../prompts/ask-secret.ts";
+import { secretLocation } from "../output/secret-location.ts";
+import { askSecret } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
 
 async function readStdin(): Promise<string> {
@@ -31,12 +32,8 @@ async function set(session: Session, name: string, { dryRun, json }: WriteOption
     await store.set(name, await (process.stdin.isTTY ? askSecret(`Value of ${name}`) : readStdin()));
 
   if (json) return terminal.json({ name, location });
-  const where = location === KEYCHAIN ? location : session.shorten(location);
-  terminal.print([
-    [`${dryRun ? "Would store" : "Stored"} ${name} in ${where}. Refer to it as '\${secret:${name}}'.`],
-  ]);
-  if (location !== KEYCHAIN)
-    terminal.warn([["No keychain is in use: that file is unencrypted, and only you can read it."]]);
+  const done = `${dryRun ? "Would store" : "Stored"} ${name} in ${secretLocation(session, location)}`;
+  terminal.print(terminal.prose([`${done}. Refer to it as '\${secret:${name}}'.`]));
 }
 
 async function list({ host, terminal }: Session, { json }: CommonOptions): Promise<void> {

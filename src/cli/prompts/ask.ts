@@ -28,3 +28,8 @@ export async function askForLines(message: string): Promise<string> {
     });
   });
 }
+
+export async function askSecret(message: string): Promise<string> {
+  const { password } = await import("./inquirer.ts");
+  return password({ message: printable(message), mask: true }, PROMPT_CONTEXT);
+}

@@ -3,13 +3,16 @@ import { ownSettings } from "../../agents/express.ts";
 import { isTable, type Path, type Table, tableAt, type Value, valueAt } from "../../model/json.ts";
 import { isLauncherKey } from "../../model/launcher-entry.ts";
 import { narrowed, type Server, templatesOf } from "../../model/server.ts";
-import { formatTemplate, parseTyped, plainText } from "../../model/template.ts";
+import { parseTyped } from "../../model/template.ts";
 import { listOf } from "../../model/words.ts";
 import type { Addition, Original, Refusal } from "../add.ts";
+import { objectToTarget } from "../targets.ts";
 import { type Attempt, attemptAs, bestAttempt } from "./attempts.ts";
 import { controlsOf } from "./controls.ts";
 import type { Snippet } from "./document.ts";
 import { inCommonSpelling } from "./spellings.ts";
+
+const TURNED_OFF = "it is turned off where it comes from; turn it on there to add it";
 
 export interface ReadOptions {
   /** The agent whose file this is, when that is known. */
@@ -39,16 +42,6 @@ function originalOf({ agent, raw, server, native, bound }: Attempt, whole: Serve
   return bound || settings.length > 0 ? { agent, raw, server, bound, settings } : undefined;
 }
 
-/** What `add` would refuse too, such as a README's placeholder in place of the URL. */
-function objectToRemote(server: Server | undefined): string | undefined {
-  if (!server || server.transport === "stdio") return undefined;
-  const url = plainText(server.url);
-  if (url !== undefined && !(/^(?:http|ws)s?:\/\//i.test(url) && URL.canParse(url)))
-    return "its URL is not valid";
-  const breaks = [...server.headers].some(([name, value]) => /[\r\n\0]/.test(name + formatTemplate(value)));
-  return breaks ? "one of its headers holds a line break" : undefined;
-}
-
 function holdsUnexpanded(server: Server): boolean {
   return templatesOf(server).some(({ value }) =>
     value.some((part) => typeof part === "string" && /\$\{\w/.test(part)),
@@ -74,7 +67,7 @@ export function readServer(
   });
   const own = owner && attemptAs(owner, controlsOf(given, name, document.data));
   const controls = controlsOf(entry, name, document.data);
-  if (controls.isOff) return { name, reason: "it is turned off where it comes from", isExpected: true };
+  if (controls.isOff) return { name, reason: TURNED_OFF, isExpected: true };
   // An entry that its own agent refuses may still be clear to a reader.
   const isOwn = !!own?.server;
   const attempt = own?.server ? own : bestAttempt(controls);
@@ -83,7 +76,7 @@ export function readServer(
     controls.problem ??
     attempt.problem?.message ??
     (isOwn ? undefined : objections[0]) ??
-    objectToRemote(attempt.server);
+    (attempt.bound ? undefined : attempt.server && objectToTarget(attempt.server));
   if (objection || !attempt.server) return { name, reason: objection ?? "the entry cannot be read" };
 
   const read = isOwn ? attempt.server : completed(attempt.server, entry);

@@ -1,6 +1,6 @@
 import { compact, isTable, type Table, tableAt, type Value, valueAt } from "../../model/json.ts";
 import { guessTransport } from "../../model/server.ts";
-import { commandWords } from "../command-words.ts";
+import { commandWords } from "../targets.ts";
 
 /*
  * Other clients' spellings, rewritten into the one that most snippets share.
@@ -24,6 +24,8 @@ const EDITOR_VARIABLES: Readonly<Record<string, string>> = {
   "/": "/",
 };
 
+const EDITORS_OWN = /^\$\{(?:(?:config|command|workspaceFolder|file):(?!-)|workspaceFolderBasename\})/;
+
 function mapStrings(value: Value, change: (text: string) => string): Value {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
@@ -39,29 +41,33 @@ export interface Rewriting {
 }
 
 function rewriteVariables(text: string, { inputs, note, refuse }: Rewriting): string {
-  return text.replace(/\$\{(?:(\w+):(?!-))?([^{}]*)\}/g, (whole, kind: string | undefined, name: string) => {
-    if (kind === "env") return `\${${name}}`;
-    if (kind === "input") {
-      const variable = name
-        .replace(/([a-z])([A-Z])/g, "$1_$2")
-        .replace(/\W/g, "_")
-        .replace(/^\d/, "_$&")
-        .toUpperCase();
-      const fallback = valueAt(
-        inputs.find((input) => valueAt(input, ["id"]) === name),
-        ["default"],
-      );
-      note(`${whole} became \${${variable}}, because no agent prompts for it`);
-      return `\${${variable}${typeof fallback === "string" && /^[^}]+$/.test(fallback) ? `:-${fallback}` : ""}}`;
-    }
-    if (kind === undefined && Object.hasOwn(EDITOR_VARIABLES, name)) {
-      note(`${whole} became "${EDITOR_VARIABLES[name]}"`);
-      return EDITOR_VARIABLES[name] as string;
-    }
-    if (kind === "config" || kind === "command" || kind === "workspaceFolder")
-      refuse(`only its editor can fill in ${whole}`);
-    return whole;
-  });
+  // OpenCode writes no dollar sign.
+  const spelled = text.replace(/(?<![${])\{(?=env:[A-Z_][A-Z\d_]*\}|file:[.~/][^{}]*\})/g, "${");
+  return spelled.replace(
+    /\$\{(?:(\w+):(?!-))?([^{}]*)\}/g,
+    (whole, kind: string | undefined, name: string) => {
+      if (kind === "env") return `\${${name}}`;
+      if (kind === "input") {
+        const variable = name
+          .replace(/([a-z])([A-Z])/g, "$1_$2")
+          .replace(/\W/g, "_")
+          .replace(/^\d/, "_$&")
+          .toUpperCase();
+        const fallback = valueAt(
+          inputs.find((input) => valueAt(input, ["id"]) === name),
+          ["default"],
+        );
+        note(`${whole} became \${${variable}}, because no agent prompts for it`);
+        return `\${${variable}${typeof fallback === "string" && /^[^}]+$/.test(fallback) ? `:-${fallback}` : ""}}`;
+      }
+      if (kind === undefined && Object.hasOwn(EDITOR_VARIABLES, name)) {
+        note(`${whole} became "${EDITOR_VARIABLES[name]}"`);
+        return EDITOR_VARIABLES[name] as string;
+      }
+      if (EDITORS_OWN.test(whole)) refuse(`only its own client can fill in ${whole}`);
+      return whole;
+    },
+  );
 }
 
 /** `8080` and `true` mean their text. `1.10` has lost its spelling by now, so it stays and is refused. */
@@ -93,7 +99,7 @@ export function inCommonSpelling(given: Table, rewriting: Rewriting): Table {
     : given;
   const entry = Object.entries(ALIASES).reduce(renamed, flat);
   const { command, args, timeout } = entry;
-  const words = typeof command === "string" && args === undefined ? commandWords(command) : command;
+  const words = typeof command === "string" ? commandWords(command) : command;
   const [program, ...leading] = Array.isArray(words) ? words : [command];
   const common = compact({
     ...entry,

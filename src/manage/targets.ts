@@ -1,0 +1,38 @@
+import type { Server } from "../model/server.ts";
+import { formatTemplate, plainText } from "../model/template.ts";
+import { isHttpUrl } from "../model/url.ts";
+
+/*
+ * A server's command or URL as people write it, on the command line or in a snippet.
+ */
+
+/** What stands where a program should, and is none. */
+const NO_PROGRAM: readonly [RegExp, string][] = [
+  [/^[-\u2010-\u2015]/, "the command starts with a dash"],
+  [/^\{/, "the command is JSON, which `mcpctl add-json` takes"],
+  [/^\w+=/, "the command is a variable, which belongs in the server's environment"],
+  [/^[\w.-]+ /, "the command and its arguments are one word, which no agent splits"],
+  [
+    /^\w+:\/\/|^(?:localhost|[\w.-]+:\d+)(?:\/|$)|^[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\/(?:v\d\/)?(?:mcp|sse)\/?$/i,
+    "the command is an address, and a server's URL starts with http:// or https://",
+  ],
+];
+
+/** No agent splits `"npx -y server"`, though READMEs write it. A path may hold spaces, so it stays whole. */
+export function commandWords(command: string): string[] {
+  return /^[\w.-]+(?: +[^\s"'\\]+)+ *$/.test(command) ? command.trim().split(/ +/) : [command];
+}
+
+/** Why a server could never start, such as a README's placeholder in place of the URL. It quotes no value. */
+export function objectToTarget(server: Server): string | undefined {
+  if (server.transport === "stdio") {
+    const command = formatTemplate(server.command);
+    return NO_PROGRAM.find(([pattern]) => pattern.test(command))?.[1];
+  }
+  const [start = ""] = server.url;
+  const url = plainText(server.url);
+  if ((typeof start === "string" && !/^http/i.test(start)) || (url !== undefined && !isHttpUrl(url)))
+    return "the URL is not a valid http:// or https:// address";
+  const breaks = [...server.headers].some(([name, value]) => /[\r\n\0]/.test(name + formatTemplate(value)));
+  return breaks ? "one of the headers holds a line break" : undefined;
+}
