@@ -32,7 +32,9 @@ for (const [shell, needed, flags, setUp] of SHELLS) {
     await terminal.answer("", `${setUp}; echo set''up`, KEYS.enter);
     await terminal.answer("setup", "mcpctl disable -a claude ", KEYS.tab);
     await terminal.answer("github", KEYS.enter);
-    await terminal.see("Restart Claude Code");
+    // A shell that is killed writes its history while the sandbox is being removed.
+    await terminal.answer("Restart Claude Code", "exit", KEYS.enter);
+    await terminal.finished();
     expect(box.exists("ran")).toBe(false);
   });
 }
