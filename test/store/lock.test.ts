@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { isHeld, withLock } from "../../src/store/lock.ts";
-import { newClaim } from "../../src/store/lock-owner.ts";
+import { withLock } from "../../src/store/lock.ts";
+import { isAbandoned, newClaim } from "../../src/store/lock-owner.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { leftovers } from "./plans.ts";
 
@@ -28,10 +28,11 @@ test.each([
   ["an earlier process with this number", () => claimWith(1, "1"), 0, process.platform !== "linux"],
   ["another machine, lately", () => claimWith(2, "elsewhere"), 5, true],
   ["another machine, long ago", () => claimWith(2, "elsewhere"), 60, false],
-])("a claim by %s", (_, claim, age, holds) => {
-  const path = `a.lock@${claim()}`;
+])("a claim by %s", (_, makeClaim, age, holds) => {
+  const claim = makeClaim();
+  const path = `a.lock@${claim}`;
   const box = sandbox({ [path]: "" });
   const time = Date.now() / 1000 - age;
   utimesSync(box.path(path), time, time);
-  expect(isHeld(box.path("a.lock"))).toBe(holds);
+  expect(isAbandoned(claim, box.path(path))).toBe(!holds);
 });
