@@ -18,6 +18,20 @@ const deferBuiltins = {
       : null,
 };
 
+/**
+ * Only undici's dispatcher is used, under Node's own fetch. It is CommonJS, which cannot be tree-shaken, so
+ * this leaves out its web APIs and the second of its two builds of the HTTP parser.
+ */
+const dispatcherOnly = {
+  name: "dispatcher-only",
+  resolveId(id, importer = "") {
+    if (!/node_modules[\\/]undici[\\/]/.test(importer)) return null;
+    if (id.endsWith("/llhttp_simd-wasm.js")) return resolve(importer, "..", id.replace("_simd", ""));
+    return id.includes("/web/") ? "\0unused" : null;
+  },
+  load: (id) => (id === "\0unused" ? "module.exports = {};" : null),
+};
+
 /** ASCII needs no decoding, and takes V8 half the memory. */
 const asciiOnly = {
   name: "ascii-only",
@@ -47,7 +61,7 @@ const { output } = await build({
       { test: /node_modules[\\/](?:@inquirer|iconv-lite|chardet)[\\/]/, sideEffects: false },
     ],
   },
-  plugins: [deferBuiltins, asciiOnly],
+  plugins: [deferBuiltins, dispatcherOnly, asciiOnly],
   output: {
     dir: "dist",
     cleanDir: true,

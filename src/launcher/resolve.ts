@@ -3,7 +3,7 @@ import type { Host } from "../model/host.ts";
 import type { Launch, RemoteLaunch, StdioLaunch } from "../model/launch.ts";
 import { isLauncherKey } from "../model/launcher-entry.ts";
 import { findSecrets } from "../model/secrets.ts";
-import { type RemoteServer, referencesOf, type Server, type StdioServer } from "../model/server.ts";
+import { isLeftToServer, type RemoteServer, referencesOf, type Server, type StdioServer } from "../model/server.ts";
 import {
   formatTemplate,
   isSecret,
@@ -73,14 +73,10 @@ function remoteLaunch(server: RemoteServer, expand: Expand): RemoteLaunch {
   return { transport: server.transport, url, headers: Object.fromEntries(headers) };
 }
 
-/**
- * mcp-remote and shells expand `${X}` in an argument from the entry's own `env`. That works in Claude Code
- * and Gemini CLI, which leave an unset variable as text.
- */
 function withOwnVariablesAsText(server: StdioServer, lookUp: (name: string) => string | undefined): Server {
   const isOwn = (part: Part): boolean =>
     isVariable(part) &&
-    server.env.has(part.variable) &&
+    isLeftToServer(server, "args", part.variable) &&
     (lookUp(part.variable) ?? part.fallback) === undefined;
   const args = server.args.map((arg) =>
     template(...arg.map((part) => (isOwn(part) ? formatTemplate([part]) : part))),

@@ -69,6 +69,14 @@ export function referencesOf(server: Server): Reference[] {
   return templatesOf(server).flatMap(({ value }) => value.filter((part) => typeof part !== "string"));
 }
 
+/**
+ * Whether an unset variable here is no fault. mcp-remote and shells expand `${X}` in an argument from the
+ * entry's own `env`, which works because Claude Code and Gemini CLI leave an unset variable as text.
+ */
+export function isLeftToServer(server: Server, field: string, variable: string): boolean {
+  return field === "args" && server.transport === "stdio" && server.env.has(variable);
+}
+
 export type ToolFilter = Pick<Server, "includeTools" | "excludeTools">;
 
 /** Whether `text` matches a pattern in which `*` stands for any text. */

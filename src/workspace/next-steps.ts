@@ -1,11 +1,20 @@
 import { AGENTS } from "../agents/index.ts";
-import { referencesOf } from "../model/server.ts";
+import { isLeftToServer, type Server, templatesOf } from "../model/server.ts";
 import { isVariable } from "../model/template.ts";
 import { listOf } from "../model/words.ts";
 import type { Change } from "../store/plan.ts";
 import type { Workspace } from "./workspace.ts";
 
 const STARTS_A_SERVER = ["add", "update", "enable"];
+
+function neededVariables(server: Server): string[] {
+  return templatesOf(server).flatMap(({ field, value }) =>
+    value
+      .filter(isVariable)
+      .filter(({ variable, fallback }) => fallback === undefined && !isLeftToServer(server, field, variable))
+      .map(({ variable }) => variable),
+  );
+}
 
 /** What the user still has to do before the changes take effect. */
 export function nextSteps(after: Workspace, changes: readonly Change[]): string[] {
@@ -27,10 +36,8 @@ export function nextSteps(after: Workspace, changes: readonly Change[]): string[
     else if (reason) held.set(sentence, (held.get(sentence) ?? new Set<string>()).add(name));
   }
   const unset = entries
-    .flatMap(({ server }) => (server ? referencesOf(server) : []))
-    .filter(isVariable)
-    .filter(({ variable, fallback }) => fallback === undefined && !after.host.env[variable])
-    .map(({ variable }) => variable);
+    .flatMap(({ server }) => (server ? neededVariables(server) : []))
+    .filter((variable) => !after.host.env[variable]);
   const running = changed.map(({ agent }) => agent.title);
 
   return [

@@ -30,11 +30,13 @@ test("popular servers, as their own instructions give them, have no finding in a
     git: command("uvx mcp-server-git --repository ."),
     github: command("docker run -i --rm -e GITHUB_TOKEN github-mcp-server", { GITHUB_TOKEN: "${A_B}" }),
     remote: command("npx mcp-remote https://example.test/sse --header Authorization:${A_B}"),
+    own: command("npx mcp-remote https://example.test/sse --header X-Team:${TEAM}", { TEAM: "core" }),
     time: command("python -m mcp_server_time --local-timezone=Europe/Paris", { PYTHONPATH: "src" }),
   };
   const { box, findings } = setUp({ ".mcp.json": { mcpServers }, env: { A_B: "1" } });
   for (const name of ["npx", "uvx", "docker", "python"]) symlinkSync("/bin/false", join(box.bin, name));
-  expect((await box.json("sync")).changes).toHaveLength(10);
+  const { changes, notes } = await box.json("sync", { env: { A_B: "1" } });
+  expect([changes.length, notes.filter((note) => note.startsWith("Export"))]).toEqual([12, []]);
   expect(await findings()).toEqual([]);
 });
 

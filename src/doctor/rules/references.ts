@@ -1,7 +1,7 @@
 import type { Entry } from "../../agents/agent.ts";
 import type { Fault, Rule } from "../../agents/diagnosis.ts";
 import { holdsText, lookUp } from "../../agents/environment.ts";
-import { type LabelledTemplate, labelOf, type Server, templatesOf } from "../../model/server.ts";
+import { isLeftToServer, type LabelledTemplate, labelOf, type Server, templatesOf } from "../../model/server.ts";
 import {
   formatTemplate,
   isVariable,
@@ -46,7 +46,7 @@ function nests({ fallback }: VariableReference): boolean {
 function unsetFault(name: string, place: LabelledTemplate, entry: Entry, view: View): Fault | undefined {
   const { agent, diagnosis, runtime } = view;
   const label = labelOf(place);
-  const { effect, isFatal } = entry.launcher
+  const { effect, isFatal } = entry.launcher && !(entry.server && isLeftToServer(entry.server, place.field, name))
     ? { effect: "cannot start it: `mcpctl run` needs the value", isFatal: true }
     : (diagnosis.whenUnset?.(place) ?? {});
   const shared = {
@@ -91,14 +91,17 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
       // The bridge's entry forwards whatever its author had set, and needs none of it.
       if (isBridge(server)) return;
       const seen = new Set<string>();
-      for (const place of entry.launcher ? templatesOf(server) : agentsPlaces(server)) {
+      const places = agentsPlaces(server);
+      const isServers = ({ field, key }: LabelledTemplate, name: string): boolean =>
+        isLeftToServer(server, field, name) && !places.some((place) => place.field === field && place.key === key);
+      for (const place of entry.launcher ? templatesOf(server) : places) {
         for (const { variable: name, fallback } of place.value.filter(isVariable)) {
           const value = lookUp(view.runtime.variables, name);
           const skipsDefault = (): boolean =>
             value === "" &&
             !entry.launcher &&
             !view.runtime.expand(place, entry.raw)?.includes(fallback ?? "");
-          if (value || seen.has(name) || (fallback !== undefined && !skipsDefault())) continue;
+          if (value || seen.has(name) || isServers(place, name) || (fallback !== undefined && !skipsDefault())) continue;
           seen.add(name);
           const fault = unsetFault(name, place, entry, view);
           if (fault) yield fault;
