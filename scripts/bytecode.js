@@ -16,10 +16,6 @@ const REHEARSAL = [
   ["add", "remote", "http://127.0.0.1/mcp", "-H", "Authorization: Bearer $T", "-a", "claude"],
   ["list"],
   ["sync"],
-  ["get", "remote"],
-  ["remove", "remote"],
-  ["doctor", "local"],
-  ["trust", "--yes"],
   ["doctor", "local"],
   ["run", "--", process.execPath, "-e", ""],
 ];
