@@ -3,42 +3,18 @@ import { resolve } from "node:path";
 import { build } from "rolldown";
 import { cacheBytecode } from "./bytecode.js";
 import { licencesOf } from "./licences.js";
+import { asciiOnly, deferBuiltins, deferPkce, deferSchemas, dispatcherOnly } from "./plugins.js";
 
 const ROOT = resolve(import.meta.dirname, "..");
 
-/** Everyday commands need these of Node's modules rarely or never, and each takes 1 to 2 ms to load. */
-const deferBuiltins = {
-  name: "defer-builtins",
-  renderChunk: (code, { name }) =>
-    ["everyday", "spawn", "doctor"].includes(name)
-      ? code.replace(
-          /require\("(?:node:)?(?:child_process|crypto|fs\/promises|tty)"\)/g,
-          "new Proxy({}, { get: (_, key) => $&[key] })",
-        )
-      : null,
-};
-
-/**
- * Only undici's dispatcher is used, under Node's own fetch. It is CommonJS, which cannot be tree-shaken, so
- * this leaves out its web APIs and the second of its two builds of the HTTP parser.
- */
-const dispatcherOnly = {
-  name: "dispatcher-only",
-  resolveId(id, importer = "") {
-    if (!/node_modules[\\/]undici[\\/]/.test(importer)) return null;
-    if (id.endsWith("/llhttp_simd-wasm.js")) return resolve(importer, "..", id.replace("_simd", ""));
-    return id.includes("/web/") ? "\0unused" : null;
-  },
-  load: (id) => (id === "\0unused" ? "module.exports = {};" : null),
-};
-
-/** ASCII needs no decoding, and takes V8 half the memory. */
-const asciiOnly = {
-  name: "ascii-only",
-  generateBundle(_options, bundle) {
-    const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    for (const chunk of Object.values(bundle)) chunk.code = chunk.code.replace(/[\u0080-\uffff]/g, escaped);
-  },
+/** One file loads faster than many. Each takes its modules' imports with it, unless one above has them. */
+const CHUNKS = {
+  // All that the launcher shares with the rest.
+  model: /src\/(?:model\/.*|system\/(?:current-host|directories))\.ts$/,
+  reading: /src\/(?:cli\/program|cli\/commands\/list|cli\/prompts\/ask|manage\/names)\.ts$/,
+  writing: /src\/cli\/commands\/(?:add|sync)\.ts$/,
+  spawn: /node_modules\/(?:cross-spawn|signal-exit)\//,
+  doctor: /src\/(?:cli\/commands\/doctor|agents\/.*diagnosis)\.ts$/,
 };
 
 const { output } = await build({
@@ -61,7 +37,13 @@ const { output } = await build({
       { test: /node_modules[\\/](?:@inquirer|iconv-lite|chardet)[\\/]/, sideEffects: false },
     ],
   },
-  plugins: [deferBuiltins, dispatcherOnly, asciiOnly],
+  plugins: [
+    deferBuiltins(["reading", "writing", "spawn", "doctor"]),
+    deferPkce,
+    deferSchemas,
+    dispatcherOnly,
+    asciiOnly,
+  ],
   output: {
     dir: "dist",
     cleanDir: true,
@@ -73,14 +55,11 @@ const { output } = await build({
     dynamicImportInCjs: false,
     minify: true,
     codeSplitting: {
-      // A group takes its modules' imports with it, unless a group above has them. One file loads faster than many.
-      groups: [
-        // Shared with the launcher, which must not load the rest.
-        { name: "model", test: /src[\\/](?:model|system[\\/]current-host)/ },
-        { name: "everyday", test: /src[\\/]cli[\\/](?:program|commands[\\/](?:add|list|sync))\.ts$/ },
-        { name: "spawn", test: /node_modules[\\/]cross-spawn[\\/]/ },
-        { name: "doctor", test: /(?:commands[\\/]doctor|diagnosis)\.ts$/ },
-      ].map((group, index) => ({ ...group, priority: -index })),
+      groups: Object.entries(CHUNKS).map(([name, files], index, all) => ({
+        name,
+        test: (id) => files.test(id.replaceAll("\\", "/")),
+        priority: all.length - index,
+      })),
     },
   },
 });

@@ -4,12 +4,17 @@ import { join } from "node:path";
 const COPYRIGHT = /^[ \t]*(?:Copyright\s+(?:\(c\)|©|\d)|©).*$/gim;
 
 function noticeOf(directory) {
-  const { name, version, license, author } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
+  const { name, version, license, author } = JSON.parse(
+    readFileSync(join(directory, "package.json"), "utf8"),
+  );
   const files = readdirSync(directory).filter((file) => /^(?:licen[cs]e|notice)/i.test(file));
   if (files.length === 0 && !license) throw new Error(`${name} is bundled, but states no licence`);
   const declared = `By ${author?.name ?? author}. Its package.json names this licence; it ships no text of it.`;
   const text = files.map((file) => readFileSync(join(directory, file), "utf8")).join("\n\n") || declared;
-  const credits = [`${name} ${version} (${license})`, ...(text.match(COPYRIGHT) ?? []).map((line) => `  ${line.trim()}`)];
+  const credits = [
+    `${name} ${version} (${license})`,
+    ...(text.match(COPYRIGHT) ?? []).map((line) => `  ${line.trim()}`),
+  ];
   return { credits, terms: text.replace(COPYRIGHT, "").trim() };
 }
 

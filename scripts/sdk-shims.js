@@ -10,3 +10,23 @@ export class DefaultJsonSchemaValidator {
     };
   }
 }
+
+/** Stands for an object that is built when it is first looked at. */
+export function onFirstUse(build) {
+  let built;
+  const forward =
+    (operation) =>
+    (_target, ...args) => {
+      built ??= build();
+      return operation(built, ...args);
+    };
+  return new Proxy(
+    {},
+    {
+      get: forward((object, key) => object[key]),
+      set: forward((object, key, value) => Reflect.set(object, key, value)),
+      has: forward(Reflect.has),
+      getPrototypeOf: forward(Reflect.getPrototypeOf),
+    },
+  );
+}

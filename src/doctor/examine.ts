@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Entry } from "../agents/agent.ts";
 import type { Rule } from "../agents/diagnosis.ts";
 import { type Selection, USUAL_AGENTS, type Workspace } from "../workspace/workspace.ts";
@@ -46,12 +47,16 @@ export function unignored(findings: readonly Finding[], { ignore }: Focus): Find
   return findings.filter(({ rule }) => !ignore?.includes(rule));
 }
 
-function rulesOf({ diagnosis }: View): readonly Rule<View>[] {
-  return [...COMMON_RULES, ...(diagnosis.rules ?? [])];
-}
-
-/** What the rules find in the files alone. */
-export function applyRules(views: readonly View[], { scope, names }: Focus): Finding[] {
+/** What the rules, or the `chosen` ones, find in the files alone. */
+export function applyRules(
+  views: readonly View[],
+  { scope, names }: Focus,
+  chosen: (rule: Rule<View>) => boolean = () => true,
+): Finding[] {
+  const rules = new Map(
+    views.map((view) => [view, [...COMMON_RULES, ...(view.diagnosis.rules ?? [])].filter(chosen)]),
+  );
+  const rulesOf = (view: View): readonly Rule<View>[] => rules.get(view) ?? [];
   const inFiles = views.flatMap((view) =>
     rulesOf(view).flatMap((rule) =>
       Array.from(rule.files?.(view) ?? [], (fault) => fileFinding(rule, view, fault)),
@@ -114,25 +119,28 @@ function withoutConsequences(findings: readonly Finding[]): Finding[] {
 export async function examine(workspace: Workspace, focus: Focus, live?: TrialOptions): Promise<Report> {
   const views = await viewsOf(workspace, focus.agents ?? USUAL_AGENTS);
   const subjects = subjectsOf(views, focus.scope, focus.names);
-  let findings = withoutConsequences([
-    ...applyRules(views, focus),
+  const grave = [
+    ...applyRules(views, focus, ({ severity }) => severity === "error"),
     ...(await unsetSecrets(workspace.host, subjects)),
     ...(await bridgeFindings(subjects)),
-    ...driftFindings(workspace, views, focus),
+  ];
+  const condemned = new Set(grave.filter(({ severity }) => severity === "error").map(({ entry }) => entry));
+  const [outcome, milder] = await Promise.all([
+    live &&
+      tryServers(
+        subjects.filter(([, entry]) => !condemned.has(entry)),
+        live,
+      ),
+    // These stop no server, so they run while the servers start.
+    nextTurn().then(() => [
+      ...applyRules(views, focus, ({ severity }) => severity !== "error"),
+      ...driftFindings(workspace, views, focus),
+    ]),
   ]);
-  let trials: readonly Trial[] = [];
-  if (live) {
-    const condemned = new Set(
-      findings.filter(({ severity }) => severity === "error").map(({ entry }) => entry),
-    );
-    const outcome = await tryServers(
-      subjects.filter(([, entry]) => !condemned.has(entry)),
-      live,
-    );
-    trials = outcome.trials;
-    // A failure must not vanish with the ignored finding that explains it.
-    findings = reconcile(unignored(findings, focus), liveFindings(trials, outcome.untried), trials);
-  }
+  const { trials = [], untried = [] } = outcome ?? {};
+  // A failure must not vanish with the ignored finding that explains it.
+  const known = unignored(withoutConsequences([...grave, ...milder]), focus);
+  const findings = reconcile(known, liveFindings(trials, untried), trials);
   const count = (entries: readonly Entry[]): number => new Set(entries.map(({ name }) => name)).size;
   return {
     findings: unignored(findings, focus).sort(

@@ -3,7 +3,13 @@ import type { Host } from "../model/host.ts";
 import type { Launch, RemoteLaunch, StdioLaunch } from "../model/launch.ts";
 import { isLauncherKey } from "../model/launcher-entry.ts";
 import { findSecrets } from "../model/secrets.ts";
-import { isLeftToServer, type RemoteServer, referencesOf, type Server, type StdioServer } from "../model/server.ts";
+import {
+  isLeftToServer,
+  type RemoteServer,
+  referencesOf,
+  type Server,
+  type StdioServer,
+} from "../model/server.ts";
 import {
   formatTemplate,
   isSecret,

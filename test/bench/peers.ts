@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { AGENT_IDS, editServers, serversIn } from "../support/configs.ts";
-import { MCPCTL } from "../support/sandbox.ts";
+import { fixture, MCPCTL } from "../support/sandbox.ts";
+import { RECORDER } from "../support/servers.ts";
 import { interleaved, printTable, verdict } from "./measure.ts";
 import { BenchProject, smallServers } from "./projects.ts";
 
@@ -63,30 +64,39 @@ const START_ONLY = `
     child.stdin.write(request);
   }`;
 
-function compareDoctor() {
-  const box = new BenchProject(SERVERS).setUp("sync").setUp("trust", "--yes");
+/** The target is set for the smallest servers. The heavier they are, the less any client matters. */
+function doctorRow([label, script], index) {
+  const servers = smallServers(SERVERS, script);
+  const box = new BenchProject(SERVERS, script).setUp("sync").setUp("trust", "--yes");
   const mcporter = new BenchProject(0);
-  mcporter.write("config/mcporter.json", { mcpServers: smallServers(SERVERS), imports: [] });
+  mcporter.write("config/mcporter.json", { mcpServers: servers, imports: [] });
   const counts = (pattern) => (output) => assert.equal(output.match(pattern)?.length, SERVERS, output);
+  const allAnswered = (output) => assert.match(output, new RegExp(`${SERVERS} answered`));
   const { ours, theirs, floor } = interleaved(
     {
-      ours: {
-        box,
-        args: [MCPCTL, "doctor"],
-        check: (output) => assert.match(output, new RegExp(`${SERVERS} answered`)),
-      },
+      ours: { box, args: [MCPCTL, "doctor"], check: allAnswered },
       theirs: { box: mcporter, args: [peer("mcporter"), "list"], check: counts(/4 tools/g) },
-      floor: {
-        box,
-        args: ["-e", START_ONLY, JSON.stringify(smallServers(SERVERS))],
-        check: counts(/answered/g),
-      },
+      floor: { box, args: ["-e", START_ONLY, JSON.stringify(servers)], check: counts(/answered/g) },
     },
     ROUNDS,
   );
+  return [
+    label,
+    ours,
+    theirs,
+    floor,
+    theirs / ours,
+    index === 0 ? verdict(ours <= theirs / 2) : "no target",
+    ours / floor,
+  ];
+}
+
+function compareDoctor() {
+  const kinds = { "One CommonJS file": fixture("servers/minimal.cjs"), "Two ES modules": RECORDER };
   printTable(
     `Live check of ${SERVERS} stdio servers, ms`,
     [
+      "Each server",
       "mcpctl doctor",
       "mcporter list",
       "Servers alone",
@@ -94,7 +104,7 @@ function compareDoctor() {
       "Half its time",
       "Against the servers alone",
     ],
-    [[ours, theirs, floor, theirs / ours, verdict(ours <= theirs / 2), ours / floor]],
+    Object.entries(kinds).map(doctorRow),
   );
 }
 

@@ -6,10 +6,10 @@ import { RECORDER } from "../support/servers.ts";
 import { timeProcess } from "./measure.ts";
 
 /** Distinct small stdio servers, in a form that all three agents read alike. */
-export function smallServers(amount) {
+export function smallServers(amount, script = RECORDER) {
   const entry = (index) => ({
     command: "node",
-    args: [RECORDER, "", `--id=${index}`],
+    args: [script, "", `--id=${index}`],
     env: { SHARD: `${index}` },
   });
   return Object.fromEntries(Array.from({ length: amount }, (_, index) => [`server-${index}`, entry(index)]));
@@ -22,10 +22,10 @@ process.on("exit", () => {
 
 /** A project that can be put back as it was, state directory included, before each timed run. */
 export class BenchProject extends Sandbox {
-  constructor(amount) {
+  constructor(amount, script) {
     super();
     Object.assign(this.env, { DO_NOT_TRACK: "1", NO_UPDATE_NOTIFIER: "1" });
-    for (const id of AGENT_IDS) setServers(this, id, smallServers(amount));
+    for (const id of AGENT_IDS) setServers(this, id, smallServers(amount, script));
     projects.push(this);
   }
 

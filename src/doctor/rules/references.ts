@@ -1,7 +1,13 @@
 import type { Entry } from "../../agents/agent.ts";
 import type { Fault, Rule } from "../../agents/diagnosis.ts";
 import { holdsText, lookUp } from "../../agents/environment.ts";
-import { isLeftToServer, type LabelledTemplate, labelOf, type Server, templatesOf } from "../../model/server.ts";
+import {
+  isLeftToServer,
+  type LabelledTemplate,
+  labelOf,
+  type Server,
+  templatesOf,
+} from "../../model/server.ts";
 import {
   formatTemplate,
   isVariable,
@@ -46,9 +52,10 @@ function nests({ fallback }: VariableReference): boolean {
 function unsetFault(name: string, place: LabelledTemplate, entry: Entry, view: View): Fault | undefined {
   const { agent, diagnosis, runtime } = view;
   const label = labelOf(place);
-  const { effect, isFatal } = entry.launcher && !(entry.server && isLeftToServer(entry.server, place.field, name))
-    ? { effect: "cannot start it: `mcpctl run` needs the value", isFatal: true }
-    : (diagnosis.whenUnset?.(place) ?? {});
+  const { effect, isFatal } =
+    entry.launcher && !(entry.server && isLeftToServer(entry.server, place.field, name))
+      ? { effect: "cannot start it: `mcpctl run` needs the value", isFatal: true }
+      : (diagnosis.whenUnset?.(place) ?? {});
   const shared = {
     severity: isFatal || ["command", "cwd", "url"].includes(place.field) ? "error" : "warning",
     effect: effect && `${agent.title} ${effect}.`,
@@ -93,7 +100,8 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
       const seen = new Set<string>();
       const places = agentsPlaces(server);
       const isServers = ({ field, key }: LabelledTemplate, name: string): boolean =>
-        isLeftToServer(server, field, name) && !places.some((place) => place.field === field && place.key === key);
+        isLeftToServer(server, field, name) &&
+        !places.some((place) => place.field === field && place.key === key);
       for (const place of entry.launcher ? templatesOf(server) : places) {
         for (const { variable: name, fallback } of place.value.filter(isVariable)) {
           const value = lookUp(view.runtime.variables, name);
@@ -101,7 +109,13 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
             value === "" &&
             !entry.launcher &&
             !view.runtime.expand(place, entry.raw)?.includes(fallback ?? "");
-          if (value || seen.has(name) || isServers(place, name) || (fallback !== undefined && !skipsDefault())) continue;
+          if (
+            value ||
+            seen.has(name) ||
+            isServers(place, name) ||
+            (fallback !== undefined && !skipsDefault())
+          )
+            continue;
           seen.add(name);
           const fault = unsetFault(name, place, entry, view);
           if (fault) yield fault;
