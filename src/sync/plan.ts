@@ -1,6 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { UserError } from "../model/errors.ts";
-import { differingFields, toFields } from "../model/fields.ts";
+import { differingFields, type Fields, toFields } from "../model/fields.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft, type WritePolicy } from "../workspace/draft.ts";
 import type { Outcome } from "../workspace/outcome.ts";
@@ -24,16 +24,22 @@ export interface SyncOutcome extends Outcome {
   readonly deletions: readonly Deletion[];
 }
 
-/** Whether every agent has the server natively and means the same by it, so that no base can matter. */
-function isInStep(workspace: Workspace, { scope, name }: Subject, agents: readonly Agent[]): boolean {
+/** The server's fields, if every agent has it natively and means the same by it. */
+function fieldsInStep(
+  workspace: Workspace,
+  { scope, name }: Subject,
+  agents: readonly Agent[],
+): Fields | undefined {
   const [first, ...others] = agents.map((agent) => {
     const entry = workspace.entry(agent, scope, name);
     return entry?.server && !entry.launcher && entry.state !== "invalid" ? toFields(entry.server) : undefined;
   });
-  return !!first && others.every((fields) => fields && differingFields(first, fields).length === 0);
+  return first && others.every((fields) => fields && differingFields(first, fields).length === 0)
+    ? first
+    : undefined;
 }
 
-/** A report needs no new base, so it can pass over the servers that are in step. */
+/** A report needs no new base, so it need not read the old one for the servers that are in step. */
 type Purpose = "write" | "report";
 
 function syncScope(
@@ -62,7 +68,8 @@ function syncScope(
     if (error) throw error;
   }
   return belongings.flatMap(({ name, agents }) => {
-    if (purpose === "report" && isInStep(workspace, { scope, name }, agents)) return [];
+    const agreed = fieldsInStep(workspace, { scope, name }, agents);
+    if (agreed && (purpose === "report" || workspace.base(scope).holds(name, agreed, agents))) return [];
     const sync = new ServerSync(draft, scope, name, {
       agents,
       from,

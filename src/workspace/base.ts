@@ -97,6 +97,15 @@ export class Base {
     return { settled: toHashes(settled), agents: new Map(agents), added };
   }
 
+  /** Whether the base already says that these agents agree on these fields. */
+  holds(name: string, fields: Fields, agents: readonly { id: string }[]): boolean {
+    const stored = tableAt(this.data, ["servers", name]);
+    return (
+      agents.every(({ id }) => sameValue(valueAt(stored, ["agents", id]), {})) &&
+      sameValue(stored.settled, Object.fromEntries(this.hashesOf(fields)))
+    );
+  }
+
   /** An agent is stored as its differences from `settled`, which are usually none. */
   remember(name: string, { settled, agents, added }: Memory): Bookkeeping[] {
     const differences = (hashes: Hashes): Table =>

@@ -212,3 +212,13 @@ test.each(AGENT_IDS)("%s's missing file is no deletion after another command has
   await box.mcpctl("add t -- other");
   expect(summary(await box.json("sync --prune"))).toEqual([`add s ${id}`]);
 });
+
+test("text that TOML cannot hold skips that server only", async () => {
+  const box = sandbox();
+  setServers(box, "claude", {
+    half: { command: "srv", args: ["\ud83d"] },
+    whole: { command: "srv", args: ["😀"] },
+  });
+  expect((await box.json("sync")).skipped).toMatchObject([{ name: "half", agent: "codex" }]);
+  expect(serversIn(box, "codex").whole.args).toEqual(["😀"]);
+});

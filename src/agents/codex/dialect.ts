@@ -1,5 +1,5 @@
 import { compact, isTable, type Table, tableAt, type Value } from "../../model/json.ts";
-import type { RemoteServer, Server, StdioServer } from "../../model/server.ts";
+import { type RemoteServer, type Server, type StdioServer, templatesOf } from "../../model/server.ts";
 import {
   formatTemplate,
   isVariable,
@@ -215,6 +215,10 @@ export const dialect: Dialect = {
       ? "cannot hold so long a timeout"
       : `cannot expand the reference in ${lost}`;
   },
+  objectToServer: (server) =>
+    templatesOf(server).some(({ key, value }) => /[\ud800-\udfff]/u.test(`${key}${formatTemplate(value)}`))
+      ? "it holds half of a Unicode character, which TOML cannot"
+      : undefined,
   withoutApproval,
   knownKeys: Object.keys(schema),
   transportKeys: Object.keys({ ...stdio, ...remote }),
