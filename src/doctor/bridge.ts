@@ -3,7 +3,8 @@ import type { StdioLaunch } from "../model/launch.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Server } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
-import { entryFinding, type Finding, sentence } from "./finding.ts";
+import { sentence } from "../model/words.ts";
+import { entryFinding, type Finding } from "./finding.ts";
 import { agentLaunch } from "./launch.ts";
 import { type Subject, serverToStart } from "./view.ts";
 

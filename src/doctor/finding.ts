@@ -81,11 +81,6 @@ export function pathTo({ raw, launcher }: Entry, { field, key, value }: Labelled
   return search(raw, isNamed) ?? search(raw, (_name, item) => holds(item));
 }
 
-/** A message of mcpctl's or a parser's, as a sentence. */
-export function sentence(text: string): string {
-  return text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/(?<![.?])$/, ".");
-}
-
 export function isFixable({ fix, scope, entry }: Finding): boolean {
   return !!fix && scope !== "managed" && (!entry || (entry.source.writable && !entry.source.error));
 }

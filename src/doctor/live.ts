@@ -1,9 +1,9 @@
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { matchesWildcard } from "../model/server.ts";
-import { listOf } from "../model/words.ts";
+import { listOf, sentence } from "../model/words.ts";
 import { launchFingerprint } from "../workspace/base.ts";
 import { nearest } from "../workspace/lookup.ts";
-import { entryFinding, type Finding, sentence } from "./finding.ts";
+import { entryFinding, type Finding } from "./finding.ts";
 import { groupBy } from "./group-by.ts";
 import type { Failure, FailureKind, Inventory, Output } from "./probe/result.ts";
 import { pathToTool } from "./rules/filters.ts";

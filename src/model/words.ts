@@ -13,3 +13,8 @@ export function listOf(items: Iterable<string>): string {
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** A message of mcpctl's or a parser's, as a sentence. */
+export function sentence(text: string): string {
+  return text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".");
+}

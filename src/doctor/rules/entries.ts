@@ -3,9 +3,8 @@ import type { Fault, Rule } from "../../agents/diagnosis.ts";
 import { usableName } from "../../manage/names.ts";
 import { isTable, type Value, valueAt } from "../../model/json.ts";
 import { guessTransport } from "../../model/server.ts";
-import { listOf } from "../../model/words.ts";
+import { listOf, sentence } from "../../model/words.ts";
 import { USUAL_AGENTS } from "../../workspace/workspace.ts";
-import { sentence } from "../finding.ts";
 import { entriesOf, type View } from "../view.ts";
 import { repair } from "./repairs.ts";
 

@@ -4,7 +4,7 @@ import { setEntry, setValue } from "../../agents/files.ts";
 import { duplicateKeys } from "../../documents/locate.ts";
 import { UserError } from "../../model/errors.ts";
 import { isTable, sameValue, type Table, tableAt, type Value } from "../../model/json.ts";
-import { sentence } from "../finding.ts";
+import { sentence } from "../../model/words.ts";
 import type { View } from "../view.ts";
 
 function faultOf({ scope, file, error }: FileProblem): FileFault {
