@@ -6,5 +6,6 @@ export default defineConfig({
     setupFiles: ["test/support/setup.ts"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    onConsoleLog: (text) => !text.includes("oidc-provider WARNING"),
   },
 });

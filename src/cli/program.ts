@@ -39,6 +39,11 @@ function enter(session: Session, directory: string): string {
   return directory;
 }
 
+/** A usage error quotes what was typed. */
+function masked(text: string): string {
+  return maskSecrets(text, findSuspects(text));
+}
+
 /** With a `wanted` command, only that one is loaded. */
 export async function buildProgram(session: Session, wanted?: string): Promise<Command> {
   const { terminal } = session;
@@ -51,8 +56,7 @@ export async function buildProgram(session: Session, wanted?: string): Promise<C
     .configureOutput({
       writeOut: (text) => terminal.write("stdout", text),
       writeErr: (text) => terminal.write("stderr", text),
-      outputError: (text, write) =>
-        write(maskSecrets(text, findSuspects(text)).split("\n").map(printable).join("\n")),
+      outputError: (text, write) => write(masked(text).split("\n").map(printable).join("\n")),
     });
   withExamples(program, "mcpctl add gemini --agent claude --scope project", "mcpctl sync", "mcpctl doctor");
 
@@ -76,7 +80,7 @@ export async function buildProgram(session: Session, wanted?: string): Promise<C
 function handle(session: Session, error: unknown, wantsJson: boolean): ExitCode {
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return EXIT.done;
-    const message = maskSecrets(error.message.replace(/^error: /, ""));
+    const message = masked(error.message.replace(/^error: /, ""));
     if (wantsJson) session.terminal.json({ error: { message } });
     return EXIT.failure;
   }
