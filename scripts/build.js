@@ -11,7 +11,7 @@ const ROOT = resolve(import.meta.dirname, "..");
 const CHUNKS = {
   // All that the launcher shares with the rest.
   model: /src\/(?:model\/.*|system\/(?:current-host|directories))\.ts$/,
-  reading: /src\/(?:cli\/program|cli\/commands\/list|cli\/prompts\/ask|manage\/names)\.ts$/,
+  reading: /src\/(?:cli\/program|cli\/commands\/list|cli\/prompts\/ask)\.ts$/,
   writing: /src\/cli\/commands\/(?:add|sync)\.ts$/,
   spawn: /node_modules\/(?:cross-spawn|signal-exit)\//,
   doctor: /src\/(?:cli\/commands\/doctor|agents\/.*diagnosis)\.ts$/,

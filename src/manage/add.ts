@@ -1,6 +1,7 @@
 import type { Agent, Extras } from "../agents/agent.ts";
 import { fieldsIn, type OwnSetting, type Precedent } from "../agents/express.ts";
 import { AGENTS } from "../agents/index.ts";
+import { objectToName, usableName } from "../agents/names.ts";
 import { UserError } from "../model/errors.ts";
 import { differingFields } from "../model/fields.ts";
 import { sameValue, valueAt } from "../model/json.ts";
@@ -10,7 +11,6 @@ import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../workspace/draft.ts";
 import type { Outcome, Skip } from "../workspace/outcome.ts";
 import type { AgentEntry, Selection, Workspace } from "../workspace/workspace.ts";
-import { objectToName, usableName } from "./names.ts";
 
 /** An entry that came in one agent's dialect, with settings that only that agent knows. */
 export interface Original extends Precedent {

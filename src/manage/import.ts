@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
+import { usableName } from "../agents/names.ts";
 import { UserError } from "../model/errors.ts";
 import { pathsOf } from "../system/directories.ts";
 import type { Outcome } from "../workspace/outcome.ts";
@@ -13,7 +14,6 @@ import {
   type Refusal,
   receiversOf,
 } from "./add.ts";
-import { usableName } from "./names.ts";
 import { type Pasted, readServers } from "./snippet/index.ts";
 
 /** The agents that sync leaves alone, and that servers are therefore imported from. */

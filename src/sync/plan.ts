@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { locate } from "../agents/files.ts";
 import { UserError } from "../model/errors.ts";
 import { differingFields, type Fields, toFields } from "../model/fields.ts";
 import type { Scope } from "../model/server.ts";
@@ -66,6 +67,10 @@ function syncScope(
   for (const agent of new Set([...inScope, ...belongings.flatMap(({ agents }) => agents)])) {
     const { error } = workspace.source(agent, scope);
     if (error) throw error;
+    for (const problem of workspace.configuration(agent).problems) {
+      if (problem.kind === "refused" && problem.scope === scope)
+        draft.notes.add(`${locate(problem.error)}. ${problem.error.hint}`);
+    }
   }
   return belongings.flatMap(({ name, agents }) => {
     const agreed = fieldsInStep(workspace, { scope, name }, agents);

@@ -1,5 +1,6 @@
 import type { Agent, Edits, Extras, Source } from "../agents/agent.ts";
 import { type Expression, express, means, ownSettings, type Precedent } from "../agents/express.ts";
+import { usableName } from "../agents/names.ts";
 import { literalSecretsOf } from "../model/describe.ts";
 import { UserError } from "../model/errors.ts";
 import { hasItem, sameValue, valueAt } from "../model/json.ts";
@@ -79,8 +80,9 @@ export class Draft {
     if (isSame && !options.refresh) return this.touch(target, options.isUsersOwn && server);
 
     const previous = options.basedOn ?? (options.replace && !isSame ? undefined : existing);
+    const misnamed = agent.objectToName(name);
     const expression =
-      agent.objectToName(name) ??
+      (misnamed && `${misnamed}; rename it to "${usableName(name, [agent])}"`) ??
       this.objectToSecrets(scope, server, existing) ??
       express(agent, server, previous, () => this.programFor(agent));
     if (typeof expression === "string") return this.skip(target, expression);

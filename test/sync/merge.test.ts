@@ -222,3 +222,18 @@ test("text that TOML cannot hold skips that server only", async () => {
   expect((await box.json("sync")).skipped).toMatchObject([{ name: "half", agent: "codex" }]);
   expect(serversIn(box, "codex").whole.args).toEqual(["😀"]);
 });
+
+test("a name that an agent cannot use is skipped there, with one that it can", async () => {
+  const box = sandbox();
+  setServers(box, "claude", { "my db": { command: "srv" } });
+  const result = await box.json("sync");
+  expect([result.code, summary(result)]).toEqual([1, ["add my db gemini"]]);
+  expect(result.skipped[0].reason).toContain('rename it to "my-db"');
+});
+
+test("a file that its own agent refuses is synced, and the cause is named", async () => {
+  const box = sandbox({ ".gemini/settings.json": '\uFEFF{"mcpServers":{"s":{"command":"srv"}}}' });
+  const result = await box.json("sync");
+  expect(summary(result)).toEqual(["add s claude", "add s codex"]);
+  expect(result.notes[0]).toMatch(/settings\.json:1: .*byte-order mark/);
+});

@@ -1,9 +1,9 @@
 import { checkbox, input, select } from "@inquirer/prompts";
 import { split } from "shlex";
 import { AGENTS } from "../../agents/index.ts";
+import { objectToName } from "../../agents/names.ts";
 import { defaultScope } from "../../manage/add.ts";
 import { BRIDGE_NAME } from "../../manage/bridge-entry.ts";
-import { objectToName } from "../../manage/names.ts";
 import { isUnnamed, parsePasted, readServers } from "../../manage/snippet/index.ts";
 import { UserError } from "../../model/errors.ts";
 import { maskSecrets } from "../../model/secrets.ts";

@@ -1,6 +1,6 @@
 import { type Entry, isOff } from "../../agents/agent.ts";
 import type { Fault, Rule } from "../../agents/diagnosis.ts";
-import { usableName } from "../../manage/names.ts";
+import { usableName } from "../../agents/names.ts";
 import { isTable, type Value, valueAt } from "../../model/json.ts";
 import { guessTransport } from "../../model/server.ts";
 import { listOf, sentence } from "../../model/words.ts";

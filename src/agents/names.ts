@@ -1,4 +1,4 @@
-import type { Agent } from "../agents/agent.ts";
+import type { Agent } from "./agent.ts";
 
 const MAX_NAME_LENGTH = 200;
 
