@@ -15,6 +15,7 @@ const CHUNKS = {
   writing: /src\/cli\/commands\/(?:add|sync)\.ts$/,
   spawn: /node_modules\/(?:cross-spawn|signal-exit)\//,
   doctor: /src\/(?:cli\/commands\/doctor|agents\/.*diagnosis)\.ts$/,
+  zod: /node_modules\/zod\/v4\/core\/(?:schemas|api|parse)\.js$/,
 };
 
 const { output } = await build({

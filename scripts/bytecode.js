@@ -34,4 +34,6 @@ export function cacheBytecode(root) {
     spawnSync(process.execPath, [...program, ...args], { cwd, env: { HOME: home, USERPROFILE: home } });
   }
   rmSync(scratch, { recursive: true });
+  // This one saves the least for its size, and the package is to stay under 3 MB.
+  rmSync(join(root, "dist/zod.cjs.cache"), { force: true });
 }
