@@ -1,5 +1,5 @@
 import { findSecrets } from "./secrets.ts";
-import { type OAuthSettings, referencesOf, type Server, type StdioServer } from "./server.ts";
+import { narrowed, type OAuthSettings, referencesOf, type Server, type StdioServer } from "./server.ts";
 import {
   isSecret,
   isVariable,
@@ -222,9 +222,7 @@ export function fromLauncherEntry(entry: Server): Server | string | undefined {
   const limits = {
     toolTimeoutMs: entry.toolTimeoutMs,
     startupTimeoutMs: entry.startupTimeoutMs,
-    includeTools:
-      inner.includeTools?.filter((tool) => entry.includeTools?.includes(tool) ?? true) ?? entry.includeTools,
-    excludeTools: [...new Set([...inner.excludeTools, ...entry.excludeTools])],
+    ...narrowed(inner, entry),
   };
   if (inner.transport !== "stdio") return { ...inner, ...limits };
   const needed = variablesOf(inner);

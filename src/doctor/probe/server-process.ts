@@ -1,10 +1,10 @@
 import type { ChildProcess } from "node:child_process";
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
 import { onExit } from "signal-exit";
 import type { StdioLaunch } from "../../model/launch.ts";
+import { kindOf } from "../../system/path-kind.ts";
 import { type Attempt, waitBriefly } from "./attempt.ts";
 import { processTree, signalAll } from "./process-tree.ts";
 import type { Failure, Output } from "./result.ts";
@@ -140,24 +140,16 @@ function parseMessage(line: string): JSONRPCMessage | undefined {
   }
 }
 
-function kindOfPath(path: string): "directory" | "file" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "directory" : "file";
-  } catch {
-    return undefined;
-  }
-}
-
 /** The system gives one code for a missing command, directory and interpreter. */
 function spawnFailure({ command, cwd }: StdioLaunch, { code, message }: NodeJS.ErrnoException): Failure {
-  if (kindOfPath(cwd) !== "directory") {
+  if (kindOf(cwd) !== "directory") {
     return { kind: "cwd-not-found", detail: `its working directory ${cwd} does not exist` };
   }
   if (code === "EACCES") return { kind: "not-executable", detail: `${command} is not executable` };
   if (code !== "ENOENT" && code !== "ENOTDIR")
     return { kind: "invalid", detail: `it cannot be started: ${message}` };
   if (!/[\\/]/.test(command)) return { kind: "command-not-found", detail: `${command} is not on its PATH` };
-  return kindOfPath(resolve(cwd, command))
+  return kindOf(resolve(cwd, command))
     ? { kind: "not-executable", detail: `the interpreter that ${command} names does not exist` }
     : { kind: "command-not-found", detail: `${command} does not exist` };
 }

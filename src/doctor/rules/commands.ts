@@ -5,10 +5,11 @@ import { mcpctlInvocation } from "../../model/launcher-entry.ts";
 import { labelOf, type Server } from "../../model/server.ts";
 import { formatTemplate, plainText, template, variable } from "../../model/template.ts";
 import { pathsOf } from "../../system/directories.ts";
+import { kindOf } from "../../system/path-kind.ts";
 import { absoluteProgram, ownProgram } from "../../system/programs.ts";
 import { pathTo } from "../finding.ts";
 import type { View } from "../view.ts";
-import { kindOf, Paths, placesBefore, SHELL, startsWithTilde } from "./paths.ts";
+import { Paths, placesBefore, SHELL, startsWithTilde } from "./paths.ts";
 import { replacing } from "./rewrite.ts";
 
 const EXPANDS_TILDE = /(?:^|[\\/-])server-filesystem(?:@.*)?$/;

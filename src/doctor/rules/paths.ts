@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import { lookUp } from "../../agents/environment.ts";
 import { type LabelledTemplate, type Server, templatesOf } from "../../model/server.ts";
 import { formatTemplate, isVariable } from "../../model/template.ts";
 import { pathsOf } from "../../system/directories.ts";
+import { kindOf } from "../../system/path-kind.ts";
 import type { View } from "../view.ts";
 
 const INTERPRETER = /(?:^|[\\/])(?:node|bun|tsx|python[\d.]*|ruby|php|(?:ba|z)?sh)(?:\.exe)?$/;
@@ -10,14 +10,6 @@ const SCRIPT = /^[^-].*\.(?:[cm]?[jt]s|py|rb|php|sh)$/;
 /** Programs that hand their arguments to a shell, here or elsewhere. */
 export const SHELL = /(?:^|[\\/])(?:(?:ba|z|da|fi|s)?sh|cmd|pwsh|powershell|wsl)(?:\.exe)?$/i;
 const TILDE = /^~(?=[\\/]|$)/;
-
-export function kindOf(path: string): "directory" | "file" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "directory" : "file";
-  } catch {
-    return undefined;
-  }
-}
 
 /** What a stdio server's paths come to. One that rests on a fault of another rule's is undefined. */
 export class Paths {
