@@ -4,7 +4,6 @@ import type { Journal } from "./journal.ts";
 import type { Lock } from "./lock.ts";
 import type { Plan } from "./plan.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { Replacement, writeTargetOf } from "./replace.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const MAX_ATTEMPTS = 20;
@@ -33,6 +32,7 @@ export async function writePlan<P extends Plan>(
       const prepared = prepare(snapshot, plan);
       if (prepared.writes.length === 0) return { plan, hasWritten: false, madePrivate: [] };
 
+      const { Replacement, writeTargetOf } = await import("./replace.ts");
       const wanted = prepared.updates.map(writeTargetOf);
       const isLocked = locks.holds(wanted);
       if (!isLocked) await locks.release();

@@ -30,6 +30,7 @@ const CACHE_FILE_NAME = /^[0-9a-f]{8}-[a-z-]+\.v8(?:\.\d+)?$/;
 export interface CacheContents {
   /** V8's code, by the name of its chunk. */
   readonly code: ReadonlyMap<string, Buffer>;
+  /** One for each time that the file was saved, oldest first. */
   readonly kindsOfRun: readonly string[];
   readonly savedAt: number;
 }
@@ -108,7 +109,7 @@ function makeRoom(directory: string): void {
 /** Making the contents takes time, so they are asked for only when there is a place for them. */
 export function writeCacheFile(path: string, key: string, contents: () => CacheContents): void {
   if (!makePrivateDirectory(dirname(path))) return;
-  makeRoom(dirname(path));
+  if (!existsSync(path)) makeRoom(dirname(path));
   // Of two runs at once, the later rename wins. The checksum does the job of an fsync.
   const temporary = `${path}.${process.pid}`;
   try {

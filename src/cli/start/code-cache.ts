@@ -9,6 +9,8 @@ declare const BUILD_HASH: string;
 
 /** What a command does also depends on the user's files, so even a known kind of run saves once a day. */
 const RENEW_AFTER_MS = 24 * 60 * 60 * 1000;
+/** A first run is seldom typical. The first sync, for one, only records what it finds. */
+const SAVES_PER_KIND = 2;
 const MAX_KINDS_OF_RUN = 100;
 
 const shortHash = (parts: unknown[]): string => crc32(JSON.stringify(parts)).toString(16).padStart(8, "0");
@@ -72,16 +74,20 @@ export class CodeCache {
   }
 
   private covers(kind: string): boolean {
-    if (!this.saved?.kindsOfRun.includes(kind)) return false;
+    if (!this.saved || this.savesOf(kind) < SAVES_PER_KIND) return false;
     const wasRejected = [...this.scripts.values()].some((script) => script.cachedDataRejected);
     return !wasRejected && Date.now() - this.saved.savedAt < RENEW_AFTER_MS;
+  }
+
+  private savesOf(kind: string): number {
+    return this.saved?.kindsOfRun.filter((each) => each === kind).length ?? 0;
   }
 
   private contentsWith(kind: string): CacheContents {
     const code = new Map(this.saved?.code);
     // A script's data holds the functions that came from the cache, and those compiled since.
     for (const [chunk, script] of this.scripts) code.set(chunk, script.createCachedData());
-    const kindsOfRun = [...new Set(this.saved?.kindsOfRun).add(kind)].slice(-MAX_KINDS_OF_RUN);
+    const kindsOfRun = [...(this.saved?.kindsOfRun ?? []), kind].slice(-MAX_KINDS_OF_RUN);
     return { code, kindsOfRun, savedAt: Date.now() };
   }
 }
