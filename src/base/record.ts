@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import * as z from "zod/mini";
 import { setValue } from "../agents/files.ts";
@@ -12,13 +13,13 @@ import {
   stringsAt,
   valueAt,
 } from "../model/json.ts";
-import { fingerprint } from "../system/hash.ts";
 import type { Moment } from "../system/reflog.ts";
 import type { Bookkeeping, ConfigFile, FileEdit } from "../transaction/plan.ts";
 import type { Snapshot } from "../transaction/snapshot.ts";
 import { type Base, type Hashes, salted } from "./base.ts";
 
 const VERSION = 2;
+const SALT_BYTES = 12;
 const WHAT_IS_LOST = "that loses only the tracking of deletions since the last sync.";
 const DELETING_IT = `Delete the file: ${WHAT_IS_LOST}`;
 
@@ -48,7 +49,7 @@ export interface Version1 {
 /** A hash as version 1 stored it. An undo of one of its commands can bring one back at any time. */
 const UNSALTED = /^[\da-f]{24}$/;
 
-/** The salt for a record that has none yet. It has to be unique but not secret, and node:crypto is slow to load. */
+/** The salt for a record that has none yet. */
 let newSalt: string | undefined;
 
 function toHash(stored: string, salt: string): string {
@@ -106,7 +107,7 @@ export class BaseRecord {
 
   get salt(): string {
     if (typeof this.data.salt === "string") return this.data.salt;
-    newSalt ??= fingerprint(`${Math.random()} ${Math.random()} ${Date.now()}`);
+    newSalt ??= randomBytes(SALT_BYTES).toString("hex");
     return newSalt;
   }
 
@@ -149,15 +150,18 @@ export class BaseRecord {
     const settled = objectAt(stored, ["settled"]);
     const byTable = Object.entries(objectAt(stored, ["tables"]));
     const byAgent = Object.entries(objectAt(stored, ["agents"]));
+    const settledHashes = toHashes(settled, salt);
+    const hashesWith = (differences: DataObject): Hashes =>
+      Object.keys(differences).length === 0 ? settledHashes : toHashes({ ...settled, ...differences }, salt);
     const tables = new Map<string, Hashes>();
     for (const [key, differences] of [...byTable, ...byAgent]) {
       const id = byAgent.length > 0 ? this.version1.tableOf(key) : key;
-      if (id) tables.set(id, toHashes({ ...settled, ...objectAt(differences, []) }, salt));
+      if (id) tables.set(id, hashesWith(objectAt(differences, [])));
     }
     const { path } = (!isCurrent && this.version1.file) || this.file;
     return {
       salt,
-      settled: toHashes(settled, salt),
+      settled: settledHashes,
       tables,
       previous: toHashes(objectAt(stored, ["previous"]), salt),
       isRemoved: stored.removed === true,

@@ -1,8 +1,7 @@
-// node:crypto takes longer to load than this takes to hash a whole project.
-import { sha256 } from "@noble/hashes/sha2.js";
+import { hash } from "node:crypto";
 
 export function sha256Of(text: string): string {
-  return Buffer.from(sha256(Buffer.from(text))).toString("hex");
+  return hash("sha256", text);
 }
 
 /** A short name for a text, safe in file names and, at 96 bits, against forgery. */

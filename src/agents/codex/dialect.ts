@@ -1,4 +1,4 @@
-import { sha256 } from "@noble/hashes/sha2.js";
+import { hash } from "node:crypto";
 import * as z from "zod/mini";
 import { compact, type DataObject, isObject, objectAt, type Value } from "../../model/json.ts";
 import { type RemoteServer, type Server, type StdioServer, slotsOf } from "../../model/server.ts";
@@ -217,7 +217,7 @@ function encode(server: Server, previous?: DataObject): DataObject {
 /** Codex gives each server a callback path of its own, from a hash of the URL. */
 function callbackId(url: string): string {
   const href = URL.canParse(url) ? new URL(url).href : url;
-  return Buffer.from(sha256(Buffer.from(href))).toString("base64url", 0, 9);
+  return hash("sha256", href, "buffer").toString("base64url", 0, 9);
 }
 
 function withoutApproval(raw: DataObject): DataObject {

@@ -8,8 +8,8 @@ import { CodeCache } from "./code-cache.ts";
 /** A server may run for hours and then be killed, so it saves its code once it has started. */
 const SAVE_AFTER_MS = 3000;
 
-/** Libraries ask for these modules of Node's as they load. They are slow to load, and few runs use them. */
-const RARELY_USED = /^(?:node:)?(?:child_process|fs\/promises)$/;
+/** Many modules ask for these of Node's as they load. They are slow to load, and not every run uses them. */
+const SLOW_TO_LOAD = /^(?:node:)?(?:child_process|crypto|fs\/promises)$/;
 
 /** Stands for one of Node's modules, which loads when a name is first looked up in it. */
 function onFirstUse(id: string): object {
@@ -31,7 +31,7 @@ function onFirstUse(id: string): object {
 function chunkLoader(cache: CodeCache): (id: string) => unknown {
   const loaded = new Map<string, object>();
   return function load(id) {
-    if (!id.startsWith("./")) return RARELY_USED.test(id) ? onFirstUse(id) : require(id);
+    if (!id.startsWith("./")) return SLOW_TO_LOAD.test(id) ? onFirstUse(id) : require(id);
     if (loaded.has(id)) return loaded.get(id);
 
     const filename = join(__dirname, id);
