@@ -1,4 +1,4 @@
-import { sep } from "node:path";
+import { dirname, sep } from "node:path";
 import type { Agent } from "../agents/agent.ts";
 import { parseDocument } from "../formats/parse.ts";
 import type { Document } from "../formats/types.ts";
@@ -36,9 +36,7 @@ export class History {
     // A user's files may be links into a repository of dotfiles.
     const links = files.map((file) => [file.path, workspace.realPath(file)] as const);
     const repository =
-      scope === "project"
-        ? workspace.repository
-        : links.map(([, real]) => findRepository(real)).find(Boolean);
+      scope === "project" ? workspace.repository : findRepository(...links.map(([, real]) => dirname(real)));
     if (!repository) return undefined;
     const inside = links.filter(([, real]) => real.startsWith(repository.root + sep));
     return inside.length > 0 ? new History(workspace, repository, new Map(inside)) : undefined;

@@ -20,6 +20,9 @@ interface Memory<Key, T> {
 
 /** The value that `known` has for a key, which is made on the first request. */
 export function remembered<Key, T>(known: Memory<Key, T>, key: Key, make: () => T): T {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key) as T;
+  const value = known.get(key);
+  if (value !== undefined || known.has(key)) return value as T;
+  const made = make();
+  known.set(key, made);
+  return made;
 }

@@ -21,8 +21,9 @@ export interface Repository {
   readonly gitDirectory: string;
 }
 
-export function findRepository(from: string): Repository | undefined {
-  for (const root of ancestorsOf(from)) {
+/** The repository that a path lies in. Of several paths, the first that lies in one decides. */
+export function findRepository(...paths: string[]): Repository | undefined {
+  for (const root of new Set(paths.flatMap(ancestorsOf))) {
     const marker = join(root, ".git");
     if (!existsSync(marker)) continue;
     if (!statSync(marker).isFile()) return { root, mainCheckout: root, gitDirectory: marker };

@@ -3,7 +3,7 @@ import { applyEdits } from "../formats/apply.ts";
 import { MAX_FILE_BYTES, tooLarge } from "../formats/limits.ts";
 import { parseDocument } from "../formats/parse.ts";
 import type { Document, Edit, Format } from "../formats/types.ts";
-import { UserError, within } from "../model/errors.ts";
+import { UserError, unlessFailing, within } from "../model/errors.ts";
 import { append, remembered } from "../model/groups.ts";
 import { explaining, followLinks, identityOf, ignoring } from "./files.ts";
 import type { ConfigFile, FileEdit } from "./plan.ts";
@@ -132,6 +132,7 @@ export class VirtualSnapshot extends Snapshot {
 
 class EditedSnapshot extends Snapshot {
   private readonly documents = new Map<string, Document | undefined>();
+  private hasNewFiles?: boolean;
   private editsByTarget?: Map<string, Edit[]>;
 
   constructor(
@@ -151,11 +152,18 @@ class EditedSnapshot extends Snapshot {
 
   private edited(source: SourceFile): Document | undefined {
     const document = this.base.read(source);
+    // Most of the files that agents look for are missing, and following their paths is slow.
+    if (!document && !this.createsFiles()) return undefined;
     const edits = this.editsOf(this.target(source.path));
     if (!edits) return document;
     const before = document ?? parseDocument(source.path, source.format, "");
     const data = within(source.path, () => applyEdits(before.data, edits));
     return { ...before, data, extensions: document?.extensions ?? [] };
+  }
+
+  private createsFiles(): boolean {
+    this.hasNewFiles ??= this.edits.some(({ file }) => !unlessFailing(() => this.base.read(file)));
+    return this.hasNewFiles;
   }
 
   private editsOf(target: string): Edit[] | undefined {

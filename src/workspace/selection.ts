@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Agent } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
 import { orFailure, UserError, unlessFailing } from "../model/errors.ts";
+import { remembered } from "../model/groups.ts";
 import type { Host } from "../model/host.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
@@ -14,6 +15,7 @@ const SCOPES = ["project", "user"] as const;
 
 /** Which of the known agents mcpctl works on, in each scope. The settings files decide. */
 export class Selection {
+  private readonly selectedByScope = new Map<Scope, readonly Agent[]>();
   private readonly receiversByScope = new Map<Scope, readonly Agent[]>();
   private viewed?: readonly Agent[];
 
@@ -25,17 +27,17 @@ export class Selection {
 
   /** The agents that the scope's settings list, or the default ones. */
   selected(scope: Scope): readonly Agent[] {
-    const agents = this.listed(scope) ?? DEFAULT_AGENTS;
-    return agents.filter(({ scopes }) => scopes.includes(scope));
+    return remembered(this.selectedByScope, scope, () => {
+      const agents = this.listed(scope) ?? DEFAULT_AGENTS;
+      return agents.filter(({ scopes }) => scopes.includes(scope));
+    });
   }
 
   /** The agents that get a new server. Project files serve a team, so only user scope asks what is installed. */
   receivers(scope: Scope): readonly Agent[] {
     const isWanted = (agent: Agent): boolean =>
       scope !== "user" || this.listed(scope) !== undefined || agent.isInstalled(this.host);
-    const agents = this.receiversByScope.get(scope) ?? this.selected(scope).filter(isWanted);
-    this.receiversByScope.set(scope, agents);
-    return agents;
+    return remembered(this.receiversByScope, scope, () => this.selected(scope).filter(isWanted));
   }
 
   /** The agents that a server belongs in. */

@@ -34,6 +34,7 @@ export interface AgentEntry extends Entry {
 interface AgentState {
   readonly configuration: Configuration;
   readonly tablesByScope: Map<Scope, readonly ServerTable[]>;
+  readonly tableForNewServers: Map<Scope, ServerTable>;
   readonly entriesByName: Map<string, readonly AgentEntry[]>;
 }
 
@@ -91,6 +92,7 @@ export class Workspace implements Context {
     return remembered(this.agentStates, agent, () => ({
       configuration: this.withoutLinkedTables(agent),
       tablesByScope: new Map(),
+      tableForNewServers: new Map(),
       entriesByName: new Map(),
     }));
   }
@@ -146,6 +148,10 @@ export class Workspace implements Context {
   /** The table that gets this agent's new servers. One that another selected agent needs anyway comes first. */
   table(agent: Agent, scope: Scope): ServerTable {
     const tables = this.tables(agent, scope);
+    return remembered(this.stateOf(agent).tableForNewServers, scope, () => this.choose(tables, agent, scope));
+  }
+
+  private choose(tables: readonly ServerTable[], agent: Agent, scope: Scope): ServerTable {
     const primary = (all: readonly ServerTable[]): ServerTable[] => all.filter((table) => !table.isSecondary);
     const others = tables.length > 1 ? this.selection.selectedIfReadable(scope) : [];
     const needed = others
@@ -173,9 +179,11 @@ export class Workspace implements Context {
   }
 
   isSameTable(a: ServerTable, b: ServerTable): boolean {
-    const identity = ({ file }: ServerTable): string =>
-      remembered(this.identities, file.path, () => identityOf(this.realPath(file)));
-    return sameValue(a.key, b.key) && identity(a) === identity(b);
+    return this.identityOf(a) === this.identityOf(b) && sameValue(a.key, b.key);
+  }
+
+  private identityOf({ file }: ServerTable): string {
+    return remembered(this.identities, file.path, () => identityOf(this.realPath(file)));
   }
 
   /** Every server name in these agents, in the order of their files. */
