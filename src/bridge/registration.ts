@@ -67,6 +67,11 @@ export function isBridge(server: Server): boolean {
   return mcpctlInvocation(server)?.args.map(formatTemplate).join(" ") === "serve gemini";
 }
 
+/** Whether it is the bridge, and leaves it to PATH to find mcpctl. */
+export function isBareBridge(server: Server): boolean {
+  return isBridge(server) && mcpctlInvocation(server)?.program[0] === "mcpctl";
+}
+
 /** The server with every variable forwarded that it does not set itself. All else stays as it is. */
 export function withForwarding(server: StdioServer): StdioServer {
   const missing = FORWARDED_VARIABLES.filter((name) => !server.env.has(name));

@@ -1,9 +1,9 @@
-import { withoutUnsetForwarding } from "../bridge/registration.ts";
+import { isBareBridge, withoutUnsetForwarding } from "../bridge/registration.ts";
 import { mergeVariables } from "../model/environment.ts";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
 import type { Launch, RemoteLaunch, StdioLaunch } from "../model/launch.ts";
-import { isLauncherKey } from "../model/launcher-entry.ts";
+import { isLauncherKey, withProgram } from "../model/launcher-entry.ts";
 import { findSecrets } from "../model/secrets.ts";
 import {
   isLeftToServer,
@@ -23,6 +23,7 @@ import {
 } from "../model/template.ts";
 import { isHttpUrl } from "../model/url.ts";
 import { pathsOf } from "../system/directories.ts";
+import { absoluteProgram } from "../system/own-program.ts";
 
 export interface Resolved<T extends Launch> {
   readonly launch: T;
@@ -100,10 +101,12 @@ export async function resolveLaunch(host: Host, given: Server): Promise<Resolved
   // Gemini forwards an unset variable as an empty one, so the two mean the same.
   const lookUp = (name: string): string | undefined =>
     (Object.hasOwn(host.env, name) && host.env[name]) || undefined;
+  // The bridge is this very program, which the agent's PATH may lack.
+  const found = isBareBridge(given) ? withProgram(given, absoluteProgram(host)) : given;
   const server =
-    given.transport === "stdio"
-      ? withOwnVariablesAsText(withoutUnsetForwarding(given, lookUp), lookUp)
-      : given;
+    found.transport === "stdio"
+      ? withOwnVariablesAsText(withoutUnsetForwarding(found, lookUp), lookUp)
+      : found;
   const references = referencesOf(server);
   const variables = references.filter(isVariable);
   const unset = variables.filter(({ variable, fallback }) => (lookUp(variable) ?? fallback) === undefined);

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { findGemini } from "../../src/bridge/gemini/program.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { AGENT_BIN, sandbox } from "../support/sandbox.ts";
 import { recorder, recording } from "../support/servers.ts";
 
 // These editors cannot run here, so the expected entries follow their makers' docs.
@@ -176,11 +178,32 @@ test.each(EDITORS)("%s's project entries hold no path of this machine", async (i
   expect(await box.json("sync")).toMatchObject({ changes: [], conflicts: [], skipped: [] });
 });
 
-test.each(EDITORS)("the user's bridge in %s is in sync with Claude Code's", async (id) => {
-  const box = sandbox();
-  box.write(new Workspace(box.host).settingsFile("user").path, { agents: ["claude", id] });
-  expect((await box.mcpctl("add gemini --scope user")).code).toBe(0);
-  expect(await box.json("sync --scope user")).toMatchObject({ changes: [], conflicts: [], skipped: [] });
+test.each([...EDITORS, "vscode", "zed"])(
+  "the user's bridge in %s starts without the shell's PATH, and is in sync with Claude Code's",
+  async (id) => {
+    const box = sandbox();
+    box.write(new Workspace(box.host).settingsFile("user").path, { agents: ["claude", id] });
+    expect((await box.mcpctl("add gemini --scope user")).code).toBe(0);
+    expect(await box.json("sync --scope user")).toMatchObject({ changes: [], conflicts: [], skipped: [] });
+    expect((await box.mcpctl("add gemini --scope user")).stdout).toContain("already there");
+
+    const { raw } = new Workspace(box.host).entries("gemini", {}).find(({ agent }) => agent.id === id);
+    const carried = Object.entries(raw.env).filter(([key]) => key.startsWith("MCPCTL_ENV_"));
+    const env = { ...Object.fromEntries(carried), PATH: box.path("nowhere") };
+    const params = {
+      protocolVersion: "2025-11-25",
+      capabilities: {},
+      clientInfo: { name: "t", version: "1" },
+    };
+    const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`;
+    expect((await box.run(raw.command, raw.args, { env, input })).stdout).toContain('"serverInfo"');
+  },
+);
+
+test("the bridge finds a Gemini CLI that lies beside Node, off the desktop's PATH", () => {
+  const { host } = sandbox();
+  const program = { ...host.program, node: join(AGENT_BIN, "node") };
+  expect(findGemini({ ...host, env: { PATH: "" }, program })).toBe(join(AGENT_BIN, "gemini"));
 });
 
 test("a reference that Kiro left as text counts as unset in the launcher", async () => {

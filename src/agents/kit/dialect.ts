@@ -1,6 +1,7 @@
+import { isBareBridge } from "../../bridge/registration.ts";
 import { compact, type DataObject, stringsAt, type Value } from "../../model/json.ts";
 import { hasRelativePath } from "../../model/relative-paths.ts";
-import type { Server } from "../../model/server.ts";
+import type { Scope, Server } from "../../model/server.ts";
 import type { DecodedEntry, Dialect, Meaning } from "../dialect.ts";
 import type { LaunchProfile } from "../profile.ts";
 import * as field from "../schema.ts";
@@ -195,6 +196,12 @@ function spellingsIn({ keys, transports, autoApproval }: DialectDeclaration): Re
   );
 }
 
+/** A user's launcher entry names mcpctl by full paths, while the bridge behind it stays equal to the other agents'. */
+function bridgeLimitation({ path }: LaunchProfile, server: Server, scope: Scope): string | undefined {
+  const mayBeLost = path === "either" && scope === "user" && isBareBridge(server);
+  return mayBeLost ? "may not find mcpctl when the desktop starts it" : undefined;
+}
+
 export function declaredDialect({ title, dialect: declared, launch, refine }: Declaration): Dialect {
   const { keys, toolTimeout, startupTimeout, autoApproval, ownKeys = [], agentOnlyKeys = [] } = declared;
   const translator = new Translator(title, declared, launch);
@@ -206,7 +213,8 @@ export function declaredDialect({ title, dialect: declared, launch, refine }: De
     explainLoss: (lost) => translator.explainLoss(lost),
     serverProblem: isEditor ? mistakenVariable : undefined,
     lacksApproval: !autoApproval,
-    limitation: declared.limitation,
+    limitation: (server, scope) =>
+      declared.limitation?.(server, scope) ?? bridgeLimitation(launch, server, scope),
     projectFolder: isEditor ? { anchors: (raw) => translator.isAnchored(raw) } : undefined,
     agentOnlyKeys,
     withoutApproval: autoApproval && ((raw) => compact({ ...raw, [autoApproval.key]: undefined })),

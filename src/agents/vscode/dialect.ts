@@ -90,10 +90,10 @@ export function refineDialect(declared: Dialect): Dialect {
     ownReference: OWN_VARIABLE,
     decode: decoder({}, (_entry, raw) => decode(declared, raw)),
     encode: (server, previous) => declared.encode(withStarts(server, "~", HIDDEN_TILDE), previous),
-    limitation: (server) =>
+    limitation: (server, scope) =>
       server.transport !== "stdio" && formatTemplate(server.url).search(LOST_ESCAPE) >= 0
         ? "decodes the percent-escapes in a URL"
-        : undefined,
+        : declared.limitation?.(server, scope),
     // VS Code expands what a variable holds, too.
     mangledVariables: (native, { env }) =>
       variablesOf(native).filter((name) => OWN_VARIABLE.test(env[name] ?? "")),
