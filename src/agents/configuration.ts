@@ -5,6 +5,7 @@ import type { Server, ToolFilter } from "../model/server.ts";
 import type { Repository } from "../system/git.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Snapshot } from "../transaction/snapshot.ts";
+import type { Dialect } from "./dialect.ts";
 import type { Entry, FileProblem, ServerTable } from "./entry.ts";
 import type { Mention } from "./mention.ts";
 
@@ -77,6 +78,8 @@ export interface Configuration {
   mentions?(name: string): Mention[];
   /** A guard that no entry shows, and that would not follow a server to its new name in `next`. */
   guardLostByRenaming?(old: string, name: string, next: Configuration): string | undefined;
+  /** The dialect to write this table in, where its place keeps the agent's usual one from working. */
+  dialectFor?(table: ServerTable): Dialect | undefined;
   write(entry: NewEntry): Edits;
   erase(entry: Entry): Edits;
   readonly switching?: {

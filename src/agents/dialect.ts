@@ -54,6 +54,8 @@ export interface Dialect {
   readonly lacksApproval?: boolean;
   readonly hasAllowList: boolean;
   canExclude(tool: string): boolean;
+  /** Set when a launcher entry cannot exclude what the server's own entry can. */
+  readonly leavesExclusionsToLauncher?: boolean;
   /** Set when exclusions are kept outside the entry, under this spelling of a tool's name. */
   readonly spellExclusion?: (tool: string) => string;
   /** Set when rules that mcpctl reads but never writes hide tools, under this spelling of their names. */

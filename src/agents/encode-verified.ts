@@ -112,7 +112,8 @@ export function encodeVerified(
     program: previous?.launcher ?? program(),
     forwardVariables,
     filtersIncluded: dialects.some(({ hasAllowList }) => !hasAllowList),
-    filtersExcluded: (tool) => dialects.some((dialect) => !dialect.canExclude(tool)),
+    filtersExcluded: (tool) =>
+      dialects.some((each) => each.leavesExclusionsToLauncher || !each.canExclude(tool)),
   });
   const native = forwarding(launcher);
   const launched = encodeForAll(agent, others, native, server, previous);

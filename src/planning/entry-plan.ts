@@ -131,7 +131,9 @@ export function planEntry(
   const program = (): string[] => programFor(workspace.host, readers, scope);
   const isNew = !existing && !previous;
   const wanted = isNew && !options.nativeOnly ? installedLikeOthers(workspace, target, server) : server;
-  const encoded = encodeVerified(agent, wanted, previous, program, readers.slice(1), scope);
+  const dialect = workspace.configuration(agent).dialectFor?.(table);
+  const writer = dialect ? { ...agent, dialect } : agent;
+  const encoded = encodeVerified(writer, wanted, previous, program, readers.slice(1), scope);
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };
   const { obstacle, native, raw } = encoded;
   const clash = !existing && refuseBesideAddOns(workspace, target, readers, server, options.force);

@@ -1,9 +1,9 @@
-import { rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { REAL_AGENTS } from "../support/agents.ts";
 import { serversIn } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { recorder } from "../support/servers.ts";
+import { recorder, remoteRecorder } from "../support/servers.ts";
 
 const { claude } = REAL_AGENTS;
 const SHARED = ".claude/settings.json";
@@ -204,4 +204,55 @@ test("a local server that is added in a worktree is as restricted in the main ch
   await git(box, "worktree add ../tree");
   await box.mcpctl("add mine -s local --exclude-tools drop -- srv", { cwd: "../tree" });
   expect(deniedIn(box)).toContain("mcp__mine__drop");
+});
+
+/** Each leaves a project without a repository of its own, and gives its directory. */
+const WITHOUT_REPOSITORY = {
+  "outside git": (box) => {
+    rmSync(box.path(".git"), { recursive: true });
+    return ".";
+  },
+  "below a repository of dotfiles": (box) => {
+    renameSync(box.path(".git"), box.path("~/.git"));
+    return "~/app";
+  },
+};
+
+test.each(Object.keys(WITHOUT_REPOSITORY))(
+  "%s, excluded tools stay hidden in a subdirectory",
+  async (place) => {
+    const box = sandbox();
+    const cwd = WITHOUT_REPOSITORY[place](box);
+    box.write(`${cwd}/sub/file`, "");
+    const { command, args } = recorder(box);
+    const { http: url } = await remoteRecorder();
+    await box.mcpctl(["add", "s", "--exclude-tools", "delete,write", "--", command, ...args], { cwd });
+    await box.mcpctl(`add exact ${url} --exclude-tools delete,write,files.search`, { cwd });
+    await box.mcpctl(`add pattern ${url} --exclude-tools *e,files.search`, { cwd });
+    expect(box.data(`${cwd}/.mcp.json`).mcpServers.exact.url).toBe(url);
+    expect(await claude.tools(box, { cwd: `${cwd}/sub` })).toEqual([
+      "mcp__exact__read",
+      "mcp__pattern__read",
+      "mcp__s__files_search",
+      "mcp__s__read",
+    ]);
+    expect(await box.json("sync", { cwd })).toMatchObject({ code: 0, changes: [] });
+
+    for (const name of ["s", "exact"]) await box.mcpctl(`tools ${name} --reset`, { cwd });
+    expect(box.data(`${cwd}/.mcp.json`).mcpServers).toMatchObject({ s: { command } });
+    expect(await claude.tools(box, { cwd })).toEqual(expect.arrayContaining([RULE, "mcp__exact__delete"]));
+  },
+);
+
+test("outside git, a rule stays when its entry comes to hide the tool too, and goes with the filter", async () => {
+  const box = sandbox({ [SHARED]: denying("mcp__s__files_search"), "sub/file": "" });
+  rmSync(box.path(".git"), { recursive: true });
+  box.write(".mcp.json", { mcpServers: { s: recorder(box) } });
+  await box.mcpctl("sync");
+  await box.mcpctl("tools s --exclude delete");
+  expect(await claude.tools(box)).toEqual(["mcp__s__read", "mcp__s__write"]);
+  expect(await offersDelete(box, "sub")).toBe(false);
+  expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+  await box.mcpctl("tools s --reset");
+  expect(deniedIn(box, SHARED)).toEqual([]);
 });

@@ -3,6 +3,7 @@ import { type DataObject, objectAt, valueAt } from "../../model/json.ts";
 import { narrowed, type ToolFilter } from "../../model/server.ts";
 import { targetKey } from "../add-ons.ts";
 import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
+import type { Dialect } from "../dialect.ts";
 import {
   type Entry,
   type EntryContent,
@@ -18,8 +19,9 @@ import { Consent } from "./consent.ts";
 import { copilotFilter, isSkippedForTools, withCopilotFilter } from "./copilot-filter.ts";
 import { dialect, nameProblem, ruleSpelling, TITLE, toolsMarked } from "./dialect.ts";
 import { guardLost } from "./guards.ts";
-import { projectKey, stateFile } from "./locations.ts";
+import { hasOwnRepository, projectKey, stateFile } from "./locations.ts";
 import { mentionsInLists, PermissionMentions } from "./mentions.ts";
+import { dialectWithoutRules } from "./own-filter.ts";
 import { ALLOW, serverRule } from "./permission-rules.ts";
 import { Permissions } from "./permissions.ts";
 import { pluginServers } from "./plugins.ts";
@@ -113,6 +115,10 @@ export class ClaudeConfiguration implements Configuration {
     return [...this.permissionMentions.of(name), ...mentionsInLists(name, this, projectKey(this.context))];
   }
 
+  dialectFor({ scope }: ServerTable): Dialect | undefined {
+    return scope === "project" && !hasOwnRepository(this.context) ? dialectWithoutRules() : undefined;
+  }
+
   write(entry: NewEntry): Edits {
     const { name, table, native, raw } = entry;
     const decoded = interpret(dialect, raw);
@@ -121,9 +127,10 @@ export class ClaudeConfiguration implements Configuration {
 
     const { permissions } = this;
     const { file } = permissions.settingsOf(table);
-    const inEntry = dialect.decode(raw).server?.excludeTools ?? [];
+    const filter = narrowed(native, decoded.server);
+    const inEntry = decoded.server?.excludeTools ?? [];
     const inRules = permissions.ownExclusions(entry);
-    const denied = native.excludeTools.filter((tool) => !inEntry.includes(tool) || inRules.includes(tool));
+    const denied = filter.excludeTools.filter((tool) => !inEntry.includes(tool) || inRules.includes(tool));
     // What the old entry asked about stays so. Only a remote entry can say that; any other needs rules.
     const previous = valueAt(table.servers, [name]);
     const asked = toolsMarked(previous, "ask");
@@ -136,7 +143,6 @@ export class ClaudeConfiguration implements Configuration {
         reason: `its permission rules would have no effect: ${locate(problem.error)}`,
       };
     }
-    const filter = narrowed(native, decoded.server);
     // Deny rules go by name, so they hold for the new entry too. A filter in the hidden entry does not.
     const inEffect = narrowed(filter, { excludeTools: permissions.outerExclusions(entry) });
     const hiding = refuseToHide(entry, this.tables, dialect, ({ server }) => toolsLost(server, inEffect));

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import {
   type DataObject,
   hasItem,
@@ -10,14 +10,19 @@ import {
   valueAt,
 } from "../../model/json.ts";
 import { pathsOf } from "../../system/directories.ts";
-import { ancestorsOf } from "../../system/git.ts";
 import type { ConfigFile, FileEdit } from "../../transaction/plan.ts";
 import { deletion, prune } from "../../transaction/prepare.ts";
 import { prefixesOf } from "../../transaction/record.ts";
 import type { Context } from "../configuration.ts";
 import { FileReader, jsonFile, type ReadFile, setItem } from "../files.ts";
 import { TITLE } from "./dialect.ts";
-import { localSettingsFiles, mainCheckoutOf, PROJECT_FILE, sharedSettingsFile } from "./locations.ts";
+import {
+  hasOwnRepository,
+  localSettingsFiles,
+  mainCheckoutOf,
+  PROJECT_FILE,
+  sharedSettingsFile,
+} from "./locations.ts";
 import { concernsServers, confinedTo, DENY } from "./permission-rules.ts";
 import { STRICT_JSON } from "./tables.ts";
 
@@ -105,17 +110,12 @@ function takesRules(reader: FileReader, { file, data }: ReadFile): boolean {
   return isSound && !reader.problemWith(file);
 }
 
-/** A repository of dotfiles would carry one project's rules to every directory in the home. */
-function holdsHome({ host }: Context, checkout: string): boolean {
-  return ancestorsOf(existsSync(host.home) ? realpathSync(host.home) : host.home).includes(checkout);
-}
-
 /** What brings the copies into line with this project's shared rules, and with every other origin's. */
 export function planCopies(context: Context): RuleCopies {
   const { host, root, snapshot } = context;
   const checkout = mainCheckoutOf(context);
   const nothing = { edits: [], kept: [] };
-  if (!root || !checkout || holdsHome(context, checkout)) return nothing;
+  if (!root || !checkout || !hasOwnRepository(context)) return nothing;
   const { relative, resolve } = pathsOf(host);
   const reader = new FileReader(snapshot, TITLE);
   const read = (file: ConfigFile): ReadFile => reader.read({ scope: "local", file, refuses: STRICT_JSON });

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import type { Host } from "../../model/host.ts";
 import { pathsOf } from "../../system/directories.ts";
+import { ancestorsOf } from "../../system/git.ts";
 import { asTyped } from "../../system/working-directory.ts";
 import type { ConfigFile } from "../../transaction/plan.ts";
 import type { Context } from "../configuration.ts";
@@ -42,6 +43,13 @@ export function sharedSettingsFile(host: Host, root: string): ConfigFile {
 function localSettingsFile(host: Host, directory: string): ConfigFile {
   const path = pathsOf(host).join(directory, ".claude", "settings.local.json");
   return { ...jsonFile(path, true), gitIgnores: "**/.claude/settings.local.json" };
+}
+
+/** A repository of dotfiles is no project's own: its settings hold for every directory in the home. */
+export function hasOwnRepository({ host, repository }: Context): boolean {
+  if (!repository) return false;
+  const home = existsSync(host.home) ? realpathSync(host.home) : host.home;
+  return !ancestorsOf(home).includes(repository.mainCheckout);
 }
 
 /** The checkout whose local settings hold in every directory and worktree. A bare repository has none. */
