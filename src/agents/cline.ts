@@ -4,20 +4,47 @@ import { fromLauncherEntry } from "../model/launcher-entry.ts";
 import type { Server } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
 import { pathsOf } from "../system/directories.ts";
-import type { Edits, NewEntry } from "./configuration.ts";
+import type { Context, Edits, NewEntry } from "./configuration.ts";
 import { strictRefusals } from "./connection.ts";
 import type { DecodedEntry, Dialect } from "./dialect.ts";
+import { listDirectory } from "./files.ts";
+import { scriptLost, smallFileText } from "./hook-scripts.ts";
 import { DeclaredConfiguration } from "./kit/configuration.ts";
 import type { FileLocation } from "./kit/declaration.ts";
 import { defineAgent } from "./kit/define-agent.ts";
+import type { ToolSpelling } from "./matchers.ts";
 import { decoder, invalid, seconds } from "./schema.ts";
 
 const FILE = "cline_mcp_settings.json";
 
+const TOOL_SPELLING: ToolSpelling = {
+  prefix: "",
+  server: (name) => name.replace(/[^\w-]/g, "_"),
+  separator: "__",
+};
+
+const directoryOf = (host: Host): string => host.env.CLINE_DIR || pathsOf(host).resolve(host.home, ".cline");
+
+/** Each hook is a script that is named after its event. */
+function toolHooks({ host, root = host.cwd }: Context): string[] {
+  const { resolve } = pathsOf(host);
+  const folders = [
+    resolve(host.home, "Documents/Cline/Hooks"),
+    resolve(directoryOf(host), "hooks"),
+    resolve(root, ".clinerules/hooks"),
+    resolve(root, ".cline/hooks"),
+  ];
+  return folders.flatMap((folder) =>
+    listDirectory(folder)
+      .filter(({ name }) => /^(?:Pre|Post)ToolUse/i.test(name))
+      .map(({ name }) => resolve(folder, name)),
+  );
+}
+
 function settingsFile(host: Host): FileLocation {
   const { resolve } = pathsOf(host);
-  const { CLINE_DIR, CLINE_DATA_DIR, CLINE_MCP_SETTINGS_PATH } = host.env;
-  const data = CLINE_DATA_DIR || resolve(CLINE_DIR || resolve(host.home, ".cline"), "data");
+  const { CLINE_DATA_DIR, CLINE_MCP_SETTINGS_PATH } = host.env;
+  const data = CLINE_DATA_DIR || resolve(directoryOf(host), "data");
   return { path: resolve(host.cwd, CLINE_MCP_SETTINGS_PATH || `${data}/settings/${FILE}`) };
 }
 
@@ -69,6 +96,10 @@ function addressOf(native: Server | undefined): string | undefined {
 }
 
 class ClineConfiguration extends DeclaredConfiguration {
+  override guardLostByRenaming(old: string, name: string): string | undefined {
+    return scriptLost(toolHooks(this.context), { old, name, spelling: TOOL_SPELLING }, smallFileText);
+  }
+
   /** Cline keeps its login in the entry, and would send those tokens to whatever address the entry names next. */
   override write(entry: NewEntry): Edits {
     const [previous] = this.contentsNamed(entry.name);

@@ -60,6 +60,14 @@ export function filesBelow(host: Host, folder: string, extension: string, depth 
   });
 }
 
+/** What lies exactly this many levels below a folder, as the plugins in a cache do. */
+export function foldersAt(host: Host, folder: string, depth: number): string[] {
+  if (depth === 0) return [folder];
+  return listDirectory(folder).flatMap(({ name }) =>
+    foldersAt(host, pathsOf(host).join(folder, name), depth - 1),
+  );
+}
+
 /** Reads one agent's files, and collects what is wrong with them so that one bad file hides no other. */
 export class FileReader {
   readonly problems: FileProblem[] = [];

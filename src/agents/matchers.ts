@@ -8,7 +8,7 @@ export interface ToolSpelling {
   readonly prefix: string;
   server(name: string): string;
   readonly separator: string;
-  /** What a matcher must cover. Unless set, that is the whole name for a list such as `Edit|Write` only. */
+  /** What a matcher must cover. Unless set, that is the whole name for a list such as `Edit|Write` or `Edit, Write` only. */
   readonly matches?: "whole name" | "any part";
 }
 
@@ -16,10 +16,13 @@ export interface Renaming {
   readonly old: string;
   readonly name: string;
   readonly spelling: ToolSpelling;
+  /** The agent's other servers, whose tools may only seem to be this one's. */
+  readonly others?: readonly string[];
 }
 
 /** Stands for the tools that a matcher such as `mcp__db__.*` reaches without a word for them. */
 const ANY_TOOL = "tool";
+const LIST = /^[\w|, -]*$/;
 const INNERMOST_GROUP = /\((?:\?:)?([^()]*)\)/;
 /** Each group multiplies the alternatives, so past this many the rest stay as they are. */
 const MAX_ALTERNATIVES = 1000;
@@ -42,23 +45,37 @@ function namesServer(text: string, name: string, { prefix, server, separator }: 
   return new RegExp(mention).test(text);
 }
 
-export function namesOnlyOld(text: string, { old, name, spelling }: Renaming): boolean {
+/** The servers that look like tools of the old one, as `github-mcp-server` looks like one of `github`. */
+function lookalikesOf({ old, spelling, others = [] }: Renaming): string[] {
+  const names = others.map((other) => spelling.prefix + spelling.server(other));
+  return names.filter((other) => other.startsWith(startOf(old, spelling)));
+}
+
+export function namesOnlyOld(whole: string, renaming: Renaming): boolean {
+  const { old, name, spelling } = renaming;
   const [oldStart, newStart] = [startOf(old, spelling), startOf(name, spelling)];
+  const text = lookalikesOf(renaming).reduce((rest, other) => rest.replaceAll(other, " "), whole);
   if (oldStart === newStart || !namesServer(text, old, spelling)) return false;
   // When db-prod becomes db, `db-prod-wipe` only seems to name both.
   const rest = oldStart.startsWith(newStart) ? text.replaceAll(oldStart, " ") : text;
   return !namesServer(rest, name, spelling);
 }
 
-/** Spells out the groups: `(drop|wipe)_all` gives `drop_all` and `wipe_all`. */
+/** Spells out the groups and choices: `(drop|wipe)_all|read` gives `drop_all`, `wipe_all` and `read`. */
 function alternativesOf(matcher: string): string[] {
-  const alternatives = [matcher];
-  for (const text of alternatives) {
-    const choices = INNERMOST_GROUP.exec(text)?.[1]?.split("|") ?? [];
-    if (alternatives.length + choices.length > MAX_ALTERNATIVES) break;
-    alternatives.push(...choices.map((choice) => text.replace(INNERMOST_GROUP, () => choice)));
+  const spelledOut: string[] = [];
+  const queue = [matcher];
+  for (const text of queue) {
+    const choices = INNERMOST_GROUP.exec(text)?.[1]?.split("|");
+    if (!choices || queue.length + choices.length > MAX_ALTERNATIVES) spelledOut.push(text);
+    else queue.push(...choices.map((choice) => text.replace(INNERMOST_GROUP, () => choice)));
   }
-  return alternatives;
+  return [...new Set(spelledOut.flatMap((text) => text.split("|")))];
+}
+
+/** Without anchors and escapes of punctuation: `^my\.db/wipe$` gives `my.db/wipe`. */
+function plainOf(text: string): string {
+  return text.replace(/^\^|\$$/g, "").replace(/\\(\W)/g, "$1");
 }
 
 /** Fills in the usual wildcards: `drop_\d+` gives `drop_1`. */
@@ -73,40 +90,57 @@ function exampleOf(text: string): string {
 /** Each word may be a tool, and so may what follows each separator in it. */
 function toolsHintedAt(matcher: string, { separator }: ToolSpelling): Set<string> {
   const words = alternativesOf(matcher)
-    .flatMap((text) => [text, exampleOf(text)])
+    .flatMap((text) => [text, plainOf(text), exampleOf(text)])
     .flatMap((text) => text.match(/[\w-]+/g) ?? []);
   const endings = (word: string): string[] =>
     word.split(separator).map((_, index, parts) => parts.slice(index).join(separator));
   return new Set([ANY_TOOL, ...words.flatMap(endings)]);
 }
 
-/** Undefined for what is no regular expression, such as `*`. */
+/** Undefined for what is no regular expression. */
 function patternOf(matcher: string, { matches }: ToolSpelling): RegExp | undefined {
-  const isWhole = matches ? matches === "whole name" : /^[\w|-]*$/.test(matcher);
+  if (matcher === "" || matcher === "*") return /^/;
+  const isList = !matches && LIST.test(matcher);
+  const source = isList ? matcher.replace(/[, ]/g, "|") : matcher;
   try {
-    return new RegExp(isWhole ? `^(?:${matcher})$` : matcher);
+    return new RegExp(isList || matches === "whole name" ? `^(?:${source})$` : source);
   } catch {
     return undefined;
   }
 }
 
-/** Whether `matcher` reaches a tool under the server's old name that none of `successors` reaches under the new. */
-export function losesTools(matcher: string, successors: readonly string[], renaming: Renaming): boolean {
+/** The tools that a matcher hints at, and reaches under the server's old name. */
+function toolsReached(matcher: string, renaming: Renaming): string[] {
   const { old, name, spelling } = renaming;
   const [oldStart, newStart] = [startOf(old, spelling), startOf(name, spelling)];
   // When db becomes db-prod, `db-prod-wipe` is about the new name, and no tool "prod-wipe" of the old one.
-  const isOfNewName = (tool: string): boolean =>
-    newStart.length > oldStart.length && (oldStart + tool).startsWith(newStart);
+  const foreign = [...lookalikesOf(renaming), ...(newStart.length > oldStart.length ? [newStart] : [])];
+  const isOwn = (fullName: string): boolean => !foreign.some((start) => fullName.startsWith(start));
   const pattern = patternOf(matcher, spelling);
-  const reached = [...toolsHintedAt(matcher, spelling)].filter(
-    (tool) => !isOfNewName(tool) && pattern?.test(oldStart + tool),
+  return [...toolsHintedAt(matcher, spelling)].filter(
+    (tool) => isOwn(oldStart + tool) && pattern?.test(oldStart + tool),
   );
-  // No tool is found for `db-drop_\d{4}` or `@db`, so only the names can tell.
-  if (reached.length === 0) {
-    const { prefix, server } = spelling;
-    const copy = matcher.replace(prefix + server(old), () => prefix + server(name));
-    return namesOnlyOld(matcher, renaming) && (copy === matcher || !successors.includes(copy));
-  }
+}
+
+/** Whether a hook with this matcher may run for one of the server's tools. */
+export function reachesServer(matcher: string, renaming: Renaming): boolean {
+  return toolsReached(matcher, renaming).length > 0 || namesServer(matcher, renaming.old, renaming.spelling);
+}
+
+/** Whether `matcher` reaches a tool under the server's old name that none of `successors` reaches under the new. */
+export function losesTools(matcher: string, successors: readonly string[], renaming: Renaming): boolean {
+  const { old, name, spelling } = renaming;
+  const { prefix, server } = spelling;
   const patterns = successors.map((successor) => patternOf(successor, spelling));
-  return reached.some((tool) => !patterns.some((each) => each?.test(newStart + tool)));
+  const isCovered = (fullName: string): boolean => patterns.some((pattern) => pattern?.test(fullName));
+  if (toolsReached(matcher, renaming).some((tool) => !isCovered(startOf(name, spelling) + tool))) return true;
+
+  // No tool is found for `db-drop_\d{4}` or `@db`, so such an alternative must be there for the new name too.
+  const written = successors.flatMap(alternativesOf).map(plainOf);
+  return alternativesOf(matcher)
+    .filter((alternative) => toolsReached(alternative, renaming).length === 0)
+    .map(plainOf)
+    .filter((alternative) => namesOnlyOld(alternative, renaming))
+    .map((alternative) => alternative.replace(prefix + server(old), () => prefix + server(name)))
+    .some((copy) => !written.includes(copy) && !isCovered(copy));
 }

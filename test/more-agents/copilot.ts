@@ -13,6 +13,7 @@ const QUIET = {
 
 export const copilot = {
   needsTrust: true,
+  command: (box, args) => run(box, PROGRAM, args, { env: QUIET }),
   toolName: (server, tool) => `${server}-${tool}`.replace(/[^\w-]/g, "-"),
 
   /** The tools that one session offers to its model, under the trust that is saved. The model makes `calls`. */

@@ -5,6 +5,8 @@ const PROGRAM = installed("@factory/cli-linux-x64/bin/droid");
 const QUIET = { FACTORY_DROID_AUTO_UPDATE_ENABLED: "false", FACTORY_OTEL_ENABLED: "false" };
 
 export const droid = {
+  command: (box, args) => run(box, PROGRAM, args, { env: QUIET }),
+
   async tools(box, { env, cwd, args: first = [] } = {}) {
     const args = [...first, "exec", "--list-tools", "--output-format", "json"];
     const { stdout } = await run(box, PROGRAM, args, { env: { ...QUIET, ...env }, cwd });

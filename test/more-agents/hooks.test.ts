@@ -53,3 +53,41 @@ test("the hooks that Droid fires for a server are those that stop its rename", a
   const call = () => droid.call(box, ["My-db-x___read"]);
   await expectRefusalsToFollowHooks(box, cases, (events) => events, call);
 });
+
+const IN_MARKETPLACE = [
+  ["marketplace", "add", "MARKET"],
+  ["install", "p@mk"],
+];
+
+test.each([
+  ["copilot", "by itself", [["install", "MARKET/p"]]],
+  ["copilot", "from a marketplace", IN_MARKETPLACE],
+  ["droid", "from a marketplace", [IN_MARKETPLACE[0], ["install", "p@mk", "--scope", "project"]]],
+])("the hook of a plugin that %s installed %s fires, and stops a rename", async (id, _how, commands) => {
+  const box = sandbox({ ".mcpctl.json": { agents: [id] } });
+  const [agent, servers, manifests] = {
+    copilot: [copilot, "~/.copilot/mcp-config.json", ".claude-plugin"],
+    droid: [droid, ".factory/mcp.json", ".factory-plugin"],
+  }[id];
+  // Copilot spells this name in Punycode.
+  const [name, tool] = id === "copilot" ? ["Dé-b x", "xn--D-b-x-bsa-read"] : ["db", "db___read"];
+  const hook = { matcher: tool, hooks: [{ type: "command", command: `touch ${box.path("fired")}` }] };
+  box.write(servers, { mcpServers: { [name]: recorder(box) } });
+  box.write(`../mk/${manifests}/marketplace.json`, {
+    name: "mk",
+    owner: { name: "t" },
+    plugins: [{ name: "p", source: "./p" }],
+  });
+  box.write(`../mk/p/${manifests}/plugin.json`, { name: "p" });
+  box.write("../mk/p/hooks/hooks.json", { hooks: { PreToolUse: [hook] } });
+  for (const words of commands) {
+    const args = words.map((word) => word.replace("MARKET", box.path("../mk")));
+    expect((await agent.command(box, ["plugin", ...args])).code).toBe(0);
+  }
+  const { stdout, stderr } = await box.mcpctl(["rename", name, "other"]);
+  expect(stdout + stderr).toContain(`matches "${tool}"`);
+  await (id === "copilot"
+    ? copilot.tools(box, { args: ["--allow-all-tools"], calls: [tool] })
+    : droid.call(box, [tool]));
+  expect(box.exists("fired")).toBe(true);
+});

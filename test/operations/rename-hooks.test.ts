@@ -5,8 +5,19 @@ import { Snapshot } from "../../src/transaction/snapshot.ts";
 import { apply } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-const SERVER_FILES = { copilot: ".mcp.json", droid: ".factory/mcp.json", kiro: ".kiro/settings/mcp.json" };
+const SERVER_FILES = {
+  claude: ".mcp.json",
+  gemini: ".gemini/settings.json",
+  qwen: ".qwen/settings.json",
+  cline: "~/.cline/data/settings/cline_mcp_settings.json",
+  copilot: ".mcp.json",
+  droid: ".factory/mcp.json",
+  kiro: ".kiro/settings/mcp.json",
+};
 const HOOK_FILES = {
+  claude: ".claude/settings.json",
+  gemini: "~/.gemini/settings.json",
+  qwen: "~/.qwen/settings.json",
   copilot: ".github/hooks/x.json",
   droid: ".factory/settings.json",
   kiro: ".kiro/agents/x.json",
@@ -17,7 +28,7 @@ const hooking = (...hooks) => ({ hooks: { PreToolUse: hooks } });
 
 const holding = (agent, name, files) =>
   sandbox({
-    ".mcpctl.json": { agents: [agent] },
+    [agent === "cline" ? "~/.config/mcpctl/settings.json" : ".mcpctl.json"]: { agents: [agent] },
     [SERVER_FILES[agent]]: { mcpServers: { [name]: { command: "srv" } } },
     ...files,
   });
@@ -37,6 +48,16 @@ test.each([
   ["droid", ".factory/hooks/hooks.json", { PreToolUse: [hook("db___wipe")] }],
   ["kiro", "~/.kiro/agents/x.json", hooking(hook("@db"))],
   ["kiro", ".kiro/hooks/x.json", { hooks: [{ trigger: "PreToolUse", matcher: "@db/wipe" }] }],
+  ["kiro", ".kiro/hooks/x.kiro.hook", { when: { type: "preToolUse", toolTypes: ["write", "@mcp.*db.*"] } }],
+  ["copilot", "~/.copilot/installed-plugins/mk/p/hooks.json", hooking(hook("db-wipe"))],
+  ["copilot", "../etc/github-copilot/policy.d/x.json", hooking(hook("db-wipe"))],
+  ["droid", "~/.factory/plugins/cache/mk/p/1/hooks/hooks.json", { PreToolUse: [hook("db___wipe")] }],
+  ["droid", "../etc/factory/settings.json", hooking(hook("db___wipe"))],
+  ["qwen", "~/.qwen/extensions/e/hooks/hooks.json", { PreToolUse: [hook("mcp__db__wipe")] }],
+  ["qwen", "~/.qwen/extensions/e/qwen-extension.json", hooking(hook("mcp__db__wipe"))],
+  ["claude", ".claude/settings.json", { hooks: { Stop: [{ hooks: [{ type: "mcp_tool", server: "db" }] }] } }],
+  ["cline", "~/.cline/hooks/PreToolUse", "grep -q db__wipe && exit 2"],
+  ["cline", ".clinerules/hooks/PreToolUse.js", 'if (tool === "db__wipe") cancel();'],
 ])("a hook of %s in %s stops a rename", async (agent, file, content) => {
   expect(await refusals(holding(agent, "db", { [file]: content }))).toEqual([`${agent} restriction-lost`]);
 });
@@ -65,6 +86,26 @@ test.each([
   ["droid", "db", "store", "*", false],
   ["kiro", "github", "store", "@git", false],
   ["kiro", "db", "store", "@dbx/wipe", false],
+  ["kiro", "mysql", "store", "@mcp.*sql.*", true],
+  ["kiro", "mysql", "sqlite", "@mcp.*sql.*", false],
+  ["kiro", "db", "store", "@mcp.*sql.*", false],
+  ["kiro", "db", "store", "@mcp", false],
+  ["copilot", "github", "gh", "github-mcp-server-.*", false],
+  ["copilot", "github", "gh", "github-mcp-server-(get|list)_\\w{4}|github-mcp-server.*", false],
+  ["copilot", "github", "gh", "github-mcp-server-.*|github-wipe", true],
+  ["copilot", "github", "gh", "github-.*", true],
+  ["copilot", "github-mcp-server", "gh", "github-mcp-server-.*", true],
+  ["copilot", "Dé-b x", "store", "xn--D-b-x-bsa-read", true],
+  ["copilot", "база", "store", "xn--80aabz-.*", true],
+  ["claude", "db", "store", "mcp__db__drop_\\d{4}|mcp__.*__write", true],
+  ["claude", "db", "store", "mcp__db__drop_\\d{4}|mcp__store__read", true],
+  ["claude", "db", "store", "mcp__(db|store)__drop_\\d{4}", false],
+  ["claude", "db", "store", "mcp__db__wipe, mcp__store__read", true],
+  ["claude", "db", "store", "mcp__db__wipe, mcp__store__wipe", false],
+  ["claude", "db", "store", "db__wipe", false],
+  ["gemini", "db", "store", "db_wipe", true],
+  ["gemini", "db", "store", "write_file|wipe", false],
+  ["qwen", "db", "store", "db__wipe", true],
 ])("in %s, renaming %s to %s loses a hook for %s: %s", async (agent, old, name, matcher, isLost) => {
   const box = holding(agent, old, { [HOOK_FILES[agent]]: hooking(hook(matcher)) });
   expect(await refusals(box, old, name)).toHaveLength(isLost ? 1 : 0);
@@ -82,6 +123,9 @@ test.each([
   ["copilot", "git-drop_\\d{4}", hook("vcs-drop_\\d{4}"), true],
   ["droid", "git___git_commit", hook("vcs___git_commit"), true],
   ["droid", "git___git_commit", hook("vcs___vcs_commit"), false],
+  ["claude", "mcp__git__(?!log).*", hook("mcp__vcs__(?!log).*"), true],
+  ["claude", "mcp__git__drop_\\d{4}", hook("mcp__vcs__.*"), true],
+  ["claude", "mcp__git__wipe", hook("*"), true],
 ])("in %s, a hook for %s is taken over by %j: %s", async (agent, matcher, copy, isTakenOver) => {
   const box = holding(agent, "git", { [HOOK_FILES[agent]]: hooking(hook(matcher), copy) });
   expect(await refusals(box, "git", "vcs")).toHaveLength(isTakenOver ? 0 : 1);
@@ -101,7 +145,7 @@ test("a hook of the subdirectory that Droid starts in stops a rename", async () 
   expect(await refusals({ host: { ...box.host, cwd: box.path("sub") } })).toHaveLength(1);
 });
 
-test.each(Object.entries(HOOK_FILES))(
+test.each(["copilot", "droid", "kiro"].map((agent) => [agent, HOOK_FILES[agent]]))(
   "a broken hook file of %s stops a rename, and no sync",
   async (agent, file) => {
     const box = holding(agent, "db", { [file]: "{ broken" });
@@ -114,3 +158,61 @@ test.each(Object.entries(HOOK_FILES))(
     read.mockRestore();
   },
 );
+
+test("a broken hooks.json of Codex stops a rename", async () => {
+  const box = sandbox({
+    ".codex/config.toml": '[mcp_servers.db]\ncommand = "srv"\n',
+    ".codex/hooks.json": "{",
+  });
+  expect(await refusals(box)).toEqual(["codex restriction-lost"]);
+});
+
+test("a Copilot hook for another server whose name starts alike stops no rename", async () => {
+  const box = holding("copilot", "db", { [HOOK_FILES.copilot]: hooking(hook("db-prod-wipe")) });
+  box.write("~/.copilot/mcp-config.json", { mcpServers: { "db-prod": { command: "prod" } } });
+  expect(await refusals(box)).toEqual([]);
+});
+
+test.each([
+  [hook("mcp__.*", '"$CLAUDE_PROJECT_DIR"/.claude/guard.sh'), true],
+  [{ command: "python3 ~/guard.py --strict" }, true],
+  [{ command: "$(git rev-parse --show-toplevel)/.claude/guard.sh" }, true],
+  [{ command: "jq -e '.tool_name != \"mcp__db__wipe\"'" }, true],
+  [{ command: "guard", if: "mcp__db__wipe" }, true],
+  [hook("Bash", ".claude/guard.sh"), false],
+  [{ command: ".claude/both.sh" }, false],
+  [{ command: "cat >> calls.log" }, false],
+])(
+  "a hook that leaves the server's name to its command, as %j, stops a rename: %s",
+  async (given, isLost) => {
+    const box = holding("claude", "db", {
+      [HOOK_FILES.claude]: hooking(given),
+      ".claude/guard.sh": "case $tool in mcp__db__*) exit 2;; esac",
+      ".claude/both.sh": "case $tool in mcp__db__*|mcp__store__*) exit 2;; esac",
+      "~/guard.py": 'deny = tool == "mcp__db__wipe"',
+      "calls.log": "mcp__db__wipe",
+    });
+    expect(await refusals(box)).toHaveLength(isLost ? 1 : 0);
+  },
+);
+
+test("the name of a hook's script is not taken for a tool", async () => {
+  const box = holding("copilot", "db", {
+    [HOOK_FILES.copilot]: hooking({ bash: "./db-guard.sh" }),
+    "db-guard.sh": "exit 0",
+  });
+  expect(await refusals(box)).toEqual([]);
+});
+
+test.each([
+  ["opencode", ".opencode/plugins/guard.js", 'if (input.tool === "db_wipe") throw new Error();', true],
+  ["opencode", "~/.config/opencode/plugin/guard.ts", "/^(db|x)_/.test(input.tool)", true],
+  ["kilo", ".kilo/plugin/guard.js", "input.tool.startsWith('db_')", true],
+  ["opencode", ".opencode/plugins/guard.js", '["db_wipe", "store_wipe"].includes(input.tool)', false],
+  ["opencode", ".opencode/plugins/log.js", "const db_path = open(db_path);", false],
+  ["opencode", "plugins/app.js", '"db_wipe"', false],
+])("in %s, a plugin %s with `%s` stops a rename: %s", async (agent, file, code, isLost) => {
+  const mcp = { db: { type: "local", command: ["srv"] } };
+  const box = sandbox({ ".mcpctl.json": { agents: [agent] }, [`${agent}.json`]: { mcp }, [file]: code });
+  expect(await refusals(box)).toHaveLength(isLost ? 1 : 0);
+});

@@ -1,8 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
 import { pathsOf } from "../../system/directories.ts";
-import { ignoring } from "../../transaction/files.ts";
 import type { Context } from "../configuration.ts";
 import { filesBelow, listDirectory, type ReadFile } from "../files.ts";
+import { smallFileText } from "../hook-scripts.ts";
 import { hookLost, pluginHooks } from "../hooks.ts";
 import { namesOnlyOld } from "../matchers.ts";
 import { configDirectory } from "./locations.ts";
@@ -24,9 +23,7 @@ function definitionsIn({ host }: Context, directory: string): string[] {
 }
 
 function limitLost(path: string, old: string, name: string): string | undefined {
-  const read = (): string => (statSync(path).isFile() ? readFileSync(path, "utf8") : "");
-  const text = ignoring(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM"], read) ?? "";
-  const [, frontMatter = ""] = FRONT_MATTER.exec(text) ?? [];
+  const [, frontMatter = ""] = FRONT_MATTER.exec(smallFileText(path)) ?? [];
   const limits = [...frontMatter.matchAll(LIMIT)];
   const renaming = { old, name, spelling: TOOL_SPELLING };
   const [, key] = limits.find(([limit]) => namesOnlyOld(limit, renaming)) ?? [];
@@ -50,7 +47,7 @@ export function guardLost(
     ...plugins.map((plugin) => plugin.root),
   ];
   return (
-    hookLost([...settings, ...hooks], old, name, TOOL_SPELLING) ??
+    hookLost(context, [...settings, ...hooks], { old, name, spelling: TOOL_SPELLING }) ??
     directories
       .flatMap((directory) => definitionsIn(context, directory))
       .map((path) => limitLost(path, old, name))

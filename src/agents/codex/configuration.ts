@@ -6,7 +6,7 @@ import { readAddOnFile } from "../add-ons.ts";
 import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
 import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
 import { contentsNamed, FileReader, locate, type ReadFile, setEntry, setValue } from "../files.ts";
-import { hookLost } from "../hooks.ts";
+import { hookLost, unreadableHooks } from "../hooks.ts";
 import { REACH_OF_OFF_SWITCH } from "../kit/guards.ts";
 import type { ToolSpelling } from "../matchers.ts";
 import { dialect, hasTransport, nameProblem, TITLE } from "./dialect.ts";
@@ -106,12 +106,10 @@ export class CodexConfiguration implements Configuration {
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
-    const ofLayers = this.tables.flatMap(({ file, document }) => [
-      { file, data: document?.data ?? {} },
-      readAddOnFile(this.context, file.path, "../hooks.json"),
-    ]);
-    const files = [...ofLayers, this.requirements, ...hooksOfPlugins(this.context, this.loaded)];
-    return hookLost(files, old, name, TOOL_SPELLING);
+    const layers = this.tables.map(({ file, document }) => ({ file, data: document?.data ?? {} }));
+    const beside = layers.map(({ file }) => readAddOnFile(this.context, file.path, "../hooks.json"));
+    const files = [...layers, ...beside, this.requirements, ...hooksOfPlugins(this.context, this.loaded)];
+    return unreadableHooks(beside) ?? hookLost(this.context, files, { old, name, spelling: TOOL_SPELLING });
   }
 
   write(entry: NewEntry): Edits {

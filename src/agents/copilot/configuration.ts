@@ -6,6 +6,7 @@ import { descentTo } from "../../system/git.ts";
 import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
 import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
+import { namesIn } from "../entry.ts";
 import { contentsNamed, exists, FileReader, interpret, jsonFile, locate, setEntry } from "../files.ts";
 import type { Declaration } from "../kit/declaration.ts";
 import { guardLost, offSwitchesIn } from "../kit/guards.ts";
@@ -13,6 +14,7 @@ import { declaredHookLost } from "../kit/hooks.ts";
 import type { Mention } from "../mention.ts";
 import { refuseToHide, shadow, toolsLost } from "../precedence.ts";
 import { Consent } from "./consent.ts";
+import { BUILT_IN_SERVER } from "./hooks.ts";
 import { OWN_FILE, SHARED_FILE, TITLE, userPath } from "./locations.ts";
 import { withheldFrom } from "./withheld.ts";
 
@@ -90,7 +92,8 @@ export class CopilotConfiguration implements Configuration {
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
-    return declaredHookLost(this.declaration, this.context, old, name);
+    const others = [BUILT_IN_SERVER, ...namesIn(this.tables)].filter((other) => other !== name);
+    return declaredHookLost(this.declaration, this.context, { old, name, others });
   }
 
   get switching(): Configuration["switching"] {

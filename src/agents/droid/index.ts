@@ -1,15 +1,12 @@
 import { isBridge } from "../../bridge/registration.ts";
-import type { Host } from "../../model/host.ts";
 import { pathsOf } from "../../system/directories.ts";
 import { SHAPE_FLAWS } from "../connection.ts";
 import { defineAgent } from "../kit/define-agent.ts";
 import { refineDialect } from "./dialect.ts";
+import { homeOf, hooks } from "./hooks.ts";
 
 const FILE = ".factory/mcp.json";
 const REFUSED = ["bom", "trailing-comma"] as const;
-const HOOK_FILES = [".factory/hooks.json", ".factory/hooks/hooks.json", ".factory/settings.json"];
-
-const homeOf = (host: Host): string => host.env.FACTORY_HOME_OVERRIDE || host.home;
 
 export const droid = defineAgent({
   id: "droid",
@@ -49,17 +46,7 @@ export const droid = defineAgent({
       isBridge(server) ? "would not start it while one of its optional variables is unset" : undefined,
   },
   invalidEntryStopsAll: true,
-  hooks: {
-    userDirectory: homeOf,
-    user: HOOK_FILES,
-    project: HOOK_FILES,
-    spelling: {
-      prefix: "",
-      server: (name) => name.replace(/\W+/g, "-").replace(/^-|-$/g, ""),
-      separator: "___",
-      matches: "any part",
-    },
-  },
+  hooks,
   launch: { path: "shell", variables: "inherited", directory: "project" },
   subtraction: { program: "droid", load: () => import("./subtraction.ts") },
   connection: {

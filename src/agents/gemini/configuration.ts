@@ -124,8 +124,8 @@ export class GeminiConfiguration implements Configuration {
     const hooks = this.extensions
       .filter((extension) => isEnabledIn(extension, this.directory))
       .flatMap(({ directory, manifest }) => pluginHooks(this.context, directory, manifest));
-    const spelling = { prefix: "mcp_", server: legalSpelling, separator: "_" };
-    return hookLost([...this.settings, ...hooks], old, name, spelling);
+    const spelling = { prefix: "mcp_", server: legalSpelling, separator: "_", matches: "any part" } as const;
+    return hookLost(this.context, [...this.settings, ...hooks], { old, name, spelling });
   }
 
   mentions(name: string): Mention[] {

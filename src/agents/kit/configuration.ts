@@ -40,7 +40,7 @@ export class DeclaredConfiguration implements Configuration {
   constructor(
     private readonly declaration: Declaration,
     private readonly dialect: Dialect,
-    private readonly context: Context,
+    protected readonly context: Context,
   ) {
     const { host, root, snapshot } = context;
     const { title } = declaration;
@@ -77,7 +77,7 @@ export class DeclaredConfiguration implements Configuration {
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
-    return declaredHookLost(this.declaration, this.context, old, name);
+    return declaredHookLost(this.declaration, this.context, { old, name });
   }
 
   write(entry: NewEntry): Edits {

@@ -7,7 +7,7 @@ import type { Configuration, Context } from "../configuration.ts";
 import type { Connection } from "../connection.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import type { Dialect } from "../dialect.ts";
-import type { HookSpelling } from "../hooks.ts";
+import type { HookFile, HookSpelling } from "../hooks.ts";
 
 /** The parts of an `Agent` that a declaration gives as they are. */
 type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" | "hasOuterRules"> &
@@ -36,7 +36,7 @@ export interface Declaration extends Given {
   readonly invalidEntryStopsAll?: boolean | "in its file";
   /** Where it departs from the usual way to connect. Doctor judges a server's answers by this. */
   readonly connection?: Partial<Connection>;
-  /** Set when a hook's matcher can name a server. Only a rename reads these files. */
+  /** Set when a hook can name a server. Only a rename reads these files. */
   readonly hooks?: HooksDeclaration;
   /** For what a declaration cannot say. None of these runs before the agent is used. */
   readonly refine?: {
@@ -64,6 +64,8 @@ export interface HooksDeclaration {
   userDirectory?(host: Host): string;
   readonly user: readonly string[];
   readonly project: readonly string[];
+  /** The hooks that no such path leads to: those of plugins, of an organisation, or in another format. */
+  elsewhere?(context: Context): HookFile[];
   readonly spelling: HookSpelling;
 }
 

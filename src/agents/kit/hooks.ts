@@ -2,16 +2,15 @@ import { pathsOf } from "../../system/directories.ts";
 import { descentTo } from "../../system/git.ts";
 import { readAddOnFile } from "../add-ons.ts";
 import type { Context } from "../configuration.ts";
-import { filesBelow, locate } from "../files.ts";
-import { hookLost } from "../hooks.ts";
+import { filesBelow } from "../files.ts";
+import { type HookRenaming, hookLost, unreadableHooks, withWrapper } from "../hooks.ts";
 import type { Declaration } from "./declaration.ts";
 
 /** A hook in the declared files that goes by a server's old name only, or a broken file that may hold one. */
 export function declaredHookLost(
   { hooks }: Declaration,
   context: Context,
-  old: string,
-  name: string,
+  renaming: Omit<HookRenaming, "spelling">,
 ): string | undefined {
   if (!hooks) return undefined;
   const { host, root, repository } = context;
@@ -26,10 +25,6 @@ export function declaredHookLost(
   ]
     .flatMap((path) => (path.endsWith(".json") ? path : filesBelow(host, path, ".json")))
     .map((path) => readAddOnFile(context, path));
-  const error = files.find((read) => read.error)?.error;
-  if (error) return `its hooks cannot be checked: ${locate(error)}`;
-
-  // A file that holds nothing but hooks may leave out the "hooks" around them.
-  const wrapped = files.map(({ file, data }) => ({ file, data: { hooks: data.hooks ?? data } }));
-  return hookLost(wrapped, old, name, hooks.spelling);
+  const all = [...files.map(withWrapper), ...(hooks.elsewhere?.(context) ?? [])];
+  return unreadableHooks(files) ?? hookLost(context, all, { ...renaming, spelling: hooks.spelling });
 }

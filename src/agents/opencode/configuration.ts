@@ -14,6 +14,7 @@ import { inNestedSpelling } from "./dialect.ts";
 import { type IgnoredFile, isNested, type Layer, readLayers, withLayersAbove } from "./layers.ts";
 import { mentionsIn, modeWidened } from "./mentions.ts";
 import { areMerged, inheritedKeys, isStub, namesakesBelow } from "./merging.ts";
+import { pluginLost } from "./plugins.ts";
 import { Escapes, refuseStrayFile } from "./substitutions.ts";
 import { rulesOf, type ToolAccess, toolAccess } from "./tool-rules.ts";
 import type { Variant } from "./variant.ts";
@@ -81,7 +82,11 @@ export class LayeredConfiguration implements Configuration {
   }
 
   guardLostByRenaming(old: string, name: string, { layers }: LayeredConfiguration): string | undefined {
-    return modeWidened({ layers: this.layers, name: old }, { layers, name }, this.variant.hasTwoVersions);
+    const { hasTwoVersions, files } = this.variant;
+    return (
+      modeWidened({ layers: this.layers, name: old }, { layers, name }, hasTwoVersions) ??
+      pluginLost(this.context, files, old, name)
+    );
   }
 
   write(entry: NewEntry): Edits {

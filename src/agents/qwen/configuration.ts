@@ -2,7 +2,7 @@ import { applyEdits } from "../../formats/apply.ts";
 import type { Environment } from "../../model/host.ts";
 import { compact, hasItem, stringsAt, valueAt } from "../../model/json.ts";
 import { pathsOf } from "../../system/directories.ts";
-import { PermissionMentions, TOOL_SPELLING } from "../claude/mentions.ts";
+import { PermissionMentions } from "../claude/mentions.ts";
 import type { Configuration, Context, Edits, Fallback, NewEntry } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
 import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
@@ -19,12 +19,12 @@ import {
   setValue,
 } from "../files.ts";
 import { decidingRule } from "../gemini/trust.ts";
-import { hookLost } from "../hooks.ts";
 import type { Declaration } from "../kit/declaration.ts";
 import { listedMention, type Mention } from "../mention.ts";
 import { refuseToHide, shadow, toolsLost } from "../precedence.ts";
 import { Approvals, hashOf } from "./approvals.ts";
 import { fromClaudeEntry, literalDialect } from "./dialect.ts";
+import { guardLost } from "./hooks.ts";
 import { PROJECT_FILE, systemPaths, TITLE, userPath, variablesIn } from "./locations.ts";
 import { ALLOWED, accessTo, EXCLUDED, listStatusOf } from "./policy.ts";
 
@@ -102,7 +102,7 @@ export class QwenConfiguration implements Configuration {
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
-    return hookLost(this.settings, old, name, TOOL_SPELLING);
+    return guardLost(this.context, this.settings, old, name);
   }
 
   mentions(name: string): Mention[] {

@@ -1,0 +1,36 @@
+import { pathsOf } from "../../system/directories.ts";
+import type { Context } from "../configuration.ts";
+import { foldersAt } from "../files.ts";
+import { scriptLost, scriptText } from "../hook-scripts.ts";
+import { type FileNames, locationsOf } from "./locations.ts";
+import { spellName } from "./tool-rules.ts";
+
+/** The start of a string or a regular expression. Elsewhere in code, `db_path` is a variable and no tool. */
+const LITERAL = /["'`/][\w^.|()?:-]+/g;
+
+/** The plugins beside the agent's settings, which are code. */
+function pluginsOf(context: Context, names: FileNames): string[] {
+  const { host } = context;
+  const { dirname, basename, join } = pathsOf(host);
+  const isOwnFolder = (folder: string): boolean =>
+    names.hidden.some((path) => dirname(path) === basename(folder));
+  const folders = locationsOf(context, names)
+    .map(({ scope, path }) => ({ scope, folder: dirname(path) }))
+    .filter(({ scope, folder }) => scope === "user" || isOwnFolder(folder))
+    .map(({ folder }) => folder);
+  return [...new Set(folders)]
+    .flatMap((folder) => [join(folder, "plugin"), join(folder, "plugins")])
+    .flatMap((folder) => foldersAt(host, folder, 1));
+}
+
+/** A plugin that goes by the server's old name only. */
+export function pluginLost(
+  context: Context,
+  names: FileNames,
+  old: string,
+  name: string,
+): string | undefined {
+  const spelling = { prefix: "", server: spellName, separator: "_" };
+  const literalsIn = (path: string): string => scriptText(path).match(LITERAL)?.join(" ") ?? "";
+  return scriptLost(pluginsOf(context, names), { old, name, spelling }, literalsIn);
+}
