@@ -66,11 +66,16 @@ function editsFor(after: Workspace, agent: Agent, selected: readonly Agent[], wo
 }
 
 /** `after` holds the command's changes. */
-export function planFallbacks(after: Workspace, { scope }: Focus, work: Work): FallbackEdits[] {
+export function planFallbacks(after: Workspace, { scope, agents }: Focus, work: Work): FallbackEdits[] {
   const isProjectWork = [...work.changes, ...work.skipped, ...work.conflicts].some(
     (each) => each.scope === "project",
   );
-  if (!after.root || scope === "user" || scope === "local" || !isProjectWork) return [];
+  if (!after.root || scope === "user" || scope === "local") return [];
   const selected = after.selection.selectedIfReadable("project");
-  return selected.flatMap((agent) => editsFor(after, agent, selected, work));
+  if (isProjectWork) return selected.flatMap((agent) => editsFor(after, agent, selected, work));
+  // An entry that the user wrote while its name was kept out may leave a sync nothing else to do.
+  return selected
+    .filter((agent) => agents?.includes(agent) ?? true)
+    .flatMap((agent) => editsFor(after, agent, selected, work))
+    .filter(({ agent, name, action }) => action === "tidy" && after.entry(agent, "project", name));
 }

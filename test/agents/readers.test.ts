@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { encodeVerified } from "../../src/agents/encode-verified.ts";
+import { hashOf } from "../../src/agents/qwen/approvals.ts";
 import { planAdd } from "../../src/operations/add.ts";
 import { planAddAgents } from "../../src/operations/agents.ts";
 import { planRemove } from "../../src/operations/remove.ts";
@@ -188,6 +189,39 @@ describe("Qwen beside Claude", () => {
       expect((await sync(box)).changes).toEqual([]);
     },
   );
+
+  /** Qwen is told to keep `s` out, and then gets an entry of that name by hand. */
+  async function writtenWhileKeptOut(args) {
+    const box = selecting(["claude", "qwen"], { ".mcp.json": holding({ command: "srv", args: ["v1"] }) });
+    await sync(box);
+    box.write(QWEN, {});
+    await sync(box);
+    box.write(QWEN, { ...box.data(QWEN), ...holding({ command: "srv", args }) });
+    return box;
+  }
+
+  test("sync lets in an entry that was written while kept out, though it changes no server", async () => {
+    const box = await writtenWhileKeptOut(["v1"]);
+    await sync(box);
+    expect(box.data(QWEN).mcp?.excluded ?? []).toEqual([]);
+  });
+
+  test("an entry that the user has refused in Qwen is not copied while it is kept out", async () => {
+    const box = await writtenWhileKeptOut(["v2"]);
+    const hash = hashOf(box.data(QWEN).mcpServers.s, {});
+    box.write("~/.qwen/mcpApprovals.json", { [box.project]: { s: { hash, status: "rejected" } } });
+    await sync(box);
+    expect(serversIn(box, "claude").s.args).toEqual(["v1"]);
+  });
+
+  test("a user's server that a rule blocks stays blocked while a namesake is kept out", async () => {
+    const box = selecting(["claude", "qwen"], {
+      ".mcp.json": holding(S),
+      [QWEN]: { mcp: { excluded: ["s"], excludedByMcpctl: ["s"] } },
+      "~/.qwen/settings.json": holding(S, { permissions: { deny: ["mcp__s"] } }),
+    });
+    expect(states(box, "qwen")).toEqual(["blocked"]);
+  });
 
   test("keeps a server that is removed from Claude", async () => {
     const box = selecting(["claude", "qwen"]);

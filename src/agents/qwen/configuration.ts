@@ -211,22 +211,18 @@ export class QwenConfiguration implements Configuration {
     const { name, table, problem } = content;
     if (problem) return { state: "invalid", reason: problem.message };
     const isKeptOut = this.fallback?.keptOut.includes(name);
-    // The exclusion that keeps a server of .mcp.json out must not count as the user's switch for their own.
-    if (this.fallback && isKeptOut && table.scope !== "project") {
-      const off = listStatusOf([this.user], name);
-      return (
-        off ?? { state: "shadowed", reason: `${this.fallback.table.file.path} has a server of this name` }
-      );
-    }
     const listed = listStatusOf(isKeptOut ? this.settingsThatLetIn(name) : this.settings, name);
     if (listed) return listed;
     if (outerFilter?.excludeTools.includes("*"))
       return { state: "blocked", reason: "a permissions.deny rule hides all its tools" };
+    if (this.fallback && isKeptOut && table.scope !== "project")
+      return { state: "shadowed", reason: `${this.fallback.table.file.path} has a server of this name` };
     const broken = this.reader.problemWith(this.user.file) ?? this.reader.problemWith(table.file);
     if (broken) return { state: "unloaded", reason: locate(broken.error) };
-    if (isKeptOut) return { state: "unloaded", reason: "mcp.excluded lists it until the next `mcpctl sync`" };
     if (table.scope !== "project") return { state: "active" };
     if (this.isDistrusted) return { state: "untrusted", reason: "this folder is not trusted" };
-    return this.approvals.statusOf(name, () => this.hashOf(content));
+    const answer = this.approvals.statusOf(name, () => this.hashOf(content));
+    if (!isKeptOut || answer.state === "rejected") return answer;
+    return { state: "unloaded", reason: "mcp.excluded lists it until the next `mcpctl sync`" };
   }
 }
