@@ -1,7 +1,21 @@
+import { pathsOf } from "../system/directories.ts";
+import type { Context } from "./configuration.ts";
+import type { IsTurnedOff } from "./kit/declaration.ts";
 import { defineAgent } from "./kit/define-agent.ts";
+import { storedList } from "./kit/editor-state.ts";
 import { EDITOR_TRANSPORTS } from "./kit/transports.ts";
 
 const FILE = ".cursor/mcp.json";
+
+/** Each list has the ids of the servers that are off. */
+function storedSwitches(context: Context): IsTurnedOff {
+  const off = [
+    ...storedList(context, "Cursor", "user", "cursor/disabledGlobalMcpServers"),
+    ...storedList(context, "Cursor", "project", "cursor/disabledMcpServers"),
+  ];
+  const folder = pathsOf(context.host).basename(context.root ?? "");
+  return (scope, name) => off.includes(scope === "user" ? `user-${name}` : `project-0-${folder}-${name}`);
+}
 
 export const cursor = defineAgent({
   id: "cursor",
@@ -25,5 +39,6 @@ export const cursor = defineAgent({
     agentOnlyKeys: ["envFile", "auth"],
     keepsUnclearEntries: true,
   },
+  storedSwitches,
   launch: { path: "either", variables: "forwarded", directory: "undocumented" },
 });

@@ -19,8 +19,11 @@ export function switchEntry(draft: Draft, { agent, name, table }: AgentEntry, en
   ) as AgentEntry;
   const { switching } = draft.workspace.configuration(agent);
   if (!switching) {
-    const reason = `${agent.title} keeps no switch in its file; remove the server`;
-    return enabled || draft.skip(targetOf(entry), { code: "unsupported", reason });
+    const isOn = entry.state !== "disabled";
+    const reason = isOn
+      ? `${agent.title} keeps no switch in its file; remove the server`
+      : `${entry.reason}; turn it on there`;
+    return isOn === enabled || draft.skip(targetOf(entry), { code: "unsupported", reason });
   }
   // Switches are kept in or beside the user's file, which must not be written over when it is damaged.
   const { error } = draft.workspace.table(agent, "user");

@@ -8,7 +8,13 @@ import type { Dialect } from "../dialect.ts";
 import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
 import { contentsNamed, FileReader, interpret, jsonFile, locate, setEntry, setValue } from "../files.ts";
 import { refuseToHide, shadow } from "../precedence.ts";
-import type { Declaration, DialectDeclaration, FileLocation, TableDeclaration } from "./declaration.ts";
+import type {
+  Declaration,
+  DialectDeclaration,
+  FileLocation,
+  IsTurnedOff,
+  TableDeclaration,
+} from "./declaration.ts";
 import { guardLost, OFF, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "./guards.ts";
 import { declaredHookLost } from "./hooks.ts";
 
@@ -36,6 +42,7 @@ export class DeclaredConfiguration implements Configuration {
   private readonly refusals = new Map<string, string | undefined>();
   private readonly invalidNames = new Map<ServerTable, string | undefined>();
   private readonly lacksHome: boolean;
+  private isTurnedOff?: IsTurnedOff;
 
   constructor(
     private readonly declaration: Declaration,
@@ -77,6 +84,10 @@ export class DeclaredConfiguration implements Configuration {
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
+    const isLeftOn = ({ table: { scope } }: EntryContent): boolean =>
+      this.hasStoredOffSwitch(scope, old) && !this.hasStoredOffSwitch(scope, name);
+    if (this.contentsNamed(old).some(isLeftOn))
+      return `it is turned off in ${this.declaration.title}'s own list of servers; turn it on there first, and off again afterwards`;
     return declaredHookLost(this.declaration, this.context, { old, name });
   }
 
@@ -142,9 +153,19 @@ export class DeclaredConfiguration implements Configuration {
     return offSwitch !== undefined && valueAt(raw, [offSwitch]) === OFF[offSwitch];
   }
 
+  private hasStoredOffSwitch(scope: ServerTable["scope"], name: string): boolean {
+    this.isTurnedOff ??= this.declaration.storedSwitches?.(this.context);
+    return !!this.isTurnedOff?.(scope, name);
+  }
+
   private statusOf(content: EntryContent): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
     if (this.isSwitchedOff(content)) return TURNED_OFF;
+    if (this.hasStoredOffSwitch(content.table.scope, content.name))
+      return {
+        state: "disabled",
+        reason: `it is turned off in ${this.declaration.title}'s own list of servers`,
+      };
     const broken = this.reader.problemWith(content.table.file);
     if (broken) return { state: "unloaded", reason: locate(broken.error) };
     const { invalidEntryStopsAll: stops } = this.declaration;

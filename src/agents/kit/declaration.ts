@@ -7,6 +7,7 @@ import type { Configuration, Context } from "../configuration.ts";
 import type { Connection } from "../connection.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import type { Dialect } from "../dialect.ts";
+import type { ServerTable } from "../entry.ts";
 import type { HookFile, HookSpelling } from "../hooks.ts";
 
 /** The parts of an `Agent` that a declaration gives as they are. */
@@ -36,6 +37,8 @@ export interface Declaration extends Given {
   readonly invalidEntryStopsAll?: boolean | "in its file";
   /** Where it departs from the usual way to connect. Doctor judges a server's answers by this. */
   readonly connection?: Partial<Connection>;
+  /** Reads the switches that the agent keeps outside its files of servers, where mcpctl cannot set them. */
+  readonly storedSwitches?: (context: Context) => IsTurnedOff;
   /** Set when a hook can name a server. Only a rename reads these files. */
   readonly hooks?: HooksDeclaration;
   /** For what a declaration cannot say. None of these runs before the agent is used. */
@@ -47,6 +50,8 @@ export interface Declaration extends Given {
     diagnosis?(): Promise<{ refineDiagnosis(declared: Diagnosis): Diagnosis }>;
   };
 }
+
+export type IsTurnedOff = (scope: ServerTable["scope"], name: string) => boolean;
 
 /** A table of servers in a JSON file. */
 export interface TableDeclaration {

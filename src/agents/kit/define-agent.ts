@@ -18,6 +18,7 @@ export function defineAgent(declaration: Declaration): Agent {
     invalidEntryStopsAll,
     connection,
     hooks,
+    storedSwitches,
     refine = {},
     ...given
   } = declaration;
