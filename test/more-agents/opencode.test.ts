@@ -1,4 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { planSync } from "../../src/sync/plan.ts";
+import { Workspace } from "../../src/workspace/workspace.ts";
+import { apply, serversIn } from "../support/configs.ts";
 import { testBridge, testFidelity } from "../support/fidelity.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { recording, remoteRecorder } from "../support/servers.ts";
@@ -99,4 +102,20 @@ test("a rule above the git root, which version 2 obeys, goes with a copy", async
   await box.mcpctl("sync");
   expect(box.data(".codex/config.toml").mcp_servers.s.disabled_tools).toEqual(["delete"]);
   expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
+
+test.each([
+  ["project", "opencode.json"],
+  ["user", "~/.config/opencode/opencode.json"],
+])("an organisation's rule, which OpenCode obeys, goes with a copy in %s scope", async (scope, file) => {
+  const box = sandbox({ "../etc/opencode/opencode.json": { permission: { s_delete: "deny" } } });
+  box.write(file, { mcp: { s: local(box, "s") } });
+  const offered = await opencode1.tools(box, {
+    env: { OPENCODE_TEST_MANAGED_CONFIG_DIR: box.path("../etc/opencode") },
+  });
+  expect([offered.includes("s_read"), offered.includes("s_delete")]).toEqual([true, false]);
+
+  box.write(new Workspace(box.host).settingsFile(scope).path, { agents: ["codex", "opencode"] });
+  await apply(box, (workspace) => planSync(workspace, { scope }));
+  expect(serversIn(box, "codex", scope).s.disabled_tools).toEqual(["delete"]);
 });

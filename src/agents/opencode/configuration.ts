@@ -11,7 +11,14 @@ import { contentsNamed, FileReader, interpret, locate, setEntry } from "../files
 import { guardLost, hasOffSwitch, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "../kit/guards.ts";
 import type { Mention } from "../mention.ts";
 import { inNestedSpelling } from "./dialect.ts";
-import { type IgnoredFile, isNested, type Layer, readLayers, withLayersAbove } from "./layers.ts";
+import {
+  type IgnoredFile,
+  isNested,
+  type Layer,
+  managedLayers,
+  readLayers,
+  withLayersAbove,
+} from "./layers.ts";
 import { mentionsIn, modeWidened } from "./mentions.ts";
 import { areMerged, inheritedKeys, isStub, namesakesBelow } from "./merging.ts";
 import { pluginLost } from "./plugins.ts";
@@ -56,7 +63,7 @@ export class LayeredConfiguration implements Configuration {
     return contents.map((content) => {
       const { server, table } = content;
       // One project's rules must not reach the copies of a user's server.
-      const outer = table.scope === "user" ? this.access(name, "user") : inEffect;
+      const outer = table.scope === "user" ? this.access(name, "machine") : inEffect;
       return {
         ...content,
         ...this.statusOf(content, contents, inEffect),
@@ -127,12 +134,16 @@ export class LayeredConfiguration implements Configuration {
     });
   }
 
-  private access(name: string, scope: ServerTable["scope"] | "all"): ToolAccess {
-    const counts = (layer: Layer): boolean => scope === "all" || layer.scope === scope;
+  /** The rules of one scope's files, of all files, or of those that hold on the whole `machine`. */
+  private access(name: string, scope: ServerTable["scope"] | "machine" | "all"): ToolAccess {
+    const counts = (layer: Layer): boolean =>
+      scope === "all" || layer.scope === (scope === "machine" ? "user" : scope);
     const rules = remembered(this.rules, scope, () => {
       // What lies above the repository is one person's, and so is no part of the project's own rules.
       const wider = scope === "all" ? withLayersAbove(this.context, this.variant, this.layers) : undefined;
-      const stacks = [this.layers.filter(counts), ...(wider ? [wider] : [])];
+      const managed = scope === "all" || scope === "machine" ? managedLayers(this.context, this.variant) : [];
+      const own = this.layers.filter(counts);
+      const stacks = [own, ...(wider ? [wider] : []), ...(managed.length > 0 ? [[...own, ...managed]] : [])];
       return stacks.flatMap((layers) => rulesOf(layers, this.variant.hasTwoVersions));
     });
     return toolAccess(rules, name);

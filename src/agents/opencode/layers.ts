@@ -5,7 +5,7 @@ import { readAddOnFile } from "../add-ons.ts";
 import type { Context } from "../configuration.ts";
 import type { ServerTable } from "../entry.ts";
 import { exists, type FileReader, jsonFile, type ReadFile } from "../files.ts";
-import { type Location, locationsAbove, locationsOf } from "./locations.ts";
+import { type Location, locationsAbove, locationsOf, managedPaths } from "./locations.ts";
 import type { Objection, Variant } from "./variant.ts";
 
 const FLAT = ["mcp"];
@@ -106,4 +106,19 @@ export function withLayersAbove(
   if (above.length === 0) return undefined;
   const firstOfProject = layers.findIndex(({ scope }) => scope === "project");
   return layers.toSpliced(firstOfProject, 0, ...above);
+}
+
+/** An organisation's files. Only their rules are read. */
+export function managedLayers(context: Context, variant: Variant): Layer[] {
+  return managedPaths(context.host, variant.files)
+    .map(
+      (path): Layer => ({
+        ...readAddOnFile(context, path),
+        scope: "user",
+        path,
+        writable: false,
+        isHome: false,
+      }),
+    )
+    .filter(exists);
 }

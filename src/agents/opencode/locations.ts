@@ -81,3 +81,14 @@ export function locationsAbove({ host, root, repository }: Context, names: FileN
     )
     .map((path) => ({ scope: "project", path, writable: false, isHome: false }));
 }
+
+/** An organisation's files, which win over all others. */
+export function managedPaths(host: Host, { stem, project }: FileNames): string[] {
+  const folders: Partial<Record<Host["platform"], string>> = {
+    darwin: "Library/Application Support",
+    win32: "ProgramData",
+  };
+  return project.map((name) =>
+    pathsOf(host).join(host.systemRoot, folders[host.platform] ?? "etc", stem, name),
+  );
+}
