@@ -66,12 +66,13 @@ test.each([
 ])("the hook of a plugin that %s installed %s fires, and stops a rename", async (id, _how, commands) => {
   const box = sandbox({ ".mcpctl.json": { agents: [id] } });
   const [agent, servers, manifests] = {
-    copilot: [copilot, "~/.copilot/mcp-config.json", ".claude-plugin"],
+    copilot: [copilot, ".github/mcp.json", ".claude-plugin"],
     droid: [droid, ".factory/mcp.json", ".factory-plugin"],
   }[id];
   // Copilot spells this name in Punycode.
   const [name, tool] = id === "copilot" ? ["Dé-b x", "xn--D-b-x-bsa-read"] : ["db", "db___read"];
   const hook = { matcher: tool, hooks: [{ type: "command", command: `touch ${box.path("fired")}` }] };
+  box.write("~/.copilot/config.json", { trustedFolders: [box.project] });
   box.write(servers, { mcpServers: { [name]: recorder(box) } });
   box.write(`../mk/${manifests}/marketplace.json`, {
     name: "mk",
