@@ -82,7 +82,7 @@ class Database {
 
   /** The columns of the first row that has this text in a column which stands before its long ones. */
   find(rootPage: number, column: number, text: string): Buffer[] | undefined {
-    for (const row of this.rows(rootPage)) {
+    for (const row of this.rows(rootPage, Buffer.from(text))) {
       if (columnsOf(row.bytes)[column]?.toString() === text) return columnsOf(this.whole(row));
     }
     return undefined;
@@ -96,20 +96,22 @@ class Database {
     return bytesAt(this.file, (number - 1) * this.pageSize, this.pageSize);
   }
 
-  private *rows(number: number): Generator<Row> {
+  /** The rows on the pages that hold `wanted` anywhere. To take every row apart would be several times slower. */
+  private *rows(number: number, wanted: Buffer): Generator<Row> {
     const page = this.page(number);
     const header = page.subarray(number === 1 ? FILE_HEADER_BYTES : 0);
     const isLeaf = header[0] === LEAF_PAGE;
     if (!isLeaf && header[0] !== INTERIOR_PAGE) throw new Error("no page of a table");
+    if (isLeaf && !page.includes(wanted)) return;
     for (let index = 0; index < header.readUInt16BE(3); index++) {
       const cell = header.readUInt16BE((isLeaf ? 8 : 12) + 2 * index);
       if (isLeaf) {
         const size = varintAt(page, cell);
         const rowId = varintAt(page, size.end);
         yield { size: size.value, bytes: page.subarray(rowId.end) };
-      } else yield* this.rows(page.readUInt32BE(cell));
+      } else yield* this.rows(page.readUInt32BE(cell), wanted);
     }
-    if (!isLeaf) yield* this.rows(header.readUInt32BE(8));
+    if (!isLeaf) yield* this.rows(header.readUInt32BE(8), wanted);
   }
 
   /** What does not fit in a row's page goes on in a chain of others. */

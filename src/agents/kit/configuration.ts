@@ -1,3 +1,4 @@
+import { remembered } from "../../model/groups.ts";
 import type { Host } from "../../model/host.ts";
 import { type Value, valueAt } from "../../model/json.ts";
 import type { Refusal } from "../../model/refusal.ts";
@@ -17,6 +18,9 @@ import type {
 } from "./declaration.ts";
 import { guardLost, OFF, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "./guards.ts";
 import { declaredHookLost } from "./hooks.ts";
+
+/** A command loads an agent anew after each step, but no step changes the switches that it stores elsewhere. */
+const SWITCHES_READ = new WeakMap<Host, Map<string, IsTurnedOff>>();
 
 /** Undefined for a project's table where there is no project. */
 export function locationOf(
@@ -42,7 +46,6 @@ export class DeclaredConfiguration implements Configuration {
   private readonly refusals = new Map<string, string | undefined>();
   private readonly invalidNames = new Map<ServerTable, string | undefined>();
   private readonly lacksHome: boolean;
-  private isTurnedOff?: IsTurnedOff;
 
   constructor(
     private readonly declaration: Declaration,
@@ -154,8 +157,12 @@ export class DeclaredConfiguration implements Configuration {
   }
 
   private hasStoredOffSwitch(scope: ServerTable["scope"], name: string): boolean {
-    this.isTurnedOff ??= this.declaration.storedSwitches?.(this.context);
-    return !!this.isTurnedOff?.(scope, name);
+    const { id, storedSwitches } = this.declaration;
+    if (!storedSwitches) return false;
+    const { host, root } = this.context;
+    const known = SWITCHES_READ.get(host) ?? new Map<string, IsTurnedOff>();
+    SWITCHES_READ.set(host, known);
+    return remembered(known, `${id} ${root}`, () => storedSwitches(this.context))(scope, name);
   }
 
   private statusOf(content: EntryContent): Status {
