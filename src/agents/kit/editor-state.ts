@@ -1,5 +1,5 @@
+import { hash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
-import { md5 } from "@noble/hashes/legacy.js";
 import type { Host } from "../../model/host.ts";
 import type { Value } from "../../model/json.ts";
 import { applicationData, pathsOf } from "../../system/directories.ts";
@@ -19,7 +19,7 @@ function storageNameOf({ platform }: Host, folder: string): string {
   };
   const salt = salts[platform] ?? ino;
   const spelled = folder.replace(/^[A-Z]:/, (drive) => drive.toLowerCase());
-  return Buffer.from(md5(Buffer.from(`${spelled}${salt || ""}`))).toString("hex");
+  return hash("md5", `${spelled}${salt || ""}`);
 }
 
 /** The list that the editor whose data folder is `application` keeps under `key`, for the user or the project. */
