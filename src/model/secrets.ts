@@ -38,8 +38,9 @@ const RANDOM_RUN = /[A-Za-z0-9]{20,}/g;
 /** How Gemini's and the launcher's entries spell a character that would start a reference. */
 const ESCAPED = /\$\{\w+:-\\?\$\}|%\$\{MCPCTL_DOLLAR-\}|\{\{[${]\}\}/g;
 const FALLBACK = /[${]\{\w+:-([^{}]+)\}/g;
+/** As any agent, or the launcher, spells one. */
 const REFERENCE =
-  /\$\{[^{}]{1,200}\}|\{\{[^{}]{1,200}\}\}|^(?:\$[A-Za-z_]\w*|%\w+%)$|^(?:Bearer|Basic|Token) +\$\w+$/;
+  /(?:\$\{|\{env:|\{file:)[^{}]{1,200}\}|\{\{[^{}]{1,200}\}\}|^(?:\$[A-Za-z_]\w*|%\w+%)$|^(?:Bearer|Basic|Token) +\$\w+$/;
 const STAND_IN =
   /^(?:true|false|yes|no|on|off|none|null|bearer|basic|token|oauth\d?|chatgpt|ema_auth|\d{1,5}|[*x.]+|(?:\*{4}[\da-f]{4})+|<.*>|\[.*\]|(?:your|insert|replace|enter|put|add)[-_ ].*|.*[-_ ]here|change[-_]?me|todo|placeholder|(?:[.~]{0,2}[\\/]|[A-Z]:[\\/])[\w .\\/-]*|(?:https?|op):\/\/.*)$/i;
 

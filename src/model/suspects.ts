@@ -20,7 +20,7 @@ const ADDRESS = /^[\w+.:-]{1,40}:\/\/(?:([^/]*)@)?[^/?#]*([^?#]*)(.*)/;
 const NAMED_VALUE = /^(-{0,2})([\w.-]{1,80})(?:=|: )(.*)/s;
 
 /** A table whose values are all settings, whatever their names. */
-const SETTINGS = /^env$|headers$/i;
+const SETTINGS = /^env(?:ironment)?$|headers$/i;
 const NAMES_A_THING = /(?:id|name|model|version|host|user|bucket|project|branch)$/i;
 
 /** Whether a word reads like no name or version. A setting is held to a stricter test than an argument. */

@@ -6,7 +6,9 @@ import { AGENTS } from "../../src/agents/index.ts";
 import { Consent } from "../../src/doctor/consent.ts";
 import { examine } from "../../src/doctor/examine.ts";
 import { differingFields } from "../../src/model/fields.ts";
+import { secretsIn } from "../../src/model/secrets.ts";
 import { allowsTool } from "../../src/model/server.ts";
+import { suspectsIn } from "../../src/model/suspects.ts";
 import { parseTyped } from "../../src/model/template.ts";
 import { planAdd } from "../../src/operations/add.ts";
 import { planRemove } from "../../src/operations/remove.ts";
@@ -42,6 +44,22 @@ describe.each(AGENTS)("$id", (agent) => {
   const definition = (raw) => ({ raw, ...interpret(dialect, raw) });
   const write = (server, previous) =>
     encodeVerified(agent, server, previous && definition(previous), () => ["mcpctl"]);
+
+  test("its spelling of a reference is never taken for a secret", () => {
+    const typed = (pairs) => new Map(Object.entries(pairs).map(([key, text]) => [key, parseTyped(text)]));
+    const args = "--token ${T} --api-key=${T} postgres://u:${PW}@h --password ${PW}".split(" ");
+    const headers = typed({ Authorization: "Bearer ${T}", "X-Api-Key": "${T}" });
+    const url = parseTyped("https://x.test/mcp?token=${T}");
+    for (const server of [
+      stdio({ args: args.map(parseTyped), env: typed({ API_KEY: "${T}", PASSWORD: "${PASSWORD}" }) }),
+      { transport: "http", url, headers, oauth: {}, excludeTools: [] },
+    ]) {
+      const { raw } = write(server);
+      expect(raw).toBeDefined();
+      expect([...secretsIn(raw), ...suspectsIn(raw)]).toEqual([]);
+    }
+  });
+
   // Deny rules live outside the entry, and the test of restrictions covers them.
   const inEntry = (server) =>
     fieldsIn(dialect, dialect.spellExclusion ? { ...server, excludeTools: [] } : server);
