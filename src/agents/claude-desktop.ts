@@ -1,11 +1,15 @@
 import { existsSync, readdirSync } from "node:fs";
+import { isBridge } from "../bridge/registration.ts";
 import type { Host } from "../model/host.ts";
 import { applicationData, pathsOf } from "../system/directories.ts";
+import type { EntryContent } from "./entry.ts";
+import { DeclaredConfiguration } from "./kit/configuration.ts";
 import type { FileLocation } from "./kit/declaration.ts";
 import { defineAgent } from "./kit/define-agent.ts";
 
 const TITLE = "Claude Desktop";
 const FILE = "claude_desktop_config.json";
+const OWN_BRIDGE = "it holds this machine's PATH (`mcpctl add gemini` gives each agent an entry of its own)";
 
 /** The packaged Windows app reads a private copy of the roaming folder, and no longer the real one. */
 function onWindows(host: Host, local: string, roaming: string): string {
@@ -44,6 +48,17 @@ export function configLocation(host: Host): FileLocation {
   return outside ? { path: outside, refusal } : { path };
 }
 
+/** Its entry of the bridge holds values where the others hold references, so sync must not compare them. */
+class DesktopConfiguration extends DeclaredConfiguration {
+  protected override contentsNamed(name: string): EntryContent[] {
+    return super.contentsNamed(name).map((content) => {
+      const { server } = content;
+      const holdsValues = server?.transport === "stdio" && isBridge(server) && server.env.has("PATH");
+      return holdsValues ? { ...content, agentOnlyReason: OWN_BRIDGE } : content;
+    });
+  }
+}
+
 export const claudeDesktop = defineAgent({
   id: "claude-desktop",
   title: TITLE,
@@ -56,4 +71,5 @@ export const claudeDesktop = defineAgent({
     transports: { stdio: {} },
   },
   launch: { path: "desktop", variables: "none", directory: "unknown" },
+  refine: { configuration: (...parts) => new DesktopConfiguration(...parts) },
 });

@@ -45,6 +45,15 @@ test("the bridge starts without the shell, and takes its key from the secret sto
   expect(await toolsOf(box, "gemini")).toEqual(tools);
 });
 
+test("its entry of the bridge is in sync with the other agents'", async () => {
+  const box = sandbox();
+  await box.mcpctl("agents add claude claude-desktop --scope user --yes");
+  await box.mcpctl("add gemini --scope user");
+  expect(await box.json("sync --yes")).toMatchObject({ changes: [], conflicts: [], skipped: [], code: 0 });
+  expect(await toolsOf(box, "gemini")).not.toEqual([]);
+  expect(await box.json("add gemini --scope user")).toMatchObject({ changes: [], code: 0 });
+});
+
 test("a URL, a filter and a working directory go through the launcher", async () => {
   const box = sandbox({ "sub/x": "" });
   const remote = await remoteRecorder();
