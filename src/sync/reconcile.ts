@@ -109,7 +109,8 @@ function update(
   const isEditedLauncher =
     !!entry.launcher && base.tables.has(tableId(entry.table)) && changedFields(side).length > 0;
   const refresh = !!basedOn || isEditedLauncher;
-  if (!refresh && !entry.isMisread && isEquivalent(agent.dialect, entry, server)) return;
+  const isFaithful = !entry.isMisread && !entry.filterIsIgnored;
+  if (!refresh && isFaithful && isEquivalent(agent.dialect, entry, server)) return;
   const isRepair = !!basedOn;
   // An undo cannot bring a filled-in secret back, and must not swap the right reference for a made-up one.
   const forgetsOldValues =

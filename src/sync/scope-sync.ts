@@ -49,8 +49,8 @@ export interface ScopeSync {
 /** Whether every agent has the server natively, means the same by it, and no rule beside it says more. */
 function isInStep(workspace: Workspace, { scope, name, agents }: Member): boolean {
   const entries = agents.flatMap((agent) => workspace.entry(agent, scope, name) ?? []);
-  const servers = entries.flatMap(({ server, launcher, state, isRepeated }) =>
-    server && !launcher && !isRepeated && state !== "invalid" ? [server] : [],
+  const servers = entries.flatMap(({ server, launcher, state, isRepeated, filterIsIgnored }) =>
+    server && !launcher && !isRepeated && !filterIsIgnored && state !== "invalid" ? [server] : [],
   );
   const [first] = servers;
   if (!first || servers.length < agents.length) return false;

@@ -30,6 +30,16 @@ const states = (box, id) =>
 const trust = (box, id) => apply(box, (now) => planTrust(now, [agent(id)], reviewTrust(now, [agent(id)])));
 
 describe("Copilot beside Claude", () => {
+  test("sync makes Claude apply an allow-list that was written for Copilot", async () => {
+    const box = selecting(["claude", "copilot"], { ".mcp.json": holding({ ...S, tools: ["read"] }) });
+    expect((await sync(box)).changes).toMatchObject([{ agent: "claude", action: "update" }]);
+    expect(new Workspace(box.host).entry(agent("claude"), "project", "s")).toMatchObject({
+      server: { includeTools: ["read"] },
+      filterIsIgnored: false,
+    });
+    expect((await sync(box)).changes).toEqual([]);
+  });
+
   test.each([
     [{ command: "srv", args: ["${A:-a}"] }, { args: ["${A:-a}"] }],
     [{ command: "srv", args: ["pa${MCPCTL_DOLLAR:-$}word"] }, { args: ["pa${MCPCTL_DOLLAR:-$}word"] }],
