@@ -1,34 +1,13 @@
 import type { Agent } from "../agents/agent.ts";
 import { awaitsTrust, isOff } from "../agents/entry.ts";
-import { titlesOf } from "../agents/profile.ts";
 import type { UserError } from "../model/errors.ts";
 import { Draft, type Target, targetOf } from "../planning/draft.ts";
 import type { Outcome } from "../planning/outcome.ts";
-import { switchEntry } from "../planning/switch-entry.ts";
+import { sparesOthers, switchEntry } from "../planning/switch-entry.ts";
 import { adjustableAddOns, entriesWithAddOns } from "../workspace/add-ons.ts";
 import { requireEntries } from "../workspace/lookup.ts";
-import { ownersOf, readersOf } from "../workspace/shared-tables.ts";
-import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
+import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { noteUnselectedCopies } from "./holders.ts";
-
-/** Skips a switch that is kept in a shared entry, and so would reach an agent that was not named. */
-function sparesOthers(draft: Draft, entry: AgentEntry, named: readonly Agent[], enabled: boolean): boolean {
-  const { workspace } = draft;
-  const target = targetOf(entry);
-  const { agent, scope, name } = target;
-  const readers = entry.table.writable
-    ? readersOf(workspace, agent, scope, name, ownersOf(workspace, entry))
-    : [];
-  const others = readers.filter((reader) => !named.includes(reader));
-  const edits = others.length > 0 && workspace.configuration(agent).switching?.set(entry, enabled);
-  if (!edits || "code" in edits) return true;
-  const isOffIn = (view: Workspace, reader: Agent): boolean =>
-    view.entries(name, { agents: [reader], scope }).some(isOff);
-  const after = workspace.after(edits);
-  const reached = others.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
-  const reason = `it would be turned ${enabled ? "on" : "off"} in ${titlesOf(reached)} too, which reads the same entry`;
-  return reached.length === 0 || draft.skip(target, { code: "shared-table", reason });
-}
 
 /** Reports what keeps an enabled server from starting. */
 function reportObstacle(draft: Draft, agent: Agent, { name, scope }: Pick<Target, "name"> & Focus): void {

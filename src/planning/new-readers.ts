@@ -5,7 +5,7 @@ import { narrowed, type Scope } from "../model/server.ts";
 import { readersOf, tableEntry } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Draft, type Target, targetOf } from "./draft.ts";
-import { switchEntry } from "./switch-entry.ts";
+import { sparesOthers, switchEntry } from "./switch-entry.ts";
 
 /*
  * An agent that begins to read another's table gets its servers without any copy being made. It must still get
@@ -31,8 +31,9 @@ export function carryOffSwitches(
   holdsBack: (other: AgentEntry, own: AgentEntry) => boolean,
 ): void {
   for (const [own, others] of sharedEntries(draft, agent, scope)) {
-    const cause = isOff(own) ? undefined : others.find((other) => holdsBack(other, own));
-    if (!cause || !switchEntry(draft, own, false)) continue;
+    if (isOff(own) || own.state === "invalid") continue;
+    const cause = others.find((other) => holdsBack(other, own));
+    if (!cause || !sparesOthers(draft, own, [agent], false) || !switchEntry(draft, own, false)) continue;
     const why = isOff(cause)
       ? `it is ${cause.state} in ${cause.agent.title}`
       : (cause.untranslatable ?? cause.agentOnlyReason);

@@ -1,7 +1,11 @@
+import type { Agent } from "../agents/agent.ts";
+import { isOff } from "../agents/entry.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { sameValue } from "../model/json.ts";
 import type { Change, FileEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
-import type { AgentEntry } from "../workspace/workspace.ts";
+import { ownersOf, readersOf } from "../workspace/shared-tables.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Draft, targetOf } from "./draft.ts";
 
 /** A switch inside the user's own entry reaches exactly as far as that entry, which needs no remark. */
@@ -9,6 +13,30 @@ function isInOwnEntry({ edits }: Change, { name, table }: AgentEntry): boolean {
   const path = [...table.key, name];
   const isInside = ({ edit }: FileEdit): boolean => "path" in edit && sameValue(edit.path.slice(0, -1), path);
   return table.scope === "user" && edits.every(isInside);
+}
+
+/** Skips a switch that is kept in a shared entry, and so would reach an agent that was not named. */
+export function sparesOthers(
+  draft: Draft,
+  entry: AgentEntry,
+  named: readonly Agent[],
+  enabled: boolean,
+): boolean {
+  const { workspace } = draft;
+  const target = targetOf(entry);
+  const { agent, scope, name } = target;
+  const readers = entry.table.writable
+    ? readersOf(workspace, agent, scope, name, ownersOf(workspace, entry))
+    : [];
+  const others = readers.filter((reader) => !named.includes(reader));
+  const edits = others.length > 0 && workspace.configuration(agent).switching?.set(entry, enabled);
+  if (!edits || "code" in edits) return true;
+  const isOffIn = (view: Workspace, reader: Agent): boolean =>
+    view.entries(name, { agents: [reader], scope }).some(isOff);
+  const after = workspace.after(edits);
+  const reached = others.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
+  const reason = `it would be turned ${enabled ? "on" : "off"} in ${titlesOf(reached)} too, which reads the same entry`;
+  return reached.length === 0 || draft.skip(target, { code: "shared-table", reason });
 }
 
 /** Turns one entry on or off by its agent's own means, and says how far that reaches. */

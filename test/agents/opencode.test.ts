@@ -104,6 +104,16 @@ test("{file:…} and an escaped {env:…} stay where they are", async () => {
   expect(box.read(FILE)).toBe(text);
 });
 
+test("{env:…} and {file:…} are no secrets: nothing asks, an undo restores them, and doctor is content", async () => {
+  const environment = { API_KEY: "{env:KEY}", TOKEN: "{file:./token}" };
+  const box = project(["opencode"], { [FILE]: { mcp: { s: { ...LOCAL, environment } } }, token: "" });
+  const before = box.read(FILE);
+  expect((await box.mcpctl("doctor --offline")).stdout).not.toContain("secret");
+  expect(await box.json("remove s")).toMatchObject({ code: 0 });
+  await box.mcpctl("undo");
+  expect(box.read(FILE)).toBe(before);
+});
+
 test("an entry with {file:…} can be edited where Kilo reads it too", async () => {
   const s = { ...LOCAL, environment: { A: "{file:./key}" } };
   const box = project(["opencode", "kilo"], { [FILE]: { mcp: { s } } });
@@ -181,6 +191,37 @@ describe("Kilo beside OpenCode", () => {
     expect((await box.json("disable s -a kilo")).skipped).toMatchObject([{ code: "shared-table" }]);
     await box.mcpctl("undo");
     expect(namesIn(box, "kilo.json")).toEqual(["s"]);
+  });
+
+  test.each([
+    ["a header", remote("s", { headers: { Authorization: "Bearer {file:./token}" } })],
+    ["a variable", { ...LOCAL, environment: { TOKEN: "{file:./token}" } }],
+  ])("selecting it leaves on a server with {file:…} in %s", async (_, s) => {
+    const box = project(["opencode"], { [FILE]: { mcp: { s } }, token: "" });
+    await box.mcpctl("agents add kilo");
+    expect(box.data(FILE).mcp).toEqual({ s });
+  });
+
+  test("a rule in its own file is named when it keeps a shared entry's filter, and sync settles", async () => {
+    const box = project(["claude", "opencode", "kilo"], { "kilo.json": { permission: { s_drop: "deny" } } });
+    await box.mcpctl("add s -- srv");
+    await box.mcpctl("sync");
+    const filtered = box.read(FILE);
+    expect(filtered).toContain("drop");
+
+    const { skipped } = await box.json("tools s --reset");
+    expect(skipped).toContainEqual(expect.objectContaining({ reason: expect.stringContaining("kilo.json") }));
+    await box.mcpctl("sync --allow-widening");
+    expect(box.read(FILE)).toBe(filtered);
+    expect((await box.json("sync --allow-widening")).changes).toEqual([]);
+  });
+
+  test("a server that its rules restrict leaves its own file too", async () => {
+    const box = project(["kilo"], { "kilo.json": { mcp: { s: LOCAL }, permission: { s_drop: "deny" } } });
+    await box.mcpctl("agents add opencode");
+    expect([namesIn(box, FILE), namesIn(box, "kilo.json")]).toEqual([["s"], []]);
+    expect(entryOf(box).server.excludeTools).toEqual(["drop"]);
+    await expectInSync(box);
   });
 
   test("a server of opencode.json stays for OpenCode when only Kilo is selected", async () => {

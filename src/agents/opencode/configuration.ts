@@ -192,14 +192,16 @@ export class LayeredConfiguration implements Configuration {
     return mustSaySo ? { ...rest, enabled: true } : rest;
   }
 
-  /** Whether a namesake in the agent's own file says the same as one of these entries of another file. */
+  /** Whether a namesake in the agent's own file is one of these entries of another file, or a less restricted one. */
   private isCopy(other: EntryContent, table: ServerTable, entries: readonly (Value | undefined)[]): boolean {
     const { isHome } = this.layers.find(({ file }) => file === other.table.file) ?? {};
     const isShared = !this.layers.find(({ file }) => file === table.file)?.isHome;
     if (!isHome || !isShared || other.table.scope !== table.scope || this.isOff(other.raw)) return false;
     return entries.some((raw) => {
       const server = raw && interpret(this.dialect, raw).server;
-      return server && isEquivalent(this.dialect, other, server);
+      if (!server || !other.server || toolsUncovered(other.server, server).length > 0) return false;
+      const { includeTools, excludeTools } = other.server;
+      return isEquivalent(this.dialect, other, { ...server, includeTools, excludeTools });
     });
   }
 
@@ -209,10 +211,17 @@ export class LayeredConfiguration implements Configuration {
     raw: DataObject,
     previous: Value | undefined,
   ): Refusal | undefined {
-    const wanted = sameValue(raw, previous) ? interpret(this.dialect, raw).server : undefined;
-    const hidden = wanted ? toolsUncovered(this.access(name, table.scope).filter, wanted) : [];
+    if (previous === undefined) return undefined;
+    const { filter, denyingFiles = [] } = this.access(name, table.scope);
+    const leftToRules = (entry: Value): string[] => {
+      const { server } = interpret(this.dialect, entry);
+      return server ? toolsUncovered(filter, server) : [];
+    };
+    // An entry that changes in some other way may go on leaving to the rules what it left to them before.
+    const staying = sameValue(raw, previous) ? [] : leftToRules(previous);
+    const hidden = leftToRules(raw).filter((tool) => !staying.includes(tool));
     if (hidden.length === 0) return undefined;
-    const reason = `a rule under "tools" or "permission" in its ${table.scope} settings hides ${listOf(hidden)}; remove that rule`;
+    const reason = `a rule under "tools" or "permission" in ${listOf(denyingFiles)} hides ${listOf(hidden)}; remove that rule`;
     return { code: "blocked", reason };
   }
 

@@ -19,6 +19,8 @@ type ServerRule = Rule & { readonly tool: string };
 /** What the rules make of one server's tools. */
 export interface ToolAccess {
   readonly filter: ToolFilter;
+  /** The files whose rules deny a tool. */
+  readonly denyingFiles?: readonly string[];
   readonly blocked?: string;
   readonly untranslatable?: string;
   /** A rule exempts some of its tools from a general "ask". */
@@ -106,6 +108,7 @@ function accessUnder(all: readonly Rule[], server: string): ToolAccess {
     : { excludeTools: denials.flatMap(({ tool }) => namesSpelled(tool)) };
   return {
     filter: unclear ? { excludeTools: [] } : filter,
+    denyingFiles: denials.map(({ file }) => file),
     untranslatable: obstacle && `"${obstacle.pattern}" in ${obstacle.file} ${cause}`,
     runsUnasked:
       reaching.some(({ effect }) => effect === "ask") && others.some(({ effect }) => effect === "allow"),
@@ -117,6 +120,7 @@ export function toolAccess(orders: readonly Rule[][], server: string): ToolAcces
   const each = orders.map((rules) => accessUnder(rules, server));
   return {
     filter: each.map(({ filter }) => filter).reduce(narrowed),
+    denyingFiles: [...new Set(each.flatMap(({ denyingFiles = [] }) => denyingFiles))],
     blocked: each.find(({ blocked }) => blocked)?.blocked,
     untranslatable: each.find(({ untranslatable }) => untranslatable)?.untranslatable,
     runsUnasked: each.some(({ runsUnasked }) => runsUnasked),
