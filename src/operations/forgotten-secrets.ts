@@ -24,7 +24,10 @@ export function withReferences(host: Host, agentId: string, raw: Value): Value {
   // The entry's scope is not known here, so it is taken to be shared if it can be.
   const scope = agent.scopes.includes("project") ? "project" : "user";
   const program = (): string[] => programFor(host, [agent], scope);
-  const encoded = encodeVerified(agent, server, { ...recorded, raw }, program);
+  // An undo writes no rules beside the entry, so the launcher must go on hiding what it hid.
+  const needsLauncher = recorded.launcher && agent.dialect.spellExclusion;
+  const writer = needsLauncher ? { ...agent, dialect: { ...agent.dialect, canExclude: () => false } } : agent;
+  const encoded = encodeVerified(writer, server, { ...recorded, raw }, program);
   return typeof encoded === "string" ? raw : encoded.raw;
 }
 

@@ -256,3 +256,15 @@ test("outside git, a rule stays when its entry comes to hide the tool too, and g
   await box.mcpctl("tools s --reset");
   expect(deniedIn(box, SHARED)).toEqual([]);
 });
+
+test("outside git, an undo that brings a reference for a secret keeps the entry's filter", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude"] } });
+  rmSync(box.path(".git"), { recursive: true });
+  await box.mcpctl("add s --exclude-tools delete -e API_KEY=first-token-1 --allow-secrets -- srv");
+  await box.mcpctl("remove s --yes");
+  await box.mcpctl("undo --yes");
+  expect(serversIn(box, "claude").s).toMatchObject({
+    args: ["run", "--exclude-tool", "delete", "--", "srv"],
+    env: { MCPCTL_ENV_API_KEY: "{{API_KEY}}" },
+  });
+});
