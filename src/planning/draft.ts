@@ -154,10 +154,10 @@ export class Draft {
     return this.workspace;
   }
 
-  /** `remember` replaces the usual record of what the agents now agree on. */
+  /** A command about every server gives `remember`, in place of the usual record of what the agents now agree on. */
   finish(remember?: (after: Workspace) => NextBase[]): Outcome {
     const { changes, skipped, conflicts, errors, original } = this;
-    const after = this.keepFallbacksOut();
+    const after = this.keepFallbacksOut(remember !== undefined);
     for (const note of this.launcherNotes.sentences()) this.notes.add(note);
     for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
     for (const note of addOnNotes(original, after, changes)) this.notes.add(note);
@@ -187,8 +187,8 @@ export class Draft {
   }
 
   /** Returns the workspace with every change made. */
-  private keepFallbacksOut(): Workspace {
-    const planned = planFallbacks(this.advance(), this.policy, this);
+  private keepFallbacksOut(coversAll: boolean): Workspace {
+    const planned = planFallbacks(this.advance(), this.policy, this, coversAll);
     for (const { agent, name, action, edits } of planned) {
       // The edits join the change that causes them, where the agent has one.
       const index = this.changes.findIndex(

@@ -65,17 +65,21 @@ function editsFor(after: Workspace, agent: Agent, selected: readonly Agent[], wo
   ];
 }
 
-/** `after` holds the command's changes. */
-export function planFallbacks(after: Workspace, { scope, agents }: Focus, work: Work): FallbackEdits[] {
+/** `after` holds the command's changes. `coversAll` says that it is about every server, as a sync is. */
+export function planFallbacks(
+  after: Workspace,
+  { scope, agents }: Focus,
+  work: Work,
+  coversAll: boolean,
+): FallbackEdits[] {
   const isProjectWork = [...work.changes, ...work.skipped, ...work.conflicts].some(
     (each) => each.scope === "project",
   );
-  if (!after.root || scope === "user" || scope === "local") return [];
+  if (!after.root || scope === "user" || scope === "local" || !(isProjectWork || coversAll)) return [];
   const selected = after.selection.selectedIfReadable("project");
-  if (isProjectWork) return selected.flatMap((agent) => editsFor(after, agent, selected, work));
+  const planned = selected.flatMap((agent) => editsFor(after, agent, selected, work));
+  if (isProjectWork) return planned;
   // An entry that the user wrote while its name was kept out may leave a sync nothing else to do.
-  return selected
-    .filter((agent) => agents?.includes(agent) ?? true)
-    .flatMap((agent) => editsFor(after, agent, selected, work))
-    .filter(({ agent, name, action }) => action === "tidy" && after.entry(agent, "project", name));
+  const hasOwnEntry = ({ agent, name }: FallbackEdits): boolean => !!after.entry(agent, "project", name);
+  return planned.filter(hasOwnEntry).filter(({ agent }) => agents?.includes(agent) ?? true);
 }

@@ -216,6 +216,12 @@ describe("Qwen beside Claude", () => {
     expect(box.data(QWEN).mcp?.excluded ?? []).toEqual([]);
   });
 
+  test("a command that is about something else leaves such an entry kept out", async () => {
+    const box = await writtenWhileKeptOut(["v1"]);
+    expect(await box.json("trust --revoke")).toMatchObject({ code: 0, changes: [] });
+    expect(box.data(QWEN).mcp.excluded).toEqual(["s"]);
+  });
+
   test("an entry that the user has refused in Qwen is not copied while it is kept out", async () => {
     const box = await writtenWhileKeptOut(["v2"]);
     const hash = hashOf(box.data(QWEN).mcpServers.s, {});
