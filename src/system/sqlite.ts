@@ -1,8 +1,8 @@
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readSync } from "node:fs";
 
 /*
- * Looks up one key in a table of an SQLite file, as https://www.sqlite.org/fileformat.html describes it. Node 20 has
- * no SQLite of its own. Only the pages of that table are read, since the rest of an editor's file can take gigabytes.
+ * Looks up one key in a table of an SQLite file, as https://www.sqlite.org/fileformat.html describes it. Only the
+ * pages of that table are read, since the rest of an editor's file can take gigabytes.
  */
 
 const FILE_HEADER_BYTES = 100;
@@ -12,6 +12,9 @@ const INTERIOR_PAGE = 5;
 const LEAF_PAGE = 13;
 /** The bytes that a column of each type below 12 takes. */
 const NUMBER_BYTES = [0, 1, 2, 3, 4, 6, 8, 8, 0, 0];
+
+/** To open a pipe in the usual way would wait for a writer. */
+const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
 
 function bytesAt(file: number, position: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
@@ -133,10 +136,13 @@ class Database {
 
 /** The text beside `key` in a table of two columns. It takes no lock, and throws if the file makes no sense. */
 export function lookUpInSqlite(path: string, table: string, key: string): string | undefined {
-  const file = openSync(path, "r");
+  const file = openSync(path, WITHOUT_WAITING);
   let log: number | undefined;
   try {
-    log = existsSync(`${path}-wal`) ? openSync(`${path}-wal`, "r") : undefined;
+    // A new database is an empty file.
+    const stats = fstatSync(file);
+    if (stats.isFile() && stats.size === 0) return undefined;
+    log = existsSync(`${path}-wal`) ? openSync(`${path}-wal`, WITHOUT_WAITING) : undefined;
     const database = new Database(file, log);
     // The table on the first page lists the others: type, name, table's name, first page.
     const rootPage = database.find(1, 1, table)?.[3];

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import which from "which";
 import { lookUpInSqlite } from "../../src/system/sqlite.ts";
@@ -99,9 +99,30 @@ describe.skipIf(!PYTHON)("an editor's own switch", () => {
     expect(await box.json("disable off")).toMatchObject({ code: 0, skipped: [] });
   });
 
-  test("in a damaged database stops no command", async () => {
+  const DATABASE = "~/.config/Code/User/globalStorage/state.vscdb";
+  const pipeAt = (box, path) => {
+    rmSync(box.path(path), { force: true });
+    execFileSync("mkfifo", [box.path(path)]);
+  };
+
+  test.each([
+    ["is damaged", (box) => box.write(DATABASE, "SQLite format 3\0 and no more")],
+    ["is a pipe", (box) => pipeAt(box, DATABASE)],
+    ["has a pipe for its log", (box) => pipeAt(box, `${DATABASE}-wal`)],
+  ])("may be in a database that %s, so no server is copied or renamed", async (_how, spoil) => {
+    const box = editorWith("vscode", "project", { user: enablement() });
+    spoil(box);
+    for (const command of ["sync", "rename off other"]) {
+      const { code, changes, skipped } = await box.json(command);
+      expect([code, changes], command).toEqual([1, []]);
+      expect(skipped[0].reason).toContain("state.vscdb cannot be read");
+    }
+    expect((await box.mcpctl("add new -- srv")).code).toBe(0);
+  });
+
+  test("is not in a database that is still empty", async () => {
     const box = editorWith("vscode", "project", {});
-    box.write("~/.config/Code/User/globalStorage/state.vscdb", "SQLite format 3\0 and no more");
+    box.write(DATABASE, "");
     expect(await box.json("sync")).toMatchObject({ code: 0, skipped: [] });
   });
 });

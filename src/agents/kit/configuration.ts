@@ -1,3 +1,4 @@
+import { orFailure, UserError } from "../../model/errors.ts";
 import { remembered } from "../../model/groups.ts";
 import type { Host } from "../../model/host.ts";
 import { type Value, valueAt } from "../../model/json.ts";
@@ -20,7 +21,7 @@ import { guardLost, OFF, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "
 import { declaredHookLost } from "./hooks.ts";
 
 /** A command loads an agent anew after each step, but no step changes the switches that it stores elsewhere. */
-const SWITCHES_READ = new WeakMap<Host, Map<string, IsTurnedOff>>();
+const SWITCHES_READ = new WeakMap<Host, Map<string, IsTurnedOff | UserError>>();
 
 /** Undefined for a project's table where there is no project. */
 export function locationOf(
@@ -82,16 +83,18 @@ export class DeclaredConfiguration implements Configuration {
       ...content,
       ...this.statusOf(content),
       runsUnasked: approvesAnyTool(this.declaration.dialect, content.raw),
+      untranslatable: this.unknownSwitches,
     }));
     return shadow(entries, (entry) => this.competes(entry));
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
-    const isLeftOn = ({ table: { scope } }: EntryContent): boolean =>
-      this.hasStoredOffSwitch(scope, old) && !this.hasStoredOffSwitch(scope, name);
-    if (this.contentsNamed(old).some(isLeftOn))
-      return `it is turned off in ${this.declaration.title}'s own list of servers; turn it on there first, and off again afterwards`;
-    return declaredHookLost(this.declaration, this.context, { old, name });
+    for (const { table } of this.contentsNamed(old)) {
+      const off = this.storedOffStatus(table.scope, old);
+      if (off && !this.storedOffStatus(table.scope, name))
+        return `${off.reason}; turn it on there first, and off again afterwards`;
+    }
+    return this.unknownSwitches ?? declaredHookLost(this.declaration, this.context, { old, name });
   }
 
   write(entry: NewEntry): Edits {
@@ -156,23 +159,34 @@ export class DeclaredConfiguration implements Configuration {
     return offSwitch !== undefined && valueAt(raw, [offSwitch]) === OFF[offSwitch];
   }
 
-  private hasStoredOffSwitch(scope: ServerTable["scope"], name: string): boolean {
+  private get storedSwitches(): IsTurnedOff | UserError | undefined {
     const { id, storedSwitches } = this.declaration;
-    if (!storedSwitches) return false;
-    const { host, root } = this.context;
-    const known = SWITCHES_READ.get(host) ?? new Map<string, IsTurnedOff>();
-    SWITCHES_READ.set(host, known);
-    return remembered(known, `${id} ${root}`, () => storedSwitches(this.context))(scope, name);
+    if (!storedSwitches) return undefined;
+    const known = remembered(SWITCHES_READ, this.context.host, () => new Map());
+    return remembered(known, `${id} ${this.context.root}`, () =>
+      orFailure(() => storedSwitches(this.context)),
+    );
+  }
+
+  /** Why any of the agent's servers may be off unseen. */
+  private get unknownSwitches(): string | undefined {
+    return this.storedSwitches instanceof UserError ? this.storedSwitches.message : undefined;
+  }
+
+  private storedOffStatus(scope: ServerTable["scope"], name: string): Status | undefined {
+    const isTurnedOff = this.storedSwitches;
+    if (typeof isTurnedOff !== "function" || !isTurnedOff(scope, name)) return undefined;
+    return {
+      state: "disabled",
+      reason: `it is turned off in ${this.declaration.title}'s own list of servers`,
+    };
   }
 
   private statusOf(content: EntryContent): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
     if (this.isSwitchedOff(content)) return TURNED_OFF;
-    if (this.hasStoredOffSwitch(content.table.scope, content.name))
-      return {
-        state: "disabled",
-        reason: `it is turned off in ${this.declaration.title}'s own list of servers`,
-      };
+    const off = this.storedOffStatus(content.table.scope, content.name);
+    if (off) return off;
     const broken = this.reader.problemWith(content.table.file);
     if (broken) return { state: "unloaded", reason: locate(broken.error) };
     const { invalidEntryStopsAll: stops } = this.declaration;

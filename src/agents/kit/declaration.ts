@@ -37,7 +37,7 @@ export interface Declaration extends Given {
   readonly invalidEntryStopsAll?: boolean | "in its file";
   /** Where it departs from the usual way to connect. Doctor judges a server's answers by this. */
   readonly connection?: Partial<Connection>;
-  /** Reads the switches that the agent keeps outside its files of servers, where mcpctl cannot set them. */
+  /** Reads the switches that the agent keeps outside its files of servers, where mcpctl cannot set them. May throw a `UserError`. */
   readonly storedSwitches?: (context: Context) => IsTurnedOff;
   /** Set when a hook can name a server. Only a rename reads these files. */
   readonly hooks?: HooksDeclaration;

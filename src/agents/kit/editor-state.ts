@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
+import { UserError } from "../../model/errors.ts";
 import type { Host } from "../../model/host.ts";
 import type { Value } from "../../model/json.ts";
 import { applicationData, pathsOf } from "../../system/directories.ts";
@@ -9,6 +10,8 @@ import type { Context } from "../configuration.ts";
 /*
  * VS Code and its forks keep what the user has switched in databases: one for the user, and one for each folder.
  */
+
+const DATABASE = "state.vscdb";
 
 /** The name of a folder's storage. The editor salts it, so that a folder which is made anew starts afresh. */
 function storageNameOf({ platform }: Host, folder: string): string {
@@ -22,6 +25,16 @@ function storageNameOf({ platform }: Host, folder: string): string {
   return hash("md5", `${spelled}${salt || ""}`);
 }
 
+function listIn(path: string, key: string): Value[] {
+  if (!existsSync(path)) return [];
+  try {
+    const list = JSON.parse(lookUpInSqlite(path, "ItemTable", key) ?? "[]");
+    return Array.isArray(list) ? list : [];
+  } catch {
+    throw new UserError("invalid-file", `${path} cannot be read, and may turn it off`);
+  }
+}
+
 /** The list that the editor whose data folder is `application` keeps under `key`, for the user or the project. */
 export function storedList(
   { host, root }: Context,
@@ -30,20 +43,9 @@ export function storedList(
   key: string,
 ): Value[] {
   const { join } = pathsOf(host);
-  const storage = join(
-    applicationData(host),
-    application,
-    "User",
-    owner === "user" ? "globalStorage" : "workspaceStorage",
-  );
-  const folder = owner === "user" ? "" : root;
-  if (folder === undefined || !existsSync(storage)) return [];
-  try {
-    const path = join(storage, folder && storageNameOf(host, folder), "state.vscdb");
-    const list = existsSync(path) ? JSON.parse(lookUpInSqlite(path, "ItemTable", key) ?? "[]") : [];
-    return Array.isArray(list) ? list : [];
-  } catch {
-    // The database is the editor's private affair, so one that cannot be read stops no command.
-    return [];
-  }
+  const data = join(applicationData(host), application, "User");
+  if (owner === "user") return listIn(join(data, "globalStorage", DATABASE), key);
+  const folders = join(data, "workspaceStorage");
+  if (!root || !existsSync(folders) || !existsSync(root)) return [];
+  return listIn(join(folders, storageNameOf(host, root), DATABASE), key);
 }
