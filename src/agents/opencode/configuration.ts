@@ -26,6 +26,9 @@ import { Escapes, refuseStrayFile } from "./substitutions.ts";
 import { rulesOf, type ToolAccess, toolAccess } from "./tool-rules.ts";
 import type { Variant } from "./variant.ts";
 
+/** Whose rules count: those of one scope's files, of all files, or of those that hold on the whole machine. */
+type Reach = ServerTable["scope"] | "all" | "machine";
+
 /** The files of OpenCode or Kilo. */
 export class LayeredConfiguration implements Configuration {
   readonly tables: readonly ServerTable[];
@@ -134,19 +137,25 @@ export class LayeredConfiguration implements Configuration {
     });
   }
 
-  /** The rules of one scope's files, of all files, or of those that hold on the whole `machine`. */
-  private access(name: string, scope: ServerTable["scope"] | "machine" | "all"): ToolAccess {
-    const counts = (layer: Layer): boolean =>
-      scope === "all" || layer.scope === (scope === "machine" ? "user" : scope);
-    const rules = remembered(this.rules, scope, () => {
-      // What lies above the repository is one person's, and so is no part of the project's own rules.
-      const wider = scope === "all" ? withLayersAbove(this.context, this.variant, this.layers) : undefined;
-      const managed = scope === "all" || scope === "machine" ? managedLayers(this.context, this.variant) : [];
-      const own = this.layers.filter(counts);
-      const stacks = [own, ...(wider ? [wider] : []), ...(managed.length > 0 ? [[...own, ...managed]] : [])];
-      return stacks.flatMap((layers) => rulesOf(layers, this.variant.hasTwoVersions));
-    });
+  private access(name: string, reach: Reach): ToolAccess {
+    const rules = remembered(this.rules, reach, () =>
+      this.stacksFor(reach).flatMap((layers) => rulesOf(layers, this.variant.hasTwoVersions)),
+    );
     return toolAccess(rules, name);
+  }
+
+  /** Each stack of layers that a version of the agent may merge. */
+  private stacksFor(reach: Reach): (readonly Layer[])[] {
+    const inScope = (scope: Reach): Layer[] => this.layers.filter((layer) => layer.scope === scope);
+    // What an organisation sets, or lies above the repository, is no part of a scope's own rules.
+    if (reach !== "all" && reach !== "machine") return [inScope(reach)];
+    const own = reach === "all" ? this.layers : inScope("user");
+    const stacks = [own];
+    const wider = reach === "all" && withLayersAbove(this.context, this.variant, own);
+    if (wider) stacks.push(wider);
+    const managed = managedLayers(this.context, this.variant);
+    if (managed.length > 0) stacks.push([...own, ...managed]);
+    return stacks;
   }
 
   private statusOf(content: EntryContent, all: readonly EntryContent[], { blocked }: ToolAccess): Status {
