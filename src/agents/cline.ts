@@ -8,7 +8,7 @@ import type { Context, Edits, NewEntry } from "./configuration.ts";
 import { strictRefusals } from "./connection.ts";
 import type { DecodedEntry, Dialect } from "./dialect.ts";
 import { listDirectory } from "./files.ts";
-import { scriptLost, smallFileText } from "./hook-scripts.ts";
+import { scriptLost } from "./hook-scripts.ts";
 import { DeclaredConfiguration } from "./kit/configuration.ts";
 import type { FileLocation } from "./kit/declaration.ts";
 import { defineAgent } from "./kit/define-agent.ts";
@@ -97,7 +97,7 @@ function addressOf(native: Server | undefined): string | undefined {
 
 class ClineConfiguration extends DeclaredConfiguration {
   override guardLostByRenaming(old: string, name: string): string | undefined {
-    return scriptLost(toolHooks(this.context), { old, name, spelling: TOOL_SPELLING }, smallFileText);
+    return scriptLost(toolHooks(this.context), { old, name, spelling: TOOL_SPELLING });
   }
 
   /** Cline keeps its login in the entry, and would send those tokens to whatever address the entry names next. */

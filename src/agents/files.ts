@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { MAX_SERVERS } from "../formats/limits.ts";
 import type { Document, SyntaxExtension } from "../formats/types.ts";
 import { UserError } from "../model/errors.ts";
@@ -21,6 +21,9 @@ const REFUSED_EXTENSIONS: Readonly<Record<SyntaxExtension["kind"], readonly [fou
     "trailing-comma": ["has a trailing comma", [{ step: "doctor-fix" }, "to remove it."]],
     empty: ["is empty", "Put {} in it, or delete it."],
   };
+
+const MAX_TEXT_BYTES = 1024 * 1024;
+const UNREADABLE = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG", "EINVAL"];
 
 export interface FileSpec {
   readonly scope: ServerTable["scope"];
@@ -49,6 +52,16 @@ export function listDirectory(path: string): Dirent[] {
   return (
     ignoring(["ENOENT", "ENOTDIR", "EACCES", "EPERM"], () => readdirSync(path, { withFileTypes: true })) ?? []
   );
+}
+
+/** Empty for what is no readable file of a script's size. */
+export function smallFileText(path: string): string {
+  if (path.includes("\0")) return "";
+  const read = (): string => {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(path, "utf8") : "";
+  };
+  return ignoring(UNREADABLE, read) ?? "";
 }
 
 /** The files with this extension in a folder and its subfolders. The limit on depth ends a loop of links. */

@@ -1,51 +1,83 @@
-import { readFileSync, statSync } from "node:fs";
 import { pathsOf } from "../system/directories.ts";
-import { ignoring } from "../transaction/files.ts";
 import type { Context } from "./configuration.ts";
-import { namesOnlyOld, type Renaming } from "./matchers.ts";
+import { smallFileText } from "./files.ts";
+import { namesOnlyOld, namesStartedIn, type Renaming } from "./matchers.ts";
 
 /*
- * A hook may leave it to its script to tell one server from another. Nothing is run: the script's text is searched.
+ * A hook may leave it to its command or script to tell one server from another. Nothing is run: the text is searched.
  */
 
-const MAX_SCRIPT_BYTES = 1024 * 1024;
-const UNREADABLE = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG", "EINVAL"];
 const SCRIPT_NAME = /\.(?:(?:ba|z)?sh|py|[cm]?[jt]s|rb|pl|php|lua|jq|ps1|cmd|bat)$/i;
 /** What a path may start with, such as `$CLAUDE_PROJECT_DIR`, `${extensionPath}`, `~` or the end of a `$(…)`. */
 const LEADING_VARIABLE = /^(?:\$\{[^}]*\}|\$[\w:]+|%\w+%|~|[^/]*\))/;
+const COMMENT_LINE = /^[ \t]*(?:#|\/\/|\/\*\*? |\* \w).*/gm;
+const FILE_NAME = /\w\.[a-z]+$/i;
 
-/** Empty for what is no readable file of a script's size. */
-export function smallFileText(path: string): string {
-  if (path.includes("\0")) return "";
-  const read = (): string => {
-    const stats = statSync(path);
-    return stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
-  };
-  return ignoring(UNREADABLE, read) ?? "";
-}
+/** Where code may have a name that it compares a tool's with: at the start of a string or a regular expression. */
+const LITERALS = [/(?<=["'`])[^\s"'`]+/g, /(?<=(?:^|[\s(=!,[])\/)(?:\\.|[^\s/\\])+(?=\/)/g];
+/** A shell needs no quotes. */
+const BARE_WORDS = [
+  // After a comparison, an assignment or the `in` of a loop
+  /(?<=[=~] ?| in )[^\s"'`;=]+/g,
+  // As the argument of grep or of a script
+  /(?<=(?:grep|\.(?:sh|py|js))(?: -\S+)* )[^\s"'`;-][^\s"'`;]*/g,
+  // As a pattern in a `case`
+  /(?<=^[ \t]*|;; )[^\s"'`()]+(?=\))/gm,
+];
 
-/** Empty for another kind of file, since a log that a hook writes has the names of tools too. */
-export function scriptText(path: string): string {
+/** A log that a hook writes has the names of tools too, so not every file counts. */
+export function isScript(path: string): boolean {
   const text = smallFileText(path);
-  return SCRIPT_NAME.test(path) || text.startsWith("#!") ? text : "";
+  return text !== "" && (SCRIPT_NAME.test(path) || text.startsWith("#!"));
 }
 
-/** The scripts that a word in a command of `hookFile` may name. A variable may be the project, home or plugin. */
-export function scriptsNamedBy({ host, root }: Context, hookFile: string, word: string): string[] {
-  const { dirname, join, isAbsolute } = pathsOf(host);
-  const path = word.replace(LEADING_VARIABLE, "");
-  const bases = [root ?? host.cwd, host.home, dirname(hookFile), dirname(dirname(hookFile))];
-  const candidates = [...(isAbsolute(word) ? [word] : []), ...bases.map((base) => join(base, path))];
-  return candidates.filter((candidate) => scriptText(candidate) !== "");
+/** The scripts that a command of `hookFile` may run in `cwd`. A variable may be the project, home or plugin. */
+export function scriptsRunBy(
+  { host, root }: Context,
+  hookFile: string,
+  command: string,
+  cwd = ".",
+): string[] {
+  const { dirname, join, resolve, isAbsolute } = pathsOf(host);
+  const quoted = command.match(/(?:"[^"]*"|'[^']*')\S*/g) ?? [];
+  const words = [...quoted, ...command.split(/[\s;&|<>]+/)].map((word) => word.replace(/["']/g, ""));
+  const project = root ?? host.cwd;
+  const bases = [project, resolve(project, cwd), host.home, dirname(hookFile), dirname(dirname(hookFile))];
+  const paths = words.flatMap((word) =>
+    isAbsolute(word) ? word : bases.map((base) => join(base, word.replace(LEADING_VARIABLE, ""))),
+  );
+  return [...new Set(paths)].filter(isScript);
 }
 
-/** A script that goes by the server's old name only. `textOf` gives the part of it that counts. */
-export function scriptLost(
-  paths: readonly string[],
-  renaming: Renaming,
-  textOf: (path: string) => string = scriptText,
-): string | undefined {
-  const path = paths.find((each) => namesOnlyOld(textOf(each), renaming));
+/** Whether any word could be a tool's name, as `docker-compose`, `db_path` and `@playwright/test` could. */
+function looksOrdinary({ spelling }: Renaming): boolean {
+  return spelling.prefix.length <= 1 && spelling.separator.length === 1;
+}
+
+/** The words that code may compare a tool's name with. A bare word with an underscore is a variable. */
+function comparedIn(code: string, renaming: Renaming): string[] {
+  const patterns = renaming.spelling.separator === "_" ? LITERALS : [...LITERALS, ...BARE_WORDS];
+  return patterns
+    .flatMap((pattern) => code.match(pattern) ?? [])
+    .flatMap((word) => namesStartedIn(word, renaming))
+    .filter((word) => !FILE_NAME.test(word));
+}
+
+/** Whether a command or script goes by the server's old name only. */
+export function codeNamesOnlyOld(text: string, renaming: Renaming): boolean {
+  const code = text.replace(COMMENT_LINE, "");
+  const words = looksOrdinary(renaming)
+    ? comparedIn(code, renaming)
+    : code.split(/\s+/).filter((word) => !SCRIPT_NAME.test(word));
+  return namesOnlyOld(words.join(" "), renaming);
+}
+
+/** A script that goes by the server's old name only. */
+export function scriptLost(paths: readonly string[], renaming: Renaming): string | undefined {
+  // A script that neither reads a tool's name nor searches its input cannot tell servers apart.
+  const isLost = (text: string): boolean =>
+    (!looksOrdinary(renaming) || /tool|grep/i.test(text)) && codeNamesOnlyOld(text, renaming);
+  const path = paths.find((each) => isLost(smallFileText(each)));
   return (
     path &&
     `the hook ${path} names tools of ${renaming.old}; make it name those of ${renaming.name} too first`

@@ -2,8 +2,8 @@ import { type DataObject, isObject, objectAt, sameValue, type Value } from "../m
 import { readAddOnFile } from "./add-ons.ts";
 import type { Context } from "./configuration.ts";
 import { exists, locate, type ReadFile } from "./files.ts";
-import { scriptLost, scriptsNamedBy } from "./hook-scripts.ts";
-import { losesTools, namesOnlyOld, type Renaming, reachesServer, type ToolSpelling } from "./matchers.ts";
+import { codeNamesOnlyOld, scriptLost, scriptsRunBy } from "./hook-scripts.ts";
+import { losesTools, type Renaming, reachesServer, type ToolSpelling } from "./matchers.ts";
 
 /** One spelling, or one for each hook. */
 export type HookSpelling = ToolSpelling | ((event: string, matcher: string) => ToolSpelling);
@@ -86,14 +86,13 @@ function actionLost(
     return `a ${event} hook in ${file.path} calls ${old}; add a copy of it for the new name first`;
   if (!TOOL_EVENT.test(event) || !reachesServer(matcher, renaming)) return undefined;
 
-  const words = textsIn(action).flatMap((text) => text.replace(/["']/g, "").split(/[\s;&<>]+/));
-  const scriptsOf = (word: string): string[] => scriptsNamedBy(context, file.path, word);
-  // The name of a script, such as db-guard.sh, is no tool's.
-  const inline = words.filter((word) => scriptsOf(word).length === 0).join(" ");
-  const beside = siblings.flatMap((other) => textsIn(other.action)).join(" ");
-  if (namesOnlyOld(inline, renaming) && namesOnlyOld(beside, renaming))
+  const commands = textsIn(action);
+  const beside = siblings.flatMap((other) => textsIn(other.action));
+  if ([commands, beside].every((texts) => codeNamesOnlyOld(texts.join("\n"), renaming)))
     return `a ${event} hook in ${file.path} names tools of ${old}; make it name those of ${name} too first`;
-  return scriptLost(words.flatMap(scriptsOf), renaming);
+  const cwd = typeof action.cwd === "string" ? action.cwd : undefined;
+  const scripts = commands.flatMap((command) => scriptsRunBy(context, file.path, command, cwd));
+  return scriptLost(scripts, renaming);
 }
 
 /** A hook that guards a server's tools under its old name only. It is the user's code, so mcpctl rewrites none. */

@@ -32,12 +32,16 @@ function startOf(owner: string, { prefix, server, separator }: ToolSpelling): st
   return prefix + server(owner) + separator;
 }
 
+/** A pattern for a name in a matcher, which may escape punctuation, or not. */
+function sourceOf(name: string): string {
+  return name.replace(/\W/g, "\\\\?\\$&");
+}
+
 /** Whether the text has the server's name where a server belongs, as in `mcp__db__.*` or `mcp__(db|files)__write`. */
 function namesServer(text: string, name: string, { prefix, server, separator }: ToolSpelling): boolean {
   const earlierChoices = /(?:\((?:\?:)?(?:[^()]*\|)?)?/.source;
   const laterChoices = /(?:(?:\|[^()]*)?\))?/.source;
-  // The matcher may escape punctuation, or not.
-  const literal = server(name).replace(/\W/g, "\\\\?\\$&");
+  const literal = sourceOf(server(name));
   // Without a prefix, only the separator tells a server from a built-in tool of that name.
   const mention = prefix
     ? `${prefix}${earlierChoices}${literal}(?:${separator}|(?![\\w-]))`
@@ -45,16 +49,18 @@ function namesServer(text: string, name: string, { prefix, server, separator }: 
   return new RegExp(mention).test(text);
 }
 
-/** The servers that look like tools of the old one, as `github-mcp-server` looks like one of `github`. */
-function lookalikesOf({ old, spelling, others = [] }: Renaming): string[] {
-  const names = others.map((other) => spelling.prefix + spelling.server(other));
-  return names.filter((other) => other.startsWith(startOf(old, spelling)));
+/** Without the servers that look like tools of the old one, as `github-mcp-server` looks like one of `github`. */
+function withoutLookalikes(text: string, { old, spelling, others = [] }: Renaming): string {
+  return others
+    .map((other) => spelling.prefix + spelling.server(other))
+    .filter((other) => other.startsWith(startOf(old, spelling)))
+    .reduce((rest, other) => rest.replace(new RegExp(`${sourceOf(other)}(?!\\w)`, "g"), " "), text);
 }
 
 export function namesOnlyOld(whole: string, renaming: Renaming): boolean {
   const { old, name, spelling } = renaming;
   const [oldStart, newStart] = [startOf(old, spelling), startOf(name, spelling)];
-  const text = lookalikesOf(renaming).reduce((rest, other) => rest.replaceAll(other, " "), whole);
+  const text = withoutLookalikes(whole, renaming);
   if (oldStart === newStart || !namesServer(text, old, spelling)) return false;
   // When db-prod becomes db, `db-prod-wipe` only seems to name both.
   const rest = oldStart.startsWith(newStart) ? text.replaceAll(oldStart, " ") : text;
@@ -76,6 +82,15 @@ function alternativesOf(matcher: string): string[] {
 /** Without anchors and escapes of punctuation: `^my\.db/wipe$` gives `my.db/wipe`. */
 function plainOf(text: string): string {
   return text.replace(/^\^|\$$/g, "").replace(/\\(\W)/g, "$1");
+}
+
+/** The alternatives of a pattern that start with the server's old or new name. */
+export function namesStartedIn(pattern: string, { old, name, spelling }: Renaming): string[] {
+  const servers = [old, name].map((each) => spelling.server(each));
+  if (!servers.some((server) => plainOf(pattern).includes(server))) return [];
+  return alternativesOf(pattern)
+    .map((alternative) => plainOf(alternative).replace(/^\.?\*/, ""))
+    .filter((alternative) => servers.some((server) => alternative.startsWith(spelling.prefix + server)));
 }
 
 /** Fills in the usual wildcards: `drop_\d+` gives `drop_1`. */
@@ -114,11 +129,11 @@ function toolsReached(matcher: string, renaming: Renaming): string[] {
   const { old, name, spelling } = renaming;
   const [oldStart, newStart] = [startOf(old, spelling), startOf(name, spelling)];
   // When db becomes db-prod, `db-prod-wipe` is about the new name, and no tool "prod-wipe" of the old one.
-  const foreign = [...lookalikesOf(renaming), ...(newStart.length > oldStart.length ? [newStart] : [])];
-  const isOwn = (fullName: string): boolean => !foreign.some((start) => fullName.startsWith(start));
+  const isOfNewName = (tool: string): boolean =>
+    newStart.length > oldStart.length && (oldStart + tool).startsWith(newStart);
   const pattern = patternOf(matcher, spelling);
-  return [...toolsHintedAt(matcher, spelling)].filter(
-    (tool) => isOwn(oldStart + tool) && pattern?.test(oldStart + tool),
+  return [...toolsHintedAt(withoutLookalikes(matcher, renaming), spelling)].filter(
+    (tool) => !isOfNewName(tool) && pattern?.test(oldStart + tool),
   );
 }
 

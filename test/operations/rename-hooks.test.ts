@@ -167,10 +167,13 @@ test("a broken hooks.json of Codex stops a rename", async () => {
   expect(await refusals(box)).toEqual(["codex restriction-lost"]);
 });
 
-test("a Copilot hook for another server whose name starts alike stops no rename", async () => {
-  const box = holding("copilot", "db", { [HOOK_FILES.copilot]: hooking(hook("db-prod-wipe")) });
+test.each([
+  ["db-prod-wipe", false],
+  ["db-products", true],
+])("beside a server db-prod, a Copilot hook for %s stops a rename of db: %s", async (matcher, isLost) => {
+  const box = holding("copilot", "db", { [HOOK_FILES.copilot]: hooking(hook(matcher)) });
   box.write("~/.copilot/mcp-config.json", { mcpServers: { "db-prod": { command: "prod" } } });
-  expect(await refusals(box)).toEqual([]);
+  expect(await refusals(box)).toHaveLength(isLost ? 1 : 0);
 });
 
 test.each([
@@ -209,10 +212,54 @@ test.each([
   ["opencode", "~/.config/opencode/plugin/guard.ts", "/^(db|x)_/.test(input.tool)", true],
   ["kilo", ".kilo/plugin/guard.js", "input.tool.startsWith('db_')", true],
   ["opencode", ".opencode/plugins/guard.js", '["db_wipe", "store_wipe"].includes(input.tool)', false],
-  ["opencode", ".opencode/plugins/log.js", "const db_path = open(db_path);", false],
+  ["opencode", ".opencode/plugins/log.js", "const path = db_path; log(path, input.tool);", false],
+  ["opencode", ".opencode/plugins/log.js", 'log("./data/db_calls", "db_calls.json", input.tool)', false],
+  ["opencode", ".opencode/plugins/idle.js", 'onIdle(() => backUp(config["db_path"]))', false],
   ["opencode", "plugins/app.js", '"db_wipe"', false],
 ])("in %s, a plugin %s with `%s` stops a rename: %s", async (agent, file, code, isLost) => {
   const mcp = { db: { type: "local", command: ["srv"] } };
   const box = sandbox({ ".mcpctl.json": { agents: [agent] }, [`${agent}.json`]: { mcp }, [file]: code });
+  expect(await refusals(box)).toHaveLength(isLost ? 1 : 0);
+});
+
+const READS_TOOL = "tool=$(jq -r .toolName)\n";
+
+test.each([
+  ["copilot", "docker", `${READS_TOOL}docker-compose ps`, false],
+  ["copilot", "git", `${READS_TOOL}command -v git-lfs || echo "Install git-lfs"`, false],
+  ["copilot", "db", `${READS_TOOL}npm run db-migrate >> "$HOME/db-calls" 2> "db-errors.log"`, false],
+  ["copilot", "db", 'notify-send "db-backup is done"', false],
+  ["copilot", "db", `${READS_TOOL}[ "$tool" = db-wipe ] && exit 1`, true],
+  ["copilot", "db", `${READS_TOOL}case $tool in\n  bash|db-*) exit 1;;\nesac`, true],
+  ["copilot", "db", `${READS_TOOL}for denied in db-wipe db-drop; do :; done`, true],
+  ["copilot", "db", "grep -qE 'bash|db-(wipe|drop)' && exit 1", true],
+  ["copilot", "db", `grep -q '"toolName":"db-wipe"' && exit 1`, true],
+  ["copilot", "db", "grep -q db-wipe && store-alert", true],
+  ["copilot", "db", "grep -qE 'db-wipe|store-wipe' && exit 1", false],
+  ["kiro", "github", `${READS_TOOL}git push "git@github.com:me/log"`, false],
+  ["kiro", "playwright", `${READS_TOOL}npx @playwright/test`, false],
+  ["kiro", "db", `${READS_TOOL}[[ $tool == @db/* ]] && exit 2`, true],
+  ["claude", "db", "# For example: mcp__db__wipe\nexit 0", false],
+  ["claude", "db", "# Soon also mcp__store__wipe\ngrep -q mcp__db__wipe && exit 2", true],
+])("in %s, a rename of %s is stopped by the script %j: %s", async (agent, old, script, isLost) => {
+  const box = holding(agent, old, {
+    [HOOK_FILES[agent]]: hooking({ command: "./guard.sh" }),
+    "guard.sh": script,
+  });
+  expect(await refusals(box, old)).toHaveLength(isLost ? 1 : 0);
+});
+
+test.each([
+  [{ bash: "npm run db-migrate" }, false],
+  [{ bash: "./deny.sh --tool db-wipe" }, true],
+  [{ bash: '"./my checks/guard.sh"' }, true],
+  [{ bash: "hooks/guard.sh|tee log" }, true],
+  [{ bash: "./guard.sh", cwd: "hooks" }, true],
+])("the Copilot hook %j stops a rename: %s", async (given, isLost) => {
+  const box = holding("copilot", "db", {
+    [HOOK_FILES.copilot]: hooking(given),
+    "my checks/guard.sh": "grep -q db-wipe && exit 1",
+    "hooks/guard.sh": "grep -q db-wipe && exit 1",
+  });
   expect(await refusals(box)).toHaveLength(isLost ? 1 : 0);
 });

@@ -1,7 +1,6 @@
 import { pathsOf } from "../../system/directories.ts";
 import type { Context } from "../configuration.ts";
-import { filesBelow, listDirectory, type ReadFile } from "../files.ts";
-import { smallFileText } from "../hook-scripts.ts";
+import { filesBelow, listDirectory, type ReadFile, smallFileText } from "../files.ts";
 import { hookLost, pluginHooks } from "../hooks.ts";
 import { namesOnlyOld } from "../matchers.ts";
 import { configDirectory } from "./locations.ts";

@@ -1,12 +1,9 @@
 import { pathsOf } from "../../system/directories.ts";
 import type { Context } from "../configuration.ts";
 import { foldersAt } from "../files.ts";
-import { scriptLost, scriptText } from "../hook-scripts.ts";
+import { isScript, scriptLost } from "../hook-scripts.ts";
 import { type FileNames, locationsOf } from "./locations.ts";
 import { spellName } from "./tool-rules.ts";
-
-/** The start of a string or a regular expression. Elsewhere in code, `db_path` is a variable and no tool. */
-const LITERAL = /["'`/][\w^.|()?:-]+/g;
 
 /** The plugins beside the agent's settings, which are code. */
 function pluginsOf(context: Context, names: FileNames): string[] {
@@ -20,7 +17,8 @@ function pluginsOf(context: Context, names: FileNames): string[] {
     .map(({ folder }) => folder);
   return [...new Set(folders)]
     .flatMap((folder) => [join(folder, "plugin"), join(folder, "plugins")])
-    .flatMap((folder) => foldersAt(host, folder, 1));
+    .flatMap((folder) => foldersAt(host, folder, 1))
+    .filter(isScript);
 }
 
 /** A plugin that goes by the server's old name only. */
@@ -31,6 +29,5 @@ export function pluginLost(
   name: string,
 ): string | undefined {
   const spelling = { prefix: "", server: spellName, separator: "_" };
-  const literalsIn = (path: string): string => scriptText(path).match(LITERAL)?.join(" ") ?? "";
-  return scriptLost(pluginsOf(context, names), { old, name, spelling }, literalsIn);
+  return scriptLost(pluginsOf(context, names), { old, name, spelling });
 }
