@@ -1,4 +1,4 @@
-import type { UserError } from "../model/errors.ts";
+import type { Position, UserError } from "../model/errors.ts";
 import type { Message } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
@@ -21,6 +21,13 @@ export interface Skip extends Refusal {
   readonly scope: Scope;
 }
 
+/** A value of a file that a merge has left in two ways. */
+export interface Clash {
+  readonly position: Position;
+  /** Each side's value, safe to show. A side that has none has no text. */
+  readonly values: readonly { readonly label: string; readonly text?: string }[];
+}
+
 export interface Conflict {
   readonly name: string;
   readonly scope: Scope;
@@ -35,6 +42,8 @@ export interface Conflict {
   readonly proposed?: Server;
   /** The name that it has now, if it was to be renamed. */
   readonly renamedFrom?: string;
+  /** Set in place of `fields` and `versions`, where the difference is in no field of a server. */
+  readonly clash?: Clash;
   readonly hint: Message;
 }
 

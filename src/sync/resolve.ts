@@ -26,6 +26,7 @@ import type { Conflict, ServerChange } from "../planning/outcome.ts";
 import { AS_MERGED, STAGES } from "../system/git-files.ts";
 import type { ConfigFile, FileEdit } from "../transaction/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { clashAt, lineAmongMarkers, lineAmongRepeats } from "./clashes.ts";
 import { mergeData } from "./merge-data.ts";
 import { finishWithSync, type SyncOptions, type SyncOutcome } from "./plan.ts";
 
@@ -38,6 +39,8 @@ interface Candidate {
 }
 
 type Stages = Readonly<Record<"ancestor" | "ours" | "theirs", DataObject>>;
+
+const SIDES = ["ours", "theirs"] as const;
 
 function candidatesIn(workspace: Workspace): Candidate[] {
   const ofAgents = workspace.selection.selectedIfReadable("project").flatMap((agent) => {
@@ -110,26 +113,21 @@ function mergeStages(candidate: Candidate, stages: Stages): { merged: DataObject
   };
 }
 
-/** A clash in a server is shown with both its versions. */
-function conflictAt(history: History, { agent, key }: Candidate, path: Path): Conflict {
-  const name = key?.[0] === path[0] ? path[key?.length ?? 0] : undefined;
-  const hint = `Both sides of the merge changed that. ${RESOLVE_BY_HAND}`;
-  if (!agent || name === undefined)
-    return { name: path.join("."), scope: "project", fields: [], versions: [], hint };
-  const versions = (["ours", "theirs"] as const).map((side) => ({
+const BOTH_CHANGED = `Both sides of the merge changed that. ${RESOLVE_BY_HAND}`;
+
+/** A clash in a server, with both its versions. Undefined if it is in no server, or in none of its fields. */
+function serverConflictAt(history: History, { agent, key }: Candidate, path: Path): Conflict | undefined {
+  const name = key?.every((part, index) => part === path[index]) ? path[key.length] : undefined;
+  if (!agent || name === undefined) return undefined;
+  const versions = SIDES.map((side) => ({
     agent: side,
     entry: history.at(STAGES[side]).entry(agent, "project", name),
   }));
   const [ours, theirs] = versions.map(
     ({ entry }): Fields => (entry?.server ? toFields(entry.server) : new Map()),
   );
-  return {
-    name,
-    scope: "project",
-    fields: differingFields(ours as Fields, theirs as Fields),
-    versions,
-    hint,
-  };
+  const fields = differingFields(ours as Fields, theirs as Fields);
+  return fields.length > 0 ? { name, scope: "project", fields, versions, hint: BOTH_CHANGED } : undefined;
 }
 
 /** One edit for each server or setting that differs, so that each can be reported and undone by itself. */
@@ -162,8 +160,15 @@ function fromStages({ snapshot }: Workspace, history: History, candidate: Candid
     parseConflicted(path, format, content, ours),
   );
   if (!document?.repairs) return undefined;
-  const { merged, clashes } = mergeStages(candidate, stagesOf(history, file, document.text));
-  return { document, merged, conflicts: clashes.map((path) => conflictAt(history, candidate, path)) };
+  const stages = stagesOf(history, file, document.text);
+  const { merged, clashes } = mergeStages(candidate, stages);
+  const versions = SIDES.map((side) => ({ label: side, data: stages[side] }));
+  const conflicts = clashes.map(
+    (path) =>
+      serverConflictAt(history, candidate, path) ??
+      clashAt({ file: file.path, line: lineAmongMarkers(document, path) }, path, versions, BOTH_CHANGED),
+  );
+  return { document, merged, conflicts };
 }
 
 /** Git merges lines, and sees no conflict when two branches add one table in different places. */
@@ -174,13 +179,19 @@ function fromRepeats(workspace: Workspace, candidate: Candidate): Resolution | u
   const repeats = document && findRepeats(file.path, document.text);
   if (!document || !repeats) return undefined;
   const never = (): boolean => false;
-  const hint = `${file.path} has that twice, with different values. Keep one by hand.`;
+  const hint = "The file has that twice, with different values. Keep one by hand.";
   const conflicts: Conflict[] = [];
   const merged = repeats.parts.reduce((all, part) => {
     const union = mergeData({}, all, part, never, never);
     const clashes = transportClashes(candidate, { ours: all, theirs: part }, union.merged);
+    const versions = [
+      { label: "first", data: all },
+      { label: "second", data: part },
+    ];
     for (const path of [...union.conflicts, ...clashes])
-      conflicts.push({ name: path.join("."), scope: "project", fields: [], versions: [], hint });
+      conflicts.push(
+        clashAt({ file: file.path, line: lineAmongRepeats(document, path) }, path, versions, hint),
+      );
     return objectAt(union.merged, []);
   });
   return { document, merged, conflicts };
@@ -201,7 +212,9 @@ export function planResolve(unresolved: Workspace, options: SyncOptions): SyncOu
       : fromRepeats(unresolved, candidate);
     if (!resolution) return [];
     const { document, merged } = resolution;
-    for (const conflict of resolution.conflicts) conflicts.set(conflict.name, conflict);
+    // A server's conflict is told once for all agents. Any other belongs to its file.
+    for (const conflict of resolution.conflicts)
+      conflicts.set(conflict.clash ? `${file.path} ${conflict.name}` : conflict.name, conflict);
     const repair: FileEdit = { file, edit: { kind: "tidy", extension: "conflict-markers" } };
     const edits = [repair, ...editsTo(file, document.data, merged, key)];
     return [

@@ -114,11 +114,72 @@ test("a server that the two sides pinned to different agents is left to the user
   });
 });
 
-test("a setting that is no server's, changed in two ways, is left to the user", async () => {
-  const theme = (name) => (box) =>
-    box.write(FILES.project.gemini, { ...box.data(FILES.project.gemini), theme: name });
-  const box = await merging([theme("dark")], [theme("light")]);
-  expect(await box.json("sync --resolve")).toMatchObject({ code: 1, conflicts: [{ name: "theme" }] });
+/** An edit that sets keys beside the servers in a JSON file. */
+const setting = (file, keys) => (box) => box.write(file, { ...box.data(file), ...keys });
+
+/** The number of the first line that has `text`. */
+const lineWith = (box, file, text) =>
+  box
+    .read(file)
+    .split("\n")
+    .findIndex((line) => line.includes(text)) + 1;
+
+test.each(["merge theirs", "-c merge.conflictStyle=diff3 merge theirs"])(
+  "a setting that is no server's, changed in two ways, is shown with file, line and values after `git %s`",
+  async (command) => {
+    const file = FILES.project.gemini;
+    const excluding = (name) => [
+      "set s -e A=2",
+      `add ${name} -- ${name}`,
+      setting(file, { mcp: { excluded: [name] } }),
+    ];
+    const box = await merging(excluding("a"), excluding("b"), command);
+    const line = lineWith(box, file, '"excluded"');
+    const { code, stdout } = await box.mcpctl("sync --resolve");
+    expect([code, ...stdout.split("\n", 3)]).toEqual([
+      1,
+      "conflict mcp.excluded (project)",
+      `  ${file}:${line}  ours    ["a"]`,
+      expect.stringMatching(/^ +theirs {2}\["b"\]$/),
+    ]);
+    expect((await box.json("sync --resolve")).conflicts).toMatchObject([
+      { name: "mcp.excluded", file: box.path(file), line, values: { ours: '["a"]', theirs: '["b"]' } },
+    ]);
+  },
+);
+
+test("a setting that one side deleted is found in the other's lines", async () => {
+  const file = FILES.project.gemini;
+  const box = sandbox({ [file]: { theme: "old", mcpServers: {} } });
+  commit(box);
+  git(box, "checkout --quiet -b theirs");
+  setting(file, { theme: "light" })(box);
+  commit(box);
+  git(box, "checkout --quiet main");
+  setting(file, { theme: undefined })(box);
+  commit(box);
+  tryGit(box, "merge theirs");
+  expect((await box.json("sync --resolve")).conflicts).toMatchObject([
+    { name: "theme", line: lineWith(box, file, "light"), values: { ours: null, theirs: '"light"' } },
+  ]);
+});
+
+test("one key that clashes in two files is shown for each, without its secret", async () => {
+  const files = [".claude/settings.json", FILES.project.gemini];
+  const passwords = (value) => files.map((file) => setting(file, { env: { DB_PASSWORD: value } }));
+  const box = await merging(passwords("hunter-one"), passwords("hunter-two"));
+  const { conflicts, stdout } = await box.json("sync --resolve");
+  expect(conflicts.map(({ file }) => file)).toEqual(files.map((file) => box.path(file)));
+  expect(stdout + (await box.mcpctl("sync --resolve")).stdout).not.toContain("hunter");
+});
+
+test("a key of an entry that only its agent knows is shown with its values too", async () => {
+  const describing = (description) => (box) =>
+    editServers(box, "gemini", ({ s }) => Object.assign(s, { description }));
+  const box = await merging([describing("mine")], [describing("yours")]);
+  expect((await box.json("sync --resolve")).conflicts).toMatchObject([
+    { name: "mcpServers.s.description", values: { ours: '"mine"', theirs: '"yours"' } },
+  ]);
 });
 
 test("an edit made since the merge stopped is not overwritten", async () => {
@@ -230,14 +291,17 @@ test("a table that a clean merge left twice becomes one, and an undo brings both
 });
 
 test.each([
-  ['command = "theirs"', "mcp_servers.t.command"],
-  ['url = "https://example.com/mcp"', "mcp_servers.t"],
-])("two tables of one name that disagree are left as they are: %s", async (theirs, name) => {
+  [
+    'command = "theirs"',
+    { name: "mcp_servers.t.command", line: 2, values: { first: '"ours"', second: '"theirs"' } },
+  ],
+  ['url = "https://example.com/mcp"', { name: "mcp_servers.t", line: 1 }],
+])("two tables of one name that disagree are left as they are: %s", async (theirs, conflict) => {
   const box = await mergedTwice('command = "ours"', theirs);
   const before = texts(box);
   expect(await box.json("sync --resolve")).toMatchObject({
     code: 1,
-    conflicts: [{ name }],
+    conflicts: [conflict],
   });
   expect(texts(box)).toEqual(before);
 });

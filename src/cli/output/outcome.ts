@@ -1,6 +1,6 @@
 import type { Server } from "../../model/server.ts";
 import { count, listOf } from "../../model/words.ts";
-import type { Conflict, Outcome, Skip } from "../../planning/outcome.ts";
+import type { Clash, Conflict, Outcome, Skip } from "../../planning/outcome.ts";
 import type { Session } from "../session.ts";
 import { distinctWords, words } from "./advice.ts";
 import { changeLines, changesJson, forEachReader, shownName, shownValues } from "./changes.ts";
@@ -9,10 +9,16 @@ import { errorJson } from "./error.ts";
 import { type Line, type Span, type Style, styled } from "./line.ts";
 import { withRenamesJoined } from "./renaming.ts";
 
+function conflictJson({ name, scope, fields, clash }: Conflict): object {
+  if (!clash) return { name, scope, fields };
+  const values = Object.fromEntries(clash.values.map(({ label, text }) => [label, text ?? null]));
+  return { name, scope, fields, ...clash.position, values };
+}
+
 export function outcomeJson({ changes, conflicts, skipped, notes, errors }: Outcome): object {
   return {
     changes: changesJson(changes),
-    conflicts: conflicts.map(({ name, scope, fields }) => ({ name, scope, fields })),
+    conflicts: conflicts.map(conflictJson),
     skipped: skipped.map(({ name, agent, scope, code, reason }) => ({
       name,
       agent,
@@ -54,15 +60,28 @@ function contestedValues({ name, versions, proposed, renamedFrom }: Conflict, fi
   return [line(styled("cyan", renamedFrom ? name : "old"), values[0]), added];
 }
 
-/** Each contested field, with the values that it has. */
-export async function conflictLines(conflict: Conflict): Promise<Line[]> {
-  const { name, scope, fields } = conflict;
-  const rows = [...new Set(fields.map(shownName))].flatMap((field) =>
-    contestedValues(conflict, field).map((line, index) => [`  ${index === 0 ? field : ""}`, ...line]),
-  );
+/** Rows that have `heading` before the first of them. */
+function under(heading: string, rows: readonly Line[]): Line[] {
+  return rows.map((row, index) => [`  ${index === 0 ? heading : ""}`, ...row]);
+}
+
+function clashRows(session: Session, { position, values }: Clash): Line[] {
+  const rows = values.map(({ label, text }) => [styled("cyan", label), text ?? styled("dim", "(not set)")]);
+  return under(session.showPosition(position), rows);
+}
+
+function conflictRows(session: Session, conflict: Conflict): Line[] {
+  if (conflict.clash) return clashRows(session, conflict.clash);
+  const fields = [...new Set(conflict.fields.map(shownName))];
+  return fields.flatMap((field) => under(field, contestedValues(conflict, field)));
+}
+
+/** What is contested, with the values that it has. */
+export async function conflictLines(session: Session, conflict: Conflict): Promise<Line[]> {
+  const { name, scope } = conflict;
   return [
     [styled("red", "conflict"), " ", styled("bold", name), ` (${scope})`],
-    ...(await alignColumns(rows)),
+    ...(await alignColumns(conflictRows(session, conflict))),
   ];
 }
 
@@ -98,7 +117,7 @@ export async function outcomeLines(
   const sections: Line[][] = [
     await changeLines(session, changes),
     prose(skipLines(skipped)),
-    ...(await Promise.all(conflicts.map(conflictLines))),
+    ...(await Promise.all(conflicts.map((conflict) => conflictLines(session, conflict)))),
     prose(distinctWords(conflicts.map(({ hint }) => hint)).map((hint) => [hint])),
     prose(distinctWords([...closing, ...(isIdle ? [whenIdle] : [])]).map((note) => [note])),
   ].filter((section) => section.length > 0);

@@ -24,7 +24,7 @@ const LATER = { value: undefined, name: "Leave it for now" };
 
 async function chooseSide(session: Session, conflict: Conflict): Promise<Agent | undefined> {
   const { select } = await import("./inquirer.ts");
-  session.terminal.warn(await conflictLines(conflict));
+  session.terminal.warn(await conflictLines(session, conflict));
   const choices = conflict.versions.map(({ agent: id, entry, isUnchanged }) => {
     const agent = parseAgent(id);
     return {

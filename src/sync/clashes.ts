@@ -1,0 +1,90 @@
+import { lineOf } from "../formats/locate.ts";
+import { parseDocument } from "../formats/parse.ts";
+import { applyPatches } from "../formats/splices.ts";
+import type { Document } from "../formats/types.ts";
+import { type Position, unlessFailing } from "../model/errors.ts";
+import { type DataObject, type Path, type Value, valueAt } from "../model/json.ts";
+import type { Message } from "../model/message.ts";
+import { maskSecrets } from "../model/secrets.ts";
+import { suspectsIn } from "../model/suspects.ts";
+import type { Conflict } from "../planning/outcome.ts";
+
+/*
+ * Describes a value that a merge has left in two ways, where no field of a server shows the difference.
+ */
+
+/** One of the two versions of a file, or of a table in it. */
+interface Version {
+  readonly label: string;
+  readonly data: DataObject;
+}
+
+type Part = "both" | "ours" | "ancestor" | "theirs";
+
+/** The part of a conflicted file that each of git's markers opens. */
+const OPENED_BY: ReadonlyMap<string, Part> = new Map([
+  ["<<<<<<<", "ours"],
+  ["|||||||", "ancestor"],
+  ["=======", "theirs"],
+  [">>>>>>>", "both"],
+]);
+
+/** One side of a text with conflict markers. The other lines are left blank, so that each keeps its number. */
+function sideOf(text: string, side: Part): string {
+  let part: Part = "both";
+  const lines = text.split("\n").map((line) => {
+    const opened = OPENED_BY.get(line.slice(0, 7));
+    part = opened ?? part;
+    return !opened && (part === "both" || part === side) ? line : "";
+  });
+  return lines.join("\n");
+}
+
+/** Where a key stands in a file with conflict markers. If neither side can be read, it is the first marker. */
+export function lineAmongMarkers({ file, format, text }: Document, path: Path): number | undefined {
+  for (const side of ["ours", "theirs"] as const) {
+    const document = unlessFailing(() => parseDocument(file, format, sideOf(text, side)));
+    if (document && valueAt(document.data, path) !== undefined) return lineOf(document, path);
+  }
+  return text.split("\n").findIndex((line) => line.startsWith("<<<<<<<")) + 1 || undefined;
+}
+
+/** Where a key first stands in a file that has a table twice. */
+export function lineAmongRepeats(
+  { file, format, text, repairs = [] }: Document,
+  path: Path,
+): number | undefined {
+  const blanked = repairs.map((repair) => ({
+    ...repair,
+    text: text.slice(repair.start, repair.end).replace(/[^\r\n]/g, ""),
+  }));
+  const document = unlessFailing(() => parseDocument(file, format, applyPatches(text, blanked).text));
+  return document && lineOf(document, path);
+}
+
+/** A value as one line that is safe to show. The keys above it tell whether it may be a secret. */
+function shown(value: Value, path: Path): string {
+  const inPlace = path.reduceRight<Value>((inner, key) => ({ [key]: inner }), value);
+  const text = JSON.stringify(value, (_key, each) => (typeof each === "bigint" ? String(each) : each));
+  return maskSecrets(text, suspectsIn(inPlace));
+}
+
+export function clashAt(
+  position: Position,
+  path: Path,
+  versions: readonly Version[],
+  hint: Message,
+): Conflict {
+  const values = versions.map(({ label, data }) => {
+    const value = valueAt(data, path);
+    return { label, text: value === undefined ? undefined : shown(value, path) };
+  });
+  return {
+    name: path.join("."),
+    scope: "project",
+    fields: [],
+    versions: [],
+    clash: { position, values },
+    hint,
+  };
+}
