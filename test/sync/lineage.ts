@@ -100,7 +100,9 @@ export function afterSyncing(version, synced) {
 
 /** For files that git may or may not have replaced with their equals: either story of them is right. */
 export function eitherOf(own, committed) {
-  const copies = new Map(Object.values(own).map((version) => [version, { ...version }]));
+  // A copy stands for its original, so whatever came after the original comes after it too.
+  const copyOf = (version) => ({ ...version, equals: new Set([version, ...version.equals]) });
+  const copies = new Map(Object.values(own).map((version) => [version, copyOf(version)]));
   for (const id of Object.keys(own)) {
     const isOlder = (other) =>
       [own, committed].some((versions) => versions[id].ancestors.has(versions[other]));
