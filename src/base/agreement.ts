@@ -7,7 +7,7 @@ import { assign, type Base, hashOf, NOT_SET, salted, tableId } from "./base.ts";
 import { findBase } from "./find-base.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
-import { agreeOn, canHold, fieldNames, type ScopedName, sidesOf } from "./sides.ts";
+import { agreeOn, canHold, fieldNames, type ScopedName, type Side, sidesOf } from "./sides.ts";
 
 /** A server's next base. */
 export interface NextBase extends ScopedName {
@@ -42,7 +42,15 @@ export function withAgreement(
   }
   const tables = new Map(base.tables);
   for (const { side, hashes } of advanced) tables.set(tableId(side.entry.table), hashes);
-  return { ...base, settled, tables, previous, isRemoved: base.isRemoved && sides.length === 0 };
+  const isRemoved = base.isRemoved && sides.length === 0;
+  return { ...base, settled, tables, previous, isRemoved, deletedFrom: stillDeletedFrom(base, sides) };
+}
+
+/** The tables of a waiting deletion that have not got the server back. */
+function stillDeletedFrom({ deletedFrom, tables }: Base, sides: readonly Side[]): string[] | undefined {
+  return deletedFrom?.filter(
+    (id) => tables.has(id) && !sides.some(({ entry }) => tableId(entry.table) === id),
+  );
 }
 
 /** The base once these agents no longer have the server, and are not taken to have deleted it. */

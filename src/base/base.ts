@@ -8,6 +8,9 @@ import type { Moment } from "../system/reflog.ts";
 
 export type Hashes = ReadonlyMap<string, string>;
 
+/** How sure it is that git has replaced a server's files since mcpctl's record. */
+export type Replacement = "certain" | "possible";
+
 /** The base of one server in one scope. It holds hashes, never values. */
 export interface Base {
   /** What its hashes are salted with. All the bases of a scope have one salt, so that they can be compared. */
@@ -20,12 +23,16 @@ export interface Base {
   readonly previous?: Hashes;
   /** It was removed on purpose. `tables` then holds those that were out of sight, as under another CODEX_HOME. */
   readonly isRemoved?: boolean;
+  /** The `tables` that a sync has found without the entry, while that deletion waits for the user's answer. */
+  readonly deletedFrom?: readonly string[];
   /** The other names under which some agents were found to have this server. */
   readonly twins?: readonly string[];
   /** The launch that the user gave to `mcpctl add`. */
   readonly added?: string;
   /** A field is unknown because of the files' times. The next write changes those, so this must be recorded. */
   readonly restsOnFileTimes?: boolean;
+  /** The fields in which git's work, and no edit, would be the cause of a conflict. It is not recorded. */
+  readonly replaced?: ReadonlyMap<string, Replacement>;
   /** When mcpctl recorded this. Undefined if it never did. */
   readonly moment?: Moment;
 }

@@ -1,4 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
+import type { Replacement } from "./base.ts";
+import { yieldsToHistory } from "./evidence.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { fieldNamesIn, NO_ENTRY, PRESENCE } from "./timeline.ts";
 
@@ -7,6 +9,8 @@ export interface Deleters {
   readonly agents: readonly Agent[];
   /** The evidence points both ways, so they may as well never have had it. */
   readonly isDoubtful: boolean;
+  /** Set if the doubt is that git may have replaced some of the files. */
+  readonly replacement?: Replacement;
   /** The fields that the server had then. */
   readonly fields: readonly string[];
 }
@@ -37,7 +41,8 @@ export function findDeleters(inquiry: Inquiry): Deleters {
     verdict === "holds" ? { agents: inRecord, fields: [] } : deletersInHistory(inquiry, lacking);
   const either = [...new Set([...agents, ...inRecord])];
   const sourcesDiffer = either.length !== agents.length || either.length !== inRecord.length;
-  if (verdict !== "replaced" && sourcesDiffer) return { agents: either, isDoubtful: true, fields };
+  if (!yieldsToHistory(verdict) && sourcesDiffer)
+    return { agents: either, isDoubtful: true, replacement: "possible", fields };
 
   if (agents.length > 0) {
     return { agents, isDoubtful: inquiry.mayBeTakenBack(PRESENCE, holders, agents, verdict), fields };

@@ -7,15 +7,32 @@ import { STAGES } from "../system/git-files.ts";
 import { type Moment, type Move, mergeStart, movesSince, wasStoredSince } from "../system/reflog.ts";
 import type { ConfigFile } from "../transaction/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { isAgreedIn, isSameIn, type ServerState, type Timeline } from "./timeline.ts";
+import { isAgreedIn, isSameIn, NO_ENTRY, type ServerState, type Timeline, valueIn } from "./timeline.ts";
 
 /**
- * Whether mcpctl's own record of a field still describes the files. Git may have replaced all the files that it
- * concerns, or only some, or there may be signs of git's work that prove nothing.
+ * Whether mcpctl's own record of a field still describes the files. It is outdated if there is none, or the user
+ * has committed a newer agreement. Git may have replaced all the files that it concerns, or only some, or there
+ * may be signs of git's work that prove nothing.
  */
-export type Verdict = "holds" | "replaced" | "partly replaced" | "doubtful";
+export type Verdict = "holds" | "outdated" | "replaced" | "partly replaced" | "doubtful";
+
+/** Whether git's history alone gives the base. */
+export function yieldsToHistory(verdict: Verdict): boolean {
+  return verdict === "outdated" || verdict === "replaced";
+}
 
 type Answer = "yes" | "no" | "maybe";
+
+/** One field, and the versions of the server that tell whether git has put it back. */
+interface Question {
+  readonly field: string;
+  readonly moment: Moment;
+  readonly recorded: ServerState;
+  /** The commit that git would have restored the files from, and the server in it. */
+  readonly head: string;
+  readonly committed: ServerState;
+  readonly staged: ServerState;
+}
 
 /** Past this many moves of HEAD, they are not read one by one. */
 const MAX_MOVES = 200;
@@ -59,36 +76,21 @@ export class Evidence {
     tracked: readonly Agent[],
   ): Verdict {
     const { timeline, moves, moment } = this;
-    if (!moment || this.wasMergedIn(field, now, tracked)) return "replaced";
+    if (!moment) return "outdated";
+    if (this.wasMergedIn(field, now, tracked)) return "replaced";
     const changing = moves?.filter(
       ({ from, to }) => !isSameIn(timeline.at(from), timeline.at(to), tracked, field),
     );
     const isNewerAgreement = (commit: string): boolean =>
       isAgreedIn(timeline.at(commit), tracked, field) &&
       !isSameIn(timeline.at(commit), recorded, tracked, field);
-    if (changing?.some(({ kind, to }) => kind === "switch" || (kind === "commit" && isNewerAgreement(to))))
-      return "replaced";
+    if (changing?.some(({ kind }) => kind === "switch")) return "replaced";
+    if (changing?.some(({ kind, to }) => kind === "commit" && isNewerAgreement(to))) return "outdated";
 
-    // What `git restore`, `git stash` and `git reset` have put back shows only in the files themselves.
     const isReset = changing?.some(({ kind }) => kind === "reset");
-    const committed = timeline.at((!isReset && moves?.[0]?.from) || "HEAD");
-    const staged = timeline.at(STAGES.staged);
-    const isAhead = (agent: Agent): boolean =>
-      [committed, staged].some((state) => !isSameIn(recorded, state, [agent], field)) && this.exists(agent);
-    const ahead = agents.filter(isAhead);
-    const answers = ahead.map((agent): Answer => {
-      if (!tracked.includes(agent) || isSameIn(recorded, staged, [agent], field)) return "no";
-      const isOwnEdit = !isSameIn(staged, committed, [agent], field) && this.wasStaged(agent, field, moment);
-      return isOwnEdit ? "no" : this.wasRestored(agent, field, moment);
-    });
-    if (answers.every((answer) => answer === "no")) return "holds";
-    // Without a reflog, the user's own commit of an edit looks like a checkout.
-    const isCertain =
-      (moves !== undefined || isAgreedIn(committed, tracked, field)) &&
-      isSameIn(staged, committed, tracked, field);
-    const isRestored = isCertain && answers.every((answer) => answer === "yes");
-    if (isRestored && !this.haveCommitsTouchedFiles(ahead, field)) return "replaced";
-    return answers.includes("yes") ? "partly replaced" : "doubtful";
+    const head = (!isReset && moves?.[0]?.from) || "HEAD";
+    const [committed, staged] = [timeline.at(head), timeline.at(STAGES.staged)];
+    return this.verdictFromFiles({ field, moment, recorded, head, committed, staged }, agents, tracked);
   }
 
   /** Whether `agent`'s file was written after the first of the others'. */
@@ -96,6 +98,52 @@ export class Evidence {
     const writtenAt = (owner: Agent): number =>
       statSync(this.fileOf(owner, field).path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     return writtenAt(agent) >= Math.min(...others.map(writtenAt));
+  }
+
+  /** What `git restore`, `git stash` and `git reset` have put back shows only in the files themselves. */
+  private verdictFromFiles(question: Question, agents: readonly Agent[], tracked: readonly Agent[]): Verdict {
+    const { field, recorded, committed, staged } = question;
+    const isAhead = (agent: Agent): boolean =>
+      [committed, staged].some((state) => !isSameIn(recorded, state, [agent], field)) && this.exists(agent);
+    const ahead = agents.filter(isAhead);
+    // Staging an edit wipes out the sign that its file was put back before. The other files can speak for it,
+    // but one alone only if the reflog has a reset: the user may have edited that one back.
+    const editors = tracked.filter((agent) => this.hasStagedNewValue(question, agent));
+    const others = ahead.filter((agent) => !editors.includes(agent));
+    const doOthersSuffice = others.length > 1 || !!this.moves?.some(({ kind }) => kind === "reset");
+    const witnesses = doOthersSuffice ? others : ahead;
+
+    const answers = witnesses.map((agent) =>
+      tracked.includes(agent) ? this.wasPutBack(question, agent) : "no",
+    );
+    if (answers.every((answer) => answer === "no")) return "holds";
+    const unedited = tracked.filter((agent) => !editors.includes(agent));
+    // Without a reflog, the user's own commit of an edit looks like a checkout.
+    const isCertain =
+      (this.moves !== undefined || isAgreedIn(committed, tracked, field)) &&
+      isSameIn(staged, committed, doOthersSuffice ? unedited : tracked, field);
+    const isRestored = isCertain && answers.every((answer) => answer === "yes");
+    if (isRestored && !this.haveCommitsTouchedFiles(question, witnesses)) return "replaced";
+    return answers.includes("yes") ? "partly replaced" : "doubtful";
+  }
+
+  /** Whether the user has since staged a value that neither the record nor the commit has. */
+  private hasStagedNewValue(question: Question, agent: Agent): boolean {
+    const { field, moment, recorded, committed, staged } = question;
+    const isNew = [recorded, committed].every((state) => !isSameIn(staged, state, [agent], field));
+    return isNew && this.stagedFilesOf(question, agent).some((file) => this.wasStaged(file, moment));
+  }
+
+  private wasPutBack(question: Question, agent: Agent): Answer {
+    const { field, moment, recorded, head, committed, staged } = question;
+    if (isSameIn(recorded, staged, [agent], field)) return "no";
+    const isAsCommitted = (file: ConfigFile): boolean =>
+      isSameIn(staged, committed, [agent], field) && this.timeline.history.holds(head, file);
+    const isOwnEdit = (file: ConfigFile): boolean => !isAsCommitted(file) && this.wasStaged(file, moment);
+    const files = this.stagedFilesOf(question, agent).filter((file) => !isOwnEdit(file));
+    const answers = files.map((file) => this.wasRestored(file, moment));
+    if (answers.includes("yes")) return "yes";
+    return answers.includes("maybe") ? "maybe" : "no";
   }
 
   private revisions(): string[] {
@@ -117,6 +165,19 @@ export class Evidence {
     return field.startsWith(EXCLUDED_TOOL) ? exclusionsFile : file;
   }
 
+  /** The files through which git can put back what is staged of a field. An exclusion may stand in two. */
+  private stagedFilesOf({ field, recorded, staged }: Question, agent: Agent): ConfigFile[] {
+    const { file } = this.workspace.table(agent, this.scope);
+    const usual = this.fileOf(agent, field);
+    if (usual === file) return [file];
+    const values = [recorded, staged].map((state) => valueIn(state, agent, field));
+    const isExclusion = (value: string | undefined): boolean => value !== undefined && value !== NO_ENTRY;
+    // Where neither has the exclusion, they differ in whether there is an entry.
+    if (!values.some(isExclusion)) return [file];
+    const isInEntry = isExclusion(valueIn(this.timeline.at(STAGES.staged, usual), agent, field));
+    return isInEntry ? [usual, file] : [usual];
+  }
+
   private exists(agent: Agent): boolean {
     return this.workspace.table(agent, this.scope).document !== undefined;
   }
@@ -125,26 +186,26 @@ export class Evidence {
    * Whether the user has since committed a change to each of these agents' files. That renews a file's time in
    * the index as a restore does, so their editor may have been what replaced it.
    */
-  private haveCommitsTouchedFiles(agents: readonly Agent[], field: string): boolean {
+  private haveCommitsTouchedFiles(question: Question, agents: readonly Agent[]): boolean {
     const commits = this.moves?.filter(({ kind }) => kind === "commit") ?? [];
-    return agents.every((agent) =>
-      commits.some(({ from, to }) => this.blobAt(from, agent, field) !== this.blobAt(to, agent, field)),
-    );
+    const isTouched = (file: ConfigFile): boolean =>
+      commits.some(({ from, to }) => this.blobAt(from, file) !== this.blobAt(to, file));
+    return agents.every((agent) => this.stagedFilesOf(question, agent).some(isTouched));
   }
 
-  private blobAt(revision: string, agent: Agent, field: string): string | undefined {
-    return this.timeline.history.storedAt(revision, this.fileOf(agent, field))?.id;
+  private blobAt(revision: string, file: ConfigFile): string | undefined {
+    return this.timeline.history.storedAt(revision, file)?.id;
   }
 
-  private wasStaged(agent: Agent, field: string, moment: Moment): boolean {
-    const staged = this.blobAt(STAGES.staged, agent, field);
+  private wasStaged(file: ConfigFile, moment: Moment): boolean {
+    const staged = this.blobAt(STAGES.staged, file);
     return !staged || wasStoredSince(this.timeline.history.repository, staged, moment);
   }
 
   /** The index keeps the time at which a file last equalled what is staged, whether git wrote it or only saw it. */
-  private wasRestored(agent: Agent, field: string, { time }: Moment): Answer {
+  private wasRestored(file: ConfigFile, { time }: Moment): Answer {
     const { history } = this.timeline;
-    const path = history.realPath(this.fileOf(agent, field));
+    const path = history.realPath(file);
     const indexed = history.git.index().get(path);
     const writtenAt = indexed?.writtenAt;
     if (!indexed || (writtenAt !== undefined && writtenAt <= time)) return "no";

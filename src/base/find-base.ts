@@ -1,13 +1,14 @@
 import type { Agent } from "../agents/agent.ts";
 import { hasIndex, isIdleSince } from "../system/reflog.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { assign, type Base, missedFields, tableId, UNKNOWN, withoutBase } from "./base.ts";
+import { assign, type Base, missedFields, type Replacement, tableId, UNKNOWN, withoutBase } from "./base.ts";
 import { type Deleters, findDeleters } from "./deleters.ts";
+import { yieldsToHistory } from "./evidence.ts";
 import { historyOf } from "./history.ts";
 import { Inquiry } from "./inquiry.ts";
 import { recordOf } from "./record-file.ts";
 import { agreeOn, copiesOf, fieldNames, type ScopedName, tableIn } from "./sides.ts";
-import { isAgreedIn, NO_ENTRY, valueIn } from "./timeline.ts";
+import { isAgreedIn, isSameIn, NO_ENTRY, valueIn } from "./timeline.ts";
 
 /** A server that was removed on purpose stays removed, until it turns up in a table that had given it up. */
 function afterRemoval(record: Base, holding: readonly string[], lacking: readonly string[]): Base {
@@ -21,6 +22,7 @@ function afterRemoval(record: Base, holding: readonly string[], lacking: readonl
 interface FieldBase {
   readonly hash: string | undefined;
   readonly agents: readonly Agent[];
+  readonly replacement?: Replacement;
 }
 
 /** Without a committed agreement, a restriction goes to every copy, unless that would undo its removal from one. */
@@ -38,7 +40,7 @@ function weigh(inquiry: Inquiry, field: string, deleted: Deleters): FieldBase | 
   const [first] = holders;
   const unknown = { hash: UNKNOWN, agents: holders };
   if (!first) return undefined;
-  if (deleted.isDoubtful) return unknown;
+  if (deleted.isDoubtful) return { ...unknown, replacement: deleted.replacement };
   if (deleted.agents.length === 0 && isAgreedIn(now, holders, field)) {
     return { hash: valueIn(now, first, field), agents: holders };
   }
@@ -54,8 +56,14 @@ function weigh(inquiry: Inquiry, field: string, deleted: Deleters): FieldBase | 
     const hash = agreed === UNKNOWN ? unagreed(inquiry, field, tracked) : agreed;
     // A file that has the committed value again may have got it from git, or from the user.
     const showsGit = verdict === "partly replaced" || having(hash).length > 0;
-    if (verdict === "replaced") fromGit = { hash, agents: tracked };
-    else if (agreed === UNKNOWN || (showsGit && hash !== recorded)) return unknown;
+    if (yieldsToHistory(verdict)) {
+      // Edits that the user has made since git's work are a cause of their own.
+      const isGitsWork =
+        verdict === "replaced" && isSameIn(now, timeline.at("HEAD"), [...tracked, ...deleters], field);
+      fromGit = { hash, agents: tracked, replacement: isGitsWork ? "certain" : undefined };
+    } else if (agreed === UNKNOWN || (showsGit && hash !== recorded)) {
+      return { ...unknown, replacement: "possible" };
+    }
   }
 
   const hash = fromGit ? fromGit.hash : recorded;
@@ -83,16 +91,18 @@ function withHistory(inquiry: Inquiry): Base {
   }
 
   const bases = new Map(holders.map((agent) => [agent, new Map(tables.get(inquiry.tableOf(agent)))]));
+  const replaced = new Map<string, Replacement>();
   for (const field of fields) {
     const found = weigh(inquiry, field, deleted);
     if (found) assign(settled, field, found.hash);
+    if (found?.replacement) replaced.set(field, found.replacement);
     for (const [agent, hashes] of bases) {
       if (found?.agents.includes(agent)) assign(hashes, field, found.hash);
       else if (!inquiry.isRecorded(agent)) assign(hashes, field, withoutBase(field));
     }
   }
   for (const [agent, hashes] of bases) tables.set(inquiry.tableOf(agent), hashes);
-  return { ...record, settled, tables, restsOnFileTimes: inquiry.doubtsFileTimes };
+  return { ...record, settled, tables, replaced, restsOnFileTimes: inquiry.doubtsFileTimes };
 }
 
 /**

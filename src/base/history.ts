@@ -54,9 +54,13 @@ export class History {
     return hasIndex(this.repository) && this.storedAt(revision, file) !== undefined;
   }
 
-  /** The workspace with the scope's files as they are in a commit or a stage. Equal files give the same one. */
-  at(revision: string): Workspace {
-    const stored = this.git.at(revision);
+  /**
+   * The workspace with the scope's files as they are in a commit or a stage, but for one that is `leftOut`.
+   * Equal files give the same one.
+   */
+  at(revision: string, leftOut?: ConfigFile): Workspace {
+    const stored = new Map(this.git.at(revision));
+    if (leftOut) stored.delete(this.realPath(leftOut));
     const key = Array.from(stored, ([path, { id }]) => `${path} ${id}`).join("\n");
     const read = (file: SourceFile): Document | undefined => {
       const realPath = this.realPaths.get(file.path);

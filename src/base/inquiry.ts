@@ -5,6 +5,7 @@ import { Evidence, type Verdict } from "./evidence.ts";
 import type { History } from "./history.ts";
 import { copiesOf, fieldNames, type ScopedName, tableIn } from "./sides.ts";
 import {
+  type EntryState,
   fieldNamesIn,
   isAgreedIn,
   isSameIn,
@@ -26,6 +27,7 @@ export class Inquiry {
   readonly fields: readonly string[];
   /** Whether `mayBeTakenBack` has said yes. */
   doubtsFileTimes = false;
+  /** The files as they were when the record was made. */
   private readonly recorded: ServerState;
   private readonly evidence: Evidence;
 
@@ -47,9 +49,9 @@ export class Inquiry {
     this.evidence = new Evidence(workspace, subject.scope, this.timeline, record.moment);
     const former = [...record.settled.keys(), ...fieldNamesIn(this.timeline.at("HEAD"))];
     this.now = stateIn(workspace, subject, agents, former, record.salt);
-    this.recorded = new Map(
-      agents.map((agent) => [agent, record.tables.get(this.tableOf(agent)) ?? NO_ENTRY]),
-    );
+    const lastSeenIn = (id: string): EntryState =>
+      record.deletedFrom?.includes(id) ? NO_ENTRY : (record.tables.get(id) ?? NO_ENTRY);
+    this.recorded = new Map(agents.map((agent) => [agent, lastSeenIn(this.tableOf(agent))]));
     this.holders = agents.filter((agent) => valueIn(this.now, agent, PRESENCE) === PRESENCE);
     this.fields = [...fieldNamesIn(this.now), ...former];
   }
@@ -59,7 +61,7 @@ export class Inquiry {
   }
 
   isRecorded(agent: Agent): boolean {
-    return this.recorded.get(agent) !== NO_ENTRY;
+    return this.record.tables.has(this.tableOf(agent));
   }
 
   /** Those of the agents whose files git knows. */

@@ -73,7 +73,7 @@ function toMoment({ time, inode, size }: DataObject): Moment | undefined {
 }
 
 /** A table is stored as its differences from `settled`, which are usually none. */
-function toStored({ settled, tables, previous, isRemoved, twins, added }: Base): DataObject {
+function toStored({ settled, tables, previous, isRemoved, deletedFrom, twins, added }: Base): DataObject {
   const differences = (hashes: Hashes): DataObject =>
     Object.fromEntries(
       [...settled.keys(), ...hashes.keys()]
@@ -85,6 +85,7 @@ function toStored({ settled, tables, previous, isRemoved, twins, added }: Base):
     tables: Object.fromEntries(Array.from(tables, ([id, hashes]) => [id, differences(hashes)])),
     previous: previous?.size && tables.size > 0 ? Object.fromEntries(previous) : undefined,
     removed: isRemoved || undefined,
+    deletedFrom: deletedFrom?.length ? deletedFrom : undefined,
     twins: twins?.length ? twins : undefined,
     added: tables.size > 0 ? added : undefined,
   });
@@ -165,6 +166,7 @@ export class BaseRecord {
       tables,
       previous: toHashes(objectAt(stored, ["previous"]), salt),
       isRemoved: stored.removed === true,
+      deletedFrom: stringsAt(stored, ["deletedFrom"]),
       twins: stringsAt(stored, ["twins"]),
       added: typeof stored.added === "string" ? toHash(stored.added, salt) : undefined,
       moment: byAgent.length > 0 ? { time: statSync(path).mtimeMs } : toMoment(objectAt(stored, ["moment"])),

@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { UserError } from "../model/errors.ts";
 import { remembered } from "../model/groups.ts";
 import { mergeStart } from "../system/reflog.ts";
+import type { ConfigFile } from "../transaction/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type Hashes, hashesOf, UNKNOWN } from "./base.ts";
 import type { History } from "./history.ts";
@@ -84,8 +85,8 @@ export class Timeline {
     private readonly salt: string,
   ) {}
 
-  at(revision: string): ServerState {
-    const workspace = this.history.at(revision);
+  at(revision: string, leftOut?: ConfigFile): ServerState {
+    const workspace = this.history.at(revision, leftOut);
     return remembered(this.states, workspace, () =>
       stateIn(workspace, this.subject, this.agents, this.knownFields, this.salt),
     );
@@ -94,7 +95,7 @@ export class Timeline {
   /**
    * A field in the newest commit in which the `holders` and the `deleters` agreed on it. It is UNKNOWN if
    * they never did since the holders got the server, if two merged branches differ on it, or if a holder has
-   * taken back the very edit that another still has.
+   * taken back the very edit that another still has. Beside a deletion, any edit counts that two files shared.
    */
   agreedValue(field: string, now: ServerState, holders: Agent[], deleters: Agent[]): string | undefined {
     const agents = [...holders, ...deleters];
@@ -107,9 +108,14 @@ export class Timeline {
     if (new Set(values).size !== 1) return UNKNOWN;
     const [agreed] = values;
     const edits = holders.map((agent) => valueIn(now, agent, field)).filter((value) => value !== agreed);
+    const isWithdrawnEdit = (agent: Agent, state: ServerState): boolean => {
+      const value = valueIn(state, agent, field);
+      if (edits.includes(value)) return true;
+      const sharers = agents.filter((other) => valueIn(state, other, field) === value);
+      return deleters.length > 0 && value !== agreed && sharers.length > 1;
+    };
     const tookBack = (agent: Agent): boolean =>
-      valueIn(now, agent, field) === agreed &&
-      passed.some((state) => edits.includes(valueIn(state, agent, field)));
+      valueIn(now, agent, field) === agreed && passed.some((state) => isWithdrawnEdit(agent, state));
     return holders.some(tookBack) ? UNKNOWN : agreed;
   }
 

@@ -38,6 +38,8 @@ export interface Conflict {
     readonly entry?: AgentEntry;
     readonly isUnchanged?: boolean;
   }[];
+  /** The question is whether the server is to stay, and not one of its fields. */
+  readonly isAboutEntry?: boolean;
   /** The server that was to be added under this name. */
   readonly proposed?: Server;
   /** The name that it has now, if it was to be renamed. */

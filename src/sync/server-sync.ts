@@ -41,6 +41,15 @@ export interface ServerResult {
   readonly deletion?: Deletion;
 }
 
+/** Why the agents disagree, where the user's edits may not be the reason. */
+function causeOf({ name, base }: Comparison, fields: readonly string[], suspect?: Agent): string {
+  if (suspect) return `${suspect.title} may have saved ${name} with a reference filled in.`;
+  const replacements = fields.map((field) => base.replaced?.get(field));
+  const how = `with ${name} since mcpctl last saw them, as a reset, restore, checkout or pull does`;
+  if (replacements.includes("possible")) return `Git may have replaced some of the files ${how}.`;
+  return replacements.includes("certain") ? `Git has replaced the files ${how}.` : "";
+}
+
 /** `suspect` is an agent that may have filled in a reference. */
 function reportConflict(
   draft: Draft,
@@ -58,13 +67,13 @@ function reportConflict(
     })),
     ...deleters.map(({ id }) => ({ agent: id })),
   ];
-  const cause = suspect ? `${suspect.title} may have saved ${name} with a reference filled in.` : "";
   draft.conflicts.push({
     name,
     scope,
     fields: [...new Set(fields)],
     versions,
-    hint: [cause, { step: "prefer-agent" }],
+    isAboutEntry: deleters.length > 0 && fields.includes("transport"),
+    hint: [causeOf(comparison, fields, suspect), { step: "prefer-agent" }],
   });
   return {};
 }
@@ -221,15 +230,21 @@ export function syncOldName(
 export function nextBase(
   after: Workspace,
   comparison: Comparison,
-  { reconciled, settledDeletion }: ServerResult,
+  { reconciled, settledDeletion, deletion }: ServerResult,
 ): Base | undefined {
   const { scope, name, agents } = comparison;
   const gone = agents.filter((agent) => !after.entry(agent, scope, name));
   const isRemoved = gone.length === agents.length;
-  const base = withoutAgents(after, comparison, gone, comparison.base);
+  const known: Base = { ...comparison.base, deletedFrom: undefined };
+  const base = withoutAgents(after, comparison, gone, known);
   // While any agent keeps a deleted server, the deletion has to be remembered.
   if (settledDeletion === "pinned" || (settledDeletion && isRemoved)) return { ...base, isRemoved };
-  if (!reconciled) return comparison.base.restsOnFileTimes ? comparison.base : undefined;
+  // After a commit, nothing but this record tells the user's deletion from a file that git put back.
+  if (deletion) {
+    const idOf = (agent: Agent): string => tableId(tableIn(known, after, comparison, agent));
+    return { ...known, deletedFrom: deletion.deletedFrom.map(idOf) };
+  }
+  if (!reconciled) return known.restsOnFileTimes ? known : undefined;
   const { settled, leftOut, twins } = reconciled;
   const tables = new Map(base.tables);
   for (const { entry, fields } of copiesOf(after, comparison, agents, settled.keys())) {

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { AGENT_IDS, editServers, FILES, serversIn, setServers, texts } from "../support/configs.ts";
 import { cloneInto, cloneOf, commit, git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { KEYS, mcpctlInTerminal } from "../support/terminal.ts";
 
 const versions = (box, scope) => AGENT_IDS.map((id) => serversIn(box, id, scope).s?.args[0]);
 const all = (value) => Array(3).fill(value);
@@ -66,6 +67,29 @@ describe("what git replaces is no edit", () => {
     expect((await sync(box, "--allow-widening")).code).toBe(0);
     expect(box.data(".claude/settings.json").permissions.deny).toEqual(["mcp__s__drop"]);
     expect(serversIn(box, "codex").s.disabled_tools).toEqual(["drop"]);
+  });
+
+  test("a restriction in Claude's entry, where no rule repeats it, is not spread by `git reset --hard`", async () => {
+    const box = sandbox({ ".claude/settings.json": {} });
+    const restricted = (key) => ({ s: { command: "srv", [key]: ["drop"] } });
+    setServers(box, "claude", restricted("excludeTools"));
+    setServers(box, "gemini", restricted("excludeTools"));
+    setServers(box, "codex", restricted("disabled_tools"));
+    commit(box);
+    for (const id of ["gemini", "codex"]) setServers(box, id, { s: { command: "srv" } });
+    commit(box);
+    await sync(box, "--allow-widening");
+    expect(serversIn(box, "claude").s.excludeTools).toBeUndefined();
+    git(box, "reset --hard");
+    expect(await sync(box)).toMatchObject({ changes: [], skipped: [{ agent: "claude", code: "widening" }] });
+  });
+
+  test("an edit after `git stash` is carried, though it is committed", async () => {
+    const box = await edited();
+    git(box, "stash");
+    bump(box, "gemini", "pkg@3");
+    commit(box);
+    expect([(await sync(box)).code, versions(box)]).toEqual([0, all("pkg@3")]);
   });
 
   test("a branch that bumps one file to the version that my branch has everywhere gets it everywhere", async () => {
@@ -218,6 +242,20 @@ describe("a fresh clone takes its base from the history", () => {
     });
   });
 
+  test("deleted in one commit, and changed and changed back in later ones, is a conflict", async () => {
+    const origin = await committed();
+    drop(origin, "claude");
+    for (const id of ["gemini", "codex"]) bump(origin, id, "pkg@2");
+    commit(origin);
+    drop(origin, "codex");
+    bump(origin, "gemini", "pkg@1");
+    commit(origin);
+    expect(await sync(cloneOf(origin), "--prune")).toMatchObject({
+      changes: [],
+      conflicts: [{ fields: ["args"] }],
+    });
+  });
+
   test("a restriction lifted in one file is not put back because another file's copy is new", async () => {
     const origin = sandbox();
     await origin.mcpctl("add s --exclude-tools drop -a gemini -- srv");
@@ -288,6 +326,132 @@ describe("mcpctl's own record counts while git has left the files alone", () => 
     box.write(FILES.project.gemini, git(box, `show HEAD:${FILES.project.gemini}`).concat("\n"));
     expect(git(box, "status --short")).not.toContain(".gemini");
     expect([(await sync(box)).code, versions(box)]).toEqual([0, all("pkg@1")]);
+  });
+});
+
+/** Deletes `s` as the agents' own commands do: they put a new file in the old one's place. */
+function dropByReplacing(box, id) {
+  drop(box, id);
+  box.write("../saved", box.read(FILES.project[id]));
+  renameSync(box.path("../saved"), box.path(FILES.project[id]));
+}
+
+/** A repository that has `s` in all three agents' files, and in no commit. */
+async function addedSinceCommit() {
+  const box = sandbox();
+  await box.mcpctl("add other -- other");
+  commit(box);
+  await box.mcpctl("add s -- srv pkg@1");
+  return box;
+}
+
+describe("a commit leaves a deletion waiting", () => {
+  async function expectWaiting(box) {
+    expect(await sync(box)).toMatchObject({
+      conflicts: [],
+      skipped: Array(2).fill(deletedFrom("Gemini CLI")),
+    });
+  }
+
+  async function expectPrunedAfterCommit(box) {
+    commit(box);
+    await expectWaiting(box);
+    expect([(await sync(box, "--prune")).code, versions(box)]).toEqual([0, all(undefined)]);
+  }
+
+  test("that a sync has reported", async () => {
+    const box = await addedSinceCommit();
+    dropByReplacing(box, "gemini");
+    await expectWaiting(box);
+    await expectPrunedAfterCommit(box);
+  });
+
+  test("that a sync has reported, after another command has changed the server", async () => {
+    const box = await addedSinceCommit();
+    dropByReplacing(box, "gemini");
+    await expectWaiting(box);
+    await box.mcpctl("disable s");
+    await expectPrunedAfterCommit(box);
+  });
+
+  test.each(["the first commit", "a later commit"])("in a file that is new in %s", async (which) => {
+    const box = sandbox();
+    if (which === "a later commit") commit(box);
+    await box.mcpctl("add s -- srv pkg@1");
+    dropByReplacing(box, "gemini");
+    await expectPrunedAfterCommit(box);
+  });
+
+  test.each(["stash", "restore ."])("that followed `git %s`", async (command) => {
+    const box = await edited();
+    git(box, command);
+    dropByReplacing(box, "gemini");
+    await expectPrunedAfterCommit(box);
+  });
+
+  test("but `git restore` takes a reported deletion back", async () => {
+    const box = await committed();
+    drop(box, "gemini");
+    await expectWaiting(box);
+    git(box, "restore .");
+    bump(box, "codex", "pkg@2");
+    expect([(await sync(box, "--prune")).code, versions(box)]).toEqual([0, all("pkg@2")]);
+  });
+});
+
+describe("a conflict names git as its cause", () => {
+  const wordsOf = async (box) => (await box.mcpctl("sync")).stdout.replace(/\s+/g, " ");
+
+  test("when git may have restored some of the files", async () => {
+    const box = await edited();
+    git(box, `restore ${FILES.project.gemini}`);
+    expect(await wordsOf(box)).toContain("Git may have replaced some of the files with s since");
+  });
+
+  test.each(["reset --hard", "checkout other"])(
+    "when `git %s` brings back a settled conflict",
+    async (command) => {
+      const box = await committed();
+      bump(box, "claude", "pkg@2");
+      bump(box, "gemini", "pkg@3");
+      commit(box);
+      git(box, "branch other");
+      expect(await wordsOf(box)).toMatch(/^conflict s (?!.*Git)/);
+      await sync(box, "--prefer claude");
+      if (command === "checkout other") commit(box);
+      git(box, command);
+      expect(await wordsOf(box)).toContain("Git has replaced the files with s since");
+    },
+  );
+
+  test("at the prompt too", async () => {
+    const box = await edited();
+    git(box, `restore ${FILES.project.gemini}`);
+    const terminal = mcpctlInTerminal(box, "sync");
+    await terminal.answer("Which version?", KEYS.enter);
+    expect((await terminal.finished()).screen).toMatch(/Git may have replaced.*Which version/s);
+  });
+
+  test("but not when the user has made two edits since git's work", async () => {
+    const box = await edited();
+    git(box, "reset --hard");
+    bump(box, "claude", "pkg@3");
+    bump(box, "gemini", "pkg@4");
+    expect(await wordsOf(box)).toMatch(/^conflict s (?!.*Git)/);
+  });
+
+  test("in one row for each agent, when a deletion may be git's", async () => {
+    const box = await addedSinceCommit();
+    git(box, `restore ${FILES.project.gemini}`);
+    expect((await box.mcpctl("sync")).stdout.split("\n", 6)).toEqual([
+      "conflict s (project)",
+      "  entry  claude  srv pkg@1",
+      "         codex   srv pkg@1",
+      "         gemini  (deleted)",
+      "",
+      expect.stringContaining("Git may have replaced"),
+    ]);
+    expect([(await sync(box, "--prefer gemini")).code, versions(box)]).toEqual([0, all(undefined)]);
   });
 });
 
@@ -383,6 +547,19 @@ describe("evidence that points two ways is a conflict", () => {
     await sync(box);
     await letGit(box);
     bump(box, "claude", "pkg@1");
+    await expectConflict(box);
+  });
+
+  test("with two agents, an editor replaces one file with its old text, and the other's edit is committed", async () => {
+    const box = sandbox({ ".mcpctl.json": { agents: ["claude", "gemini"] } });
+    await box.mcpctl("add s -- srv pkg@1");
+    commit(box);
+    const old = box.read(FILES.project.gemini);
+    await box.mcpctl("add s --force -- srv pkg@2");
+    rmSync(box.path(FILES.project.gemini));
+    box.write(FILES.project.gemini, old);
+    bump(box, "claude", "pkg@3");
+    commit(box);
     await expectConflict(box);
   });
 

@@ -1,3 +1,4 @@
+import { describeTarget } from "../../model/describe.ts";
 import type { Server } from "../../model/server.ts";
 import { count, listOf } from "../../model/words.ts";
 import type { Clash, Conflict, Outcome, Skip } from "../../planning/outcome.ts";
@@ -70,9 +71,29 @@ function clashRows(session: Session, { position, values }: Clash): Line[] {
   return under(session.showPosition(position), rows);
 }
 
+/** The fields that `describeTarget` shows. */
+const TARGET_FIELDS = ["transport", "command", "args", "url"];
+
+/** Who has the server, and what else those differ in. */
+function entryRows(conflict: Conflict, fields: readonly string[]): Line[] {
+  const holders = { ...conflict, versions: conflict.versions.filter(({ entry }) => entry) };
+  const differs = (field: string): boolean =>
+    new Set(holders.versions.map(({ entry }) => shownValues(entry?.server).get(field))).size > 1;
+  const targets = conflict.versions.map(({ agent, entry }) => [
+    styled("cyan", agent),
+    entry?.server ? describeTarget(entry.server) : styled("dim", "(deleted)"),
+  ]);
+  const others = fields.filter((field) => !TARGET_FIELDS.includes(field) && differs(field));
+  return [
+    ...under("entry", targets),
+    ...others.flatMap((field) => under(field, contestedValues(holders, field))),
+  ];
+}
+
 function conflictRows(session: Session, conflict: Conflict): Line[] {
   if (conflict.clash) return clashRows(session, conflict.clash);
   const fields = [...new Set(conflict.fields.map(shownName))];
+  if (conflict.isAboutEntry) return entryRows(conflict, fields);
   return fields.flatMap((field) => under(field, contestedValues(conflict, field)));
 }
 

@@ -4,6 +4,7 @@ import { recordOf } from "../../base/record-file.ts";
 import { scopedKey } from "../../base/sides.ts";
 import { literalSecretsOf } from "../../model/describe.ts";
 import { differingFields, toFields } from "../../model/fields.ts";
+import { textOf } from "../../model/message.ts";
 import type { Conflict } from "../../planning/outcome.ts";
 import { findDrift } from "../../sync/drift.ts";
 import { findWithheld } from "../../sync/first-sync.ts";
@@ -24,7 +25,13 @@ const LATER = { value: undefined, name: "Leave it for now" };
 
 async function chooseSide(session: Session, conflict: Conflict): Promise<Agent | undefined> {
   const { select } = await import("./inquirer.ts");
-  session.terminal.warn(await conflictLines(session, conflict));
+  const { terminal } = session;
+  // The question takes the place of the hint's advice, which leaves the cause.
+  const cause = textOf(conflict.hint);
+  terminal.warn([
+    ...(await conflictLines(session, conflict)),
+    ...(cause ? terminal.prose([cause], "stderr") : []),
+  ]);
   const choices = conflict.versions.map(({ agent: id, entry, isUnchanged }) => {
     const agent = parseAgent(id);
     return {
