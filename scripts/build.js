@@ -35,7 +35,7 @@ const { output: chunks } = await build({
   cwd: ROOT,
   input: { main: "src/cli/main.ts" },
   platform: "node",
-  external: ["@napi-rs/keyring"],
+  external: ["@napi-rs/keyring", "@napi-rs/xattr"],
   plugins: [globalProcess, plainExports],
   resolve: { mainFields: ["module", "main"] },
   output: { ...OUTPUT, cleanDir: true },

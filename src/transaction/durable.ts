@@ -26,8 +26,16 @@ async function flushed(descriptor: number, write?: (descriptor: number) => void)
   }
 }
 
-/** Creates a file that has reached the disk. It gets a mode under the umask, or another file's mode and owner. */
-export async function createDurably(path: string, text: string, like: number | Access): Promise<void> {
+/**
+ * Creates a file that has reached the disk. It gets a mode under the umask, or another file's mode and owner.
+ * `isFit` sees the file while it is empty, and by answering false leaves it so.
+ */
+export async function createDurably(
+  path: string,
+  text: string,
+  like: number | Access,
+  isFit: () => boolean = () => true,
+): Promise<void> {
   await flushed(openSync(path, "wx", typeof like === "number" ? like : 0o600), (descriptor) => {
     if (typeof like === "number") giveToHomeOwner(path);
     else {
@@ -36,7 +44,7 @@ export async function createDurably(path: string, text: string, like: number | A
       // Some file systems have no modes to keep.
       ignoring(["ENOTSUP", "ENOSYS"], () => fchmodSync(descriptor, like.mode & 0o7777));
     }
-    writeFileSync(descriptor, text);
+    if (isFit()) writeFileSync(descriptor, text);
   });
 }
 

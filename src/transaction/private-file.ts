@@ -1,6 +1,7 @@
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../model/errors.ts";
+import { createSuccessor } from "./attributes.ts";
 import { createDurably, syncDirectory } from "./durable.ts";
 import { explaining, explainingWrite, followLinks, hasHardLinks, unlessMounted } from "./files.ts";
 import { HalfWritten } from "./half-written.ts";
@@ -39,10 +40,10 @@ export async function replacePrivately(path: string, text: string): Promise<void
     // The lock is for its temporary file, which lies on the target's file system and is cleared after a crash.
     lock = await acquireLock(`${target}.mcpctl-lock`, { reportedAs: path });
     const temporary = lock.temporary();
-    await explainingWrite(path, createDurably(temporary, text, 0o600));
+    const isAlike = await explainingWrite(path, createSuccessor(target, temporary, text, 0o600));
     const rename = (): boolean => unlessMounted(() => renameSync(temporary, target));
     const renaming = async () => (process.platform === "win32" ? outwaitingHolders(path, rename) : rename());
-    const isRenamed = !hasHardLinks(target) && (await explainingWrite(path, renaming()));
+    const isRenamed = isAlike && !hasHardLinks(target) && (await explainingWrite(path, renaming()));
     if (isRenamed) await explainingWrite(path, syncDirectory(dirname(target)));
     else await writeInPlace(path, target, text);
   } finally {

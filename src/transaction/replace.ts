@@ -1,7 +1,8 @@
 import { readFileSync, renameSync, statSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../model/errors.ts";
-import { type Access, createDurably, finishAll, syncDirectory } from "./durable.ts";
+import { createSuccessor } from "./attributes.ts";
+import { type Access, finishAll, syncDirectory } from "./durable.ts";
 import { type FileLocks, missingDirectories, type WriteTarget } from "./file-locks.ts";
 import { explaining, explainingWrite, hasHardLinks, ignoring, isClosed, unlessMounted } from "./files.ts";
 import { HalfWritten } from "./half-written.ts";
@@ -145,9 +146,9 @@ export class Replacement {
     if (temporary === undefined || hasHardLinks(target)) return;
     if (mayHaveAccessList(swap.access) && (await import("../system/access-lists.ts")).hasAccessList(target))
       return;
-    const creating = createDurably(temporary, swap.after ?? "", swap.access).then(
-      () => {
-        swap.temporary = temporary;
+    const creating = createSuccessor(target, temporary, swap.after ?? "", swap.access).then(
+      (isAlike) => {
+        if (isAlike || swap.after === undefined) swap.temporary = temporary;
       },
       (error) => {
         // Only root can give the new file another user as its owner.

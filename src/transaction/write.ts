@@ -1,4 +1,5 @@
 import { UserError } from "../model/errors.ts";
+import { loadAttributeLibrary } from "./attributes.ts";
 import { FileLocks, type WriteTarget } from "./file-locks.ts";
 import type { Journal } from "./journal.ts";
 import type { Lock } from "./lock.ts";
@@ -37,7 +38,8 @@ export async function writePlan<P extends Plan>(
       const isLocked = locks.holds(wanted);
       if (!isLocked) await locks.release();
       const writeTargets = isLocked ? locks.writeTargets : wanted;
-      await hooks?.beforeWriting(plan, prepared, writeTargets);
+      // The library loads while the journal waits for the disk.
+      await Promise.all([hooks?.beforeWriting(plan, prepared, writeTargets), loadAttributeLibrary()]);
       if (!isLocked) await locks.acquire(writeTargets);
 
       const replacement = new Replacement(prepared, snapshot, locks, journal, journalLock);
