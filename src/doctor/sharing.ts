@@ -21,9 +21,9 @@ import { loginFor, type Request, speaksModern, type Trial } from "./request.ts";
 
 /** What a start gets once earlier ones have used up the limit by hanging, unless that is over half of it. */
 const SECOND_CHANCE_MS = 3000;
-/** The same for a start that brings a proxy, and so may be the first to get through to a download. */
-const SECOND_CHANCE_BY_PROXY_MS = 10_000;
-const PROXY = /^(?:https?|all)_proxy$/i;
+/** The same for a start that brings a proxy or an authority, and so may be the first to get through to a download. */
+const SECOND_CHANCE_TO_DOWNLOAD_MS = 10_000;
+const OPENS_THE_WAY = /^(?:(?:https?|all)_proxy|NODE_EXTRA_CA_CERTS)$/i;
 
 function hasHung(result: ProbeResult): boolean {
   return !result.ok && result.kind === "timeout";
@@ -136,8 +136,8 @@ class Starts {
   private timeFor(peers: Peers): number {
     const limitMs = limitOf(peers);
     if (!this.hang) return limitMs;
-    const bringsProxy = surplus(peers[0], this.hang.peers).some((name) => PROXY.test(name));
-    const chanceMs = Math.min(bringsProxy ? SECOND_CHANCE_BY_PROXY_MS : SECOND_CHANCE_MS, limitMs / 2);
+    const mayDownload = surplus(peers[0], this.hang.peers).some((name) => OPENS_THE_WAY.test(name));
+    const chanceMs = Math.min(mayDownload ? SECOND_CHANCE_TO_DOWNLOAD_MS : SECOND_CHANCE_MS, limitMs / 2);
     return Math.min(limitMs, Math.max(limitMs - this.wastedMs, this.slowestStartupMs + chanceMs));
   }
 }

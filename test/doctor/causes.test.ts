@@ -1,6 +1,9 @@
 import { chmodSync } from "node:fs";
+import { rootCertificates } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { setServers } from "../support/configs.ts";
+import { gemini } from "../support/gemini.ts";
+import { fixture } from "../support/sandbox.ts";
 import { listen } from "../support/servers.ts";
 import { trustedSandbox } from "./support.ts";
 
@@ -232,6 +235,29 @@ describe("signatures", () => {
       s: { command: "node", args: ["s.js"], env: { PATH: box.path("old") } },
     });
     expect(said).toContain("Node 12.22.6, which is too old");
+  });
+
+  test("npx hangs for want of the authority that the real Gemini withholds, and the hint cures it", async () => {
+    const box = trustedSandbox();
+    // The real npm retries a certificate that it does not accept for 70 seconds, and says nothing meanwhile.
+    const serve = `exec node ${fixture("servers/minimal.cjs")}`;
+    program(box, `${box.bin}/npx`, `[ -n "$NODE_EXTRA_CA_CERTS" ] && ${serve}\nexec /bin/sleep 60`);
+    box.write("authority", rootCertificates[0]);
+    const options = { env: { NODE_EXTRA_CA_CERTS: box.path("authority"), UNRELATED_TOKEN: "t" } };
+    const server = { command: "npx", args: ["-y", "shop"], timeout: 4000 };
+
+    setServers(box, "gemini", { s: server });
+    expect((await gemini.list(box, options)).s).toBe("disconnected");
+    expect((await box.json("doctor -a gemini --ignore drift", options)).findings).toMatchObject([
+      {
+        rule: "variable-withheld",
+        hint: 'Add "NODE_EXTRA_CA_CERTS": "${NODE_EXTRA_CA_CERTS}" to its "env".',
+      },
+    ]);
+
+    setServers(box, "gemini", { s: { ...server, env: { NODE_EXTRA_CA_CERTS: "${NODE_EXTRA_CA_CERTS}" } } });
+    expect((await gemini.list(box, options)).s).toBe("connected");
+    expect(await box.json("doctor -a gemini", options)).toMatchObject({ code: 0 });
   });
 
   test("a withheld proxy is named among many other variables", async () => {

@@ -55,9 +55,15 @@ function likeliest(missing: readonly string[]): readonly string[] {
   return choices.find((names) => names.length > 0) ?? candidates;
 }
 
+/** A download that cannot get past a firewall hangs in silence. So does npm while it retries a certificate. */
+function stallsDownload({ result, packageRun, said }: Evidence, lacking: string): boolean {
+  if (result.kind !== "timeout" || !packageRun || said.trim()) return false;
+  return PROXY.test(lacking) || (packageRun.ecosystem === "npm" && lacking === "NODE_EXTRA_CA_CERTS");
+}
+
 /** Blames a variable that the agent withholds, if the server's words point at one or it works in an agent that has more. */
 export function withheld(evidence: Evidence): Explanation | undefined {
-  const { env, view, peers, said, launch, result, packageRun } = evidence;
+  const { env, view, peers, said, launch } = evidence;
   if (launch.transport !== "stdio") return undefined;
   const works = peers.find((peer) => peer.result.ok);
   const missing = [...(works?.env.keys() ?? Object.keys(view.context.host.env))].filter(
@@ -67,11 +73,12 @@ export function withheld(evidence: Evidence): Explanation | undefined {
   const named = missing.filter(
     (name) => mentions(evidence, name) && !peers.some((peer) => peer.env.has(name) && mentions(peer, name)),
   );
-  // A download that cannot get past a firewall hangs, and says nothing.
-  const symptoms = result.kind === "timeout" && packageRun && !said.trim() ? "timed out" : said;
+  const fitsSymptoms = (name: string): boolean =>
+    stallsDownload(evidence, name) ||
+    FAMILIES.some(([names, symptom]) => names.test(name) && symptom.test(said));
   const implied = missing.filter(
     (name) =>
-      FAMILIES.some(([names, symptom]) => names.test(name) && symptom.test(symptoms)) &&
+      fitsSymptoms(name) &&
       (works || (name !== "XDG_RUNTIME_DIR" && !peers.some((peer) => peer.env.has(name)))),
   );
   const suspects = [named, implied, works ? likeliest(missing) : []].find((names) => names.length > 0);
