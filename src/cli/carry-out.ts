@@ -38,7 +38,9 @@ export function mayAsk(session: Session, { yes, dryRun, json }: WriteOptions): b
 
 async function diffsOf(workspace: Workspace, plan: Plan): Promise<{ file: string; diff: string }[]> {
   const { preview } = await import("../transaction/preview.ts");
-  return preview(workspace.snapshot, await withCleanups(workspace.host, workspace.snapshot, plan));
+  const { filledInValuesNear } = await import("../operations/filled-in-values.ts");
+  const { host, snapshot } = workspace;
+  return preview(snapshot, await withCleanups(host, snapshot, plan), filledInValuesNear(workspace, plan));
 }
 
 async function secretsLostBy({ host, snapshot }: Workspace, plan: Plan): Promise<string[]> {

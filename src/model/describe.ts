@@ -53,9 +53,9 @@ function quoted(word: string): string {
   return /^[^\s"'\\]+$/.test(word) ? word : JSON.stringify(word);
 }
 
-/** Each setting of a server as text that is safe to show, keyed as merge fields are. */
-export function describeServer(server: Server): Map<string, string> {
-  const mask = masker(suspectsOf(server));
+/** Each setting of a server as text that is safe to show, keyed as merge fields are. `hidden` is masked too. */
+export function describeServer(server: Server, hidden: readonly string[] = []): Map<string, string> {
+  const mask = masker([...suspectsOf(server), ...hidden]);
   const shown = new Map<string, string>([["transport", server.transport]]);
   const put = (key: string, value: string | number | undefined): void => {
     if (value !== undefined && value !== "") shown.set(key, String(value));
@@ -85,8 +85,8 @@ export function describeServer(server: Server): Map<string, string> {
 }
 
 /** The command line or URL, safe to show. */
-export function describeTarget(server: Server): string {
-  const mask = masker(suspectsOf(server));
+export function describeTarget(server: Server, hidden: readonly string[] = []): string {
+  const mask = masker([...suspectsOf(server), ...hidden]);
   if (server.transport !== "stdio") return mask(formatTemplate(server.url));
   return [server.command, ...server.args].map((word) => quoted(mask(formatTemplate(word)))).join(" ");
 }

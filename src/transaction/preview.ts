@@ -10,12 +10,13 @@ export interface FileDiff {
   readonly diff: string;
 }
 
-/** What the plan's changes would do to each file, as unified diffs with secrets masked. */
-export function preview(snapshot: Snapshot, plan: Plan): FileDiff[] {
+/** What the plan's changes would do to each file, as unified diffs with secrets and `hidden` masked. */
+export function preview(snapshot: Snapshot, plan: Plan, hidden: readonly string[] = []): FileDiff[] {
   const { updates, writes } = prepare(snapshot, { ...plan, bookkeeping: [] });
   return updates.map((update) => {
     const { file, before, after, removedWith } = update;
-    const secrets = [...new Set([...suspectsIn(before?.data), ...suspectsIn(newParts(before?.data, after))])];
+    const suspects = [...suspectsIn(before?.data), ...suspectsIn(newParts(before?.data, after))];
+    const secrets = [...new Set([...suspects, ...hidden])];
     const header = `--- ${before ? file.path : "/dev/null"}\n+++ ${removedWith ? "/dev/null" : file.path}\n`;
     return {
       file: file.path,

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { lineOf } from "../../formats/locate.ts";
 import { describeServer } from "../../model/describe.ts";
 import { groupBy } from "../../model/groups.ts";
+import { filledInValues } from "../../operations/filled-in-values.ts";
 import { requireEntries } from "../../workspace/lookup.ts";
 import { entriesHere } from "../../workspace/subdirectory.ts";
 import { type AgentEntry, Workspace } from "../../workspace/workspace.ts";
@@ -11,11 +12,16 @@ import { entryJson, reportBrokenFiles, stateSpan } from "../output/entries.ts";
 import { type Line, styled } from "../output/line.ts";
 import type { Session } from "../session.ts";
 
-function settingsOf({ server }: AgentEntry): [string, string][] {
-  return server ? [...describeServer(server)] : [];
+interface ShownEntry extends AgentEntry {
+  /** The values that its agent may have filled in from variables. */
+  readonly filledIn: readonly string[];
 }
 
-function detailsOf(entry: AgentEntry): string[][] {
+function settingsOf({ server, filledIn }: ShownEntry): [string, string][] {
+  return server ? [...describeServer(server, filledIn)] : [];
+}
+
+function detailsOf(entry: ShownEntry): string[][] {
   const { table, launcher } = entry;
   const origin = table.addOn ? [["origin", `${table.addOn.kind} ${table.addOn.name}`]] : [];
   return [...origin, ...settingsOf(entry), ...(launcher ? [["through", "mcpctl run"]] : [])];
@@ -29,7 +35,7 @@ function placeOf(session: Session, entry: AgentEntry): Line {
 }
 
 /** Agents whose entries say the same get a line each, and then those settings once. */
-async function blockOf(session: Session, entries: readonly [AgentEntry, ...AgentEntry[]]): Promise<Line[]> {
+async function blockOf(session: Session, entries: readonly [ShownEntry, ...ShownEntry[]]): Promise<Line[]> {
   const places = await alignColumns(entries.map((entry) => placeOf(session, entry)));
   return [
     ...places.flatMap((place, index) => {
@@ -46,7 +52,10 @@ export function define(command: Command, session: Session): void {
     .argument("<name>")
     .action(async (name: string, options: FocusOptions) => {
       const workspace = new Workspace(session.host);
-      const entries = entriesHere(workspace, focusOf(options), name);
+      const entries = entriesHere(workspace, focusOf(options), name).map((entry) => ({
+        ...entry,
+        filledIn: filledInValues(workspace, entry),
+      }));
       if (entries.length === 0) requireEntries(workspace, name, focusOf(options));
       reportBrokenFiles(session, workspace, options.agent ?? workspace.selection.inView());
       if (options.json) {

@@ -1,7 +1,9 @@
 import type { Agent } from "../../agents/agent.ts";
+import { describeTarget } from "../../model/describe.ts";
 import type { UserError } from "../../model/errors.ts";
 import { groupBy } from "../../model/groups.ts";
 import type { Scope } from "../../model/server.ts";
+import { filledInValues } from "../../operations/filled-in-values.ts";
 import { type Drift, findDrift } from "../../sync/drift.ts";
 import { entriesHere } from "../../workspace/subdirectory.ts";
 import type { AgentEntry, Focus, Workspace } from "../../workspace/workspace.ts";
@@ -77,6 +79,12 @@ function sorted(entries: readonly AgentEntry[]): AgentEntry[] {
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).flatMap(({ group }) => group);
 }
 
+function targetOf(workspace: Workspace, entries: readonly AgentEntry[], syncOf: SyncLabel): string {
+  const entry = entries.find(({ server }) => server);
+  if (!entry?.server) return "";
+  return describeTarget(entry.server, syncOf(entry) === "ok" ? [] : filledInValues(workspace, entry));
+}
+
 /** One row for each name in each scope or add-on. */
 function rowsOf(
   workspace: Workspace,
@@ -91,6 +99,7 @@ function rowsOf(
     agents: group[0].table.addOn ? [] : (focus.agents ?? listedFor(workspace, group[0])),
     sync: syncOf(group[0]),
     isPinned: isPinned(workspace, group[0]),
+    target: targetOf(workspace, group, syncOf),
   }));
 }
 

@@ -1,5 +1,4 @@
 import type { Agent } from "../../agents/agent.ts";
-import { describeTarget } from "../../model/describe.ts";
 import { groupBy } from "../../model/groups.ts";
 import type { AgentEntry } from "../../workspace/workspace.ts";
 import { alignColumns, clipCommand } from "./columns.ts";
@@ -21,6 +20,8 @@ export interface ServerRow {
   readonly agents: readonly Agent[];
   readonly sync: string;
   readonly isPinned: boolean;
+  /** The command line or URL, safe to show. */
+  readonly target: string;
 }
 
 type Widths = Pick<Terminal, "columns" | "clipsAt">;
@@ -43,16 +44,15 @@ function header(middle: readonly string[]): Line {
   return ["server", "scope", ...middle, "sync", "runs"].map((title) => styled("dim", title.toUpperCase()));
 }
 
-function cells({ entries, sync, isPinned }: ServerRow, middle: Line): Line {
+function cells({ entries, sync, isPinned, target }: ServerRow, middle: Line): Line {
   const [{ name, table }] = entries;
-  const server = entries.findLast((entry) => entry.server)?.server;
   return [
     styled("bold", name),
     // A marketplace's name would leave little room for the server's.
     table.addOn ? `${table.addOn.kind} ${table.addOn.name.split("@")[0]}` : table.scope,
     ...middle,
     styled(sync === "ok" || table.addOn ? "dim" : "yellow", isPinned ? `${sync},pin` : sync),
-    server ? describeTarget(server) : "",
+    target,
   ];
 }
 
