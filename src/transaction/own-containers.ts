@@ -1,5 +1,6 @@
 import { applyEdits } from "../formats/apply.ts";
 import { editDocument } from "../formats/edit.ts";
+import { jsonOutlineOf } from "../formats/json/parse.ts";
 import { parseDocument } from "../formats/parse.ts";
 import type { Edit } from "../formats/types.ts";
 import { UserError } from "../model/errors.ts";
@@ -37,8 +38,8 @@ function holdsComment(snapshot: Snapshot, plan: Plan, { file, path }: Emptied): 
 }
 
 /**
- * A file of comments alone got its braces with its first server. This is the file without them again, if nothing
- * is left in them. An empty file keeps its braces, since some agents refuse it without.
+ * A file that was empty, or of comments alone, got its braces with its first server. This is the file without them
+ * again, if nothing is left in them. A file whose agent needs them keeps them.
  */
 function withoutOwnBraces(
   snapshot: Snapshot,
@@ -48,16 +49,20 @@ function withoutOwnBraces(
 ): Revision | undefined {
   const document = snapshot.read(file);
   const [added] = creation.splices ?? [];
-  if (!document || !added?.inserted.trimStart().startsWith("{")) return undefined;
+  if (!document || file.needsBraces || creation.isNew) return undefined;
+  if (!added?.inserted.trimStart().startsWith("{")) return undefined;
 
   const edits = editsIn(snapshot, plan, file);
   const { pruned } = prune(applyEdits(document.data, edits), containers);
   const { text, splices } = editDocument(document, [...edits, ...pruned.map(deletion)]);
-  const [comments, braces] = [text.slice(0, added.start), text.slice(added.start)];
-  if (comments.trim() === "" || braces.trim() !== "{}") return undefined;
+  const { root } = jsonOutlineOf(parseDocument(file.path, file.format, text));
+  if (text.slice(root).trim() !== "{}") return undefined;
+  // A last comment without a line break got one along with the braces.
+  const lineBreak = added.inserted.slice(0, added.inserted.indexOf("{"));
+  const start = text.endsWith(lineBreak, root) ? root - lineBreak.length : root;
   return {
-    text: comments + added.removed,
-    splices: [...splices, { start: added.start, removed: braces, inserted: added.removed }],
+    text: text.slice(0, start) + added.removed,
+    splices: [...splices, { start, removed: text.slice(start), inserted: added.removed }],
   };
 }
 

@@ -210,7 +210,8 @@ describe("Zed", () => {
     ["comments", "// Zed settings\n// Nothing yet\n", "// Zed settings\n// Nothing yet\n"],
     ["a comment without a line break", "// Zed settings", "// Zed settings"],
     ["comments with CRLF", "/* Zed */\r\n\r\n", "/* Zed */\r\n\r\n"],
-    ["nothing", "", "{}\n"],
+    ["nothing", "", ""],
+    ["a blank line", "\n", "\n"],
   ])("settings that hold %s keep no braces that they can do without", async (_, before, after) => {
     const box = sandbox({ [ZED_USER]: before });
     await box.mcpctl("add s -s user -a zed -- c");
@@ -221,6 +222,14 @@ describe("Zed", () => {
     expect(box.read(ZED_USER)).toBe(after);
     await box.mcpctl("undo");
     expect(box.read(ZED_USER)).toBe(withOne);
+  });
+
+  test("its braces go although the comment before them has grown", async () => {
+    const box = sandbox({ [ZED_USER]: "// Zed\n" });
+    await box.mcpctl("add s -s user -a zed -- c");
+    box.write(ZED_USER, box.read(ZED_USER).replace("// Zed", "// Zed's {settings}\n// Mine"));
+    await box.mcpctl("remove s -s user -a zed");
+    expect(box.read(ZED_USER)).toBe("// Zed's {settings}\n// Mine\n");
   });
 
   test("a comment that the user has put after its braces stays with them", async () => {

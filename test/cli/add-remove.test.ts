@@ -169,3 +169,16 @@ test("the bridge's entry names mcpctl by absolute paths only when it is not on P
     args: [MCPCTL, "serve", "gemini"],
   });
 });
+
+test.each([
+  ["claude", ".mcp.json", "", ""],
+  // Gemini CLI and Qwen Code do not start with a file that has no braces.
+  ["qwen", ".qwen/settings.json", "", "{}\n"],
+  ["gemini", ".gemini/settings.json", "", "{}\n"],
+  ["gemini", ".gemini/settings.json", "// Mine\n", "// Mine\n{}\n"],
+])("add and remove leave %s's %s, which was %j, as %j", async (agent, file, before, after) => {
+  const box = sandbox({ [file]: before });
+  await box.mcpctl(`add s -a ${agent} -- srv`);
+  expect(await box.mcpctl(`remove s -a ${agent}`)).toMatchObject({ code: 0 });
+  expect(box.read(file)).toBe(after);
+});

@@ -61,7 +61,8 @@ export class GeminiConfiguration implements Configuration {
       scope: ServerTable["scope"],
       path: string,
       refuses: ReadFile["refuses"] = REFUSED,
-    ): ReadFile => reader.read({ scope, file: jsonFile(path, scope === "user"), refuses });
+    ): ReadFile =>
+      reader.read({ scope, file: { ...jsonFile(path, scope === "user"), needsBraces: true }, refuses });
     this.problems = reader.problems;
     this.directory = root ?? host.cwd;
     this.settings = [

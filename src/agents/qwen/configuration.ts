@@ -56,7 +56,11 @@ export class QwenConfiguration implements Configuration {
     this.reader = new FileReader(snapshot, TITLE);
     this.problems = this.reader.problems;
     const read = (scope: ServerTable["scope"], path: string): ReadFile =>
-      this.reader.read({ scope, file: jsonFile(path, scope === "user"), refuses: ["trailing-comma"] });
+      this.reader.read({
+        scope,
+        file: { ...jsonFile(path, scope === "user"), needsBraces: true },
+        refuses: ["trailing-comma"],
+      });
     const [defaults, system] = systemPaths(host).map((path) => read("managed", path)) as [ReadFile, ReadFile];
     const project = root ? read("project", join(root, PROJECT_FILE)) : undefined;
     this.user = read("user", userPath(host, "settings.json"));
