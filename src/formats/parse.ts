@@ -4,7 +4,7 @@ import { MAX_FILE_BYTES, tooLarge } from "./limits.ts";
 import { afterBom, positionAt } from "./text.ts";
 import { parseToml } from "./toml/parse.ts";
 import type { Document, Format, SyntaxExtension } from "./types.ts";
-import { fromUtf16, isUtf16 } from "./utf16.ts";
+import { fromUtf16, isUtf16, kindOfUtf16 } from "./utf16.ts";
 
 export { MAX_DEPTH, MAX_FILE_BYTES } from "./limits.ts";
 
@@ -21,7 +21,7 @@ export function parseDocument(file: string, format: Format, bytes: Uint8Array | 
 export function parseAnyEncoding(file: string, format: Format, bytes: Uint8Array): Document {
   const text = fromUtf16(bytes);
   if (text === undefined) return parseDocument(file, format, bytes);
-  return { ...parseDocument(file, format, `\uFEFF${text}`), isUtf16: true };
+  return { ...parseDocument(file, format, `\uFEFF${text}`), utf16: kindOfUtf16(bytes) };
 }
 
 /** Any other encoding is refused, because writing the file back would corrupt it. */

@@ -1,5 +1,6 @@
 import type { DataObject, Path, Value } from "../model/json.ts";
 import type { Patch } from "./splices.ts";
+import type { Utf16 } from "./utf16.ts";
 
 export type Format = "json" | "toml";
 
@@ -18,8 +19,8 @@ export interface Document {
   readonly data: DataObject;
   /** The first occurrence of each kind. */
   readonly extensions: readonly SyntaxExtension[];
-  /** The file on disk is in UTF-16, so `text` is not its bytes. */
-  readonly isUtf16?: boolean;
+  /** Set if the file on disk is in UTF-16. `text` then starts with a BOM, whether or not the file does. */
+  readonly utf16?: Utf16;
   /** For a text that does not parse as it is: what makes it parse to `data`. Any edit applies these first. */
   readonly repairs?: readonly Patch[];
 }

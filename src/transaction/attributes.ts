@@ -54,12 +54,12 @@ function copyAttributes(library: typeof Xattr, original: string, copy: string): 
 export async function createSuccessor(
   target: string,
   path: string,
-  text: string,
+  content: string | Buffer,
   access: Access | number,
 ): Promise<boolean> {
   const library = existsSync(target) ? await loadAttributeLibrary() : undefined;
   let isAlike = true;
-  await createDurably(path, text, access, () => {
+  await createDurably(path, content, access, () => {
     if (library) isAlike = copyAttributes(library, target, path);
     return isAlike;
   });

@@ -32,7 +32,7 @@ async function flushed(descriptor: number, write?: (descriptor: number) => void)
  */
 export async function createDurably(
   path: string,
-  text: string,
+  content: string | Buffer,
   like: number | Access,
   isFit: () => boolean = () => true,
 ): Promise<void> {
@@ -44,7 +44,7 @@ export async function createDurably(
       // Some file systems have no modes to keep.
       ignoring(["ENOTSUP", "ENOSYS"], () => fchmodSync(descriptor, like.mode & 0o7777));
     }
-    if (isFit()) writeFileSync(descriptor, text);
+    if (isFit()) writeFileSync(descriptor, content);
   });
 }
 

@@ -29,11 +29,14 @@ const VERSION = 1;
 
 export interface RecoveryCopy {
   readonly target: string;
-  readonly before: string;
-  readonly after: string;
+  readonly before: Buffer;
+  readonly after: Buffer;
 }
 
-const FORMAT: StoredFormat<RecoveryCopy> = {
+/** A file may be in UTF-16, so the copy has one character for each byte. */
+const BYTES = "latin1";
+
+const FORMAT: StoredFormat<Record<keyof RecoveryCopy, string>> = {
   version: VERSION,
   schema: z.object({
     version: z.literal(VERSION),
@@ -46,7 +49,7 @@ const FORMAT: StoredFormat<RecoveryCopy> = {
 };
 
 /** It is synchronous, so that as little as possible comes between the check of a file and its write. */
-function overwrite(target: string, text: string, mode?: number): void {
+function overwrite(target: string, bytes: Buffer, mode?: number): void {
   // The file is never emptied first: its blocks are what lets a full disk take the old text back.
   const descriptor = openSync(target, "r+");
   try {
@@ -55,8 +58,8 @@ function overwrite(target: string, text: string, mode?: number): void {
     const wanted = (mode ?? current) & 0o7777;
     // A file closes before a secret goes in, and opens again only once that has gone.
     if ((current & wanted) !== current) setMode(current & wanted);
-    writeFileSync(descriptor, text);
-    ftruncateSync(descriptor, Buffer.byteLength(text));
+    writeFileSync(descriptor, bytes);
+    ftruncateSync(descriptor, bytes.length);
     if ((current & wanted) !== wanted) setMode(wanted);
     fsyncSync(descriptor);
   } finally {
@@ -76,7 +79,7 @@ export function overwriteOrRestore(
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     try {
-      const isAsBefore = readFileSync(target, "utf8") === before && statSync(target).mode === earlierMode;
+      const isAsBefore = readFileSync(target).equals(before) && statSync(target).mode === earlierMode;
       if (!isAsBefore) overwrite(target, before, earlierMode);
     } catch {
       throw new HalfWritten(error);
@@ -85,8 +88,13 @@ export function overwriteOrRestore(
   }
 }
 
-export function keepCopy(journal: Journal, lock: Lock, copy: RecoveryCopy): Promise<void> {
-  return journal.put(journal.recoveryCopy, JSON.stringify({ version: VERSION, ...copy }), lock.temporary());
+export function keepCopy(
+  journal: Journal,
+  lock: Lock,
+  { target, before, after }: RecoveryCopy,
+): Promise<void> {
+  const stored = { version: VERSION, target, before: before.toString(BYTES), after: after.toString(BYTES) };
+  return journal.put(journal.recoveryCopy, JSON.stringify(stored), lock.temporary());
 }
 
 export function dropCopy({ recoveryCopy }: Journal): void {
@@ -97,7 +105,9 @@ function readCopy({ recoveryCopy }: Journal): RecoveryCopy | undefined {
   const text = explaining("read", recoveryCopy, () =>
     ignoring(["ENOENT"], () => readFileSync(recoveryCopy, "utf8")),
   );
-  return text === undefined ? undefined : checkStored(FORMAT, recoveryCopy, jsonIn(text));
+  if (text === undefined) return undefined;
+  const { target, before, after } = checkStored(FORMAT, recoveryCopy, jsonIn(text));
+  return { target, before: Buffer.from(before, BYTES), after: Buffer.from(after, BYTES) };
 }
 
 /** Whether each byte is the old text's or the new one's. A power cut can also leave blocks of zeros. */
@@ -121,8 +131,7 @@ export interface Rescued {
 export async function mendTornFile(journal: Journal, lock: Lock): Promise<Rescued | undefined> {
   const copy = readCopy(journal);
   if (!copy) return undefined;
-  const { target } = copy;
-  const [before, after] = [Buffer.from(copy.before), Buffer.from(copy.after)];
+  const { target, before, after } = copy;
   const bytes = explaining("read", target, () => ignoring(["ENOENT"], () => readFileSync(target)));
   let rescued: Rescued | undefined;
   if (!bytes || !isMixture(bytes, before, after)) {
@@ -130,9 +139,9 @@ export async function mendTornFile(journal: Journal, lock: Lock): Promise<Rescue
       file: target,
       copy: join(dirname(journal.lock), `rescued-${Date.now()}-${basename(target)}`),
     };
-    await journal.put(rescued.copy, copy.before, lock.temporary());
+    await journal.put(rescued.copy, before, lock.temporary());
   } else if (!bytes.equals(before) && !bytes.equals(after)) {
-    explaining("write", target, () => overwrite(target, copy.after));
+    explaining("write", target, () => overwrite(target, after));
   }
   dropCopy(journal);
   return rescued;

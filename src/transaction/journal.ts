@@ -110,7 +110,7 @@ export class Journal {
   }
 
   /** Writes or replaces a record, whole or not at all. */
-  async put(path: string, text: string, temporary: string): Promise<void> {
+  async put(path: string, text: string | Buffer, temporary: string): Promise<void> {
     await explainingWrite(path, createDurably(temporary, text, 0o600));
     this.writing(() => {
       createDirectories(this.directory, 0o700);

@@ -1,5 +1,6 @@
 import type { Splice } from "../formats/edit.ts";
 import type { Edit, Format } from "../formats/types.ts";
+import type { Utf16 } from "../formats/utf16.ts";
 import type { Path } from "../model/json.ts";
 import type { Scope } from "../model/server.ts";
 
@@ -48,7 +49,7 @@ export interface Cleanup {
   /** Containers that mcpctl created. Each is removed if the edits leave it empty. */
   readonly containers: readonly Path[];
   /** The file's earlier bytes, which replace the edits. */
-  readonly earlier?: Revision;
+  readonly earlier?: Revision & { readonly utf16?: Utf16 };
   /** mcpctl created the file, and these directories for it. They go if nothing is left in them. */
   readonly newDirectories?: readonly string[];
 }

@@ -2,6 +2,7 @@ import { applyEdits } from "../formats/apply.ts";
 import { editDocument, type Splice } from "../formats/edit.ts";
 import { parseDocument } from "../formats/parse.ts";
 import type { Document, Edit } from "../formats/types.ts";
+import type { Utf16 } from "../formats/utf16.ts";
 import { within } from "../model/errors.ts";
 import { type DataObject, isObject, type Path, valueAt } from "../model/json.ts";
 import type { Cleanup, ConfigFile, FileEdit, Plan, Revision } from "./plan.ts";
@@ -26,6 +27,8 @@ export interface Write extends Revision {
   readonly update: FileUpdate;
   /** The text that the splices start from. */
   readonly source: string;
+  /** Set when an undo returns the file to UTF-16. */
+  readonly utf16?: Utf16;
   /** It adds or lifts a restriction, so it must reach the disk in its turn. */
   readonly isOrdered: boolean;
 }
@@ -124,7 +127,7 @@ function prepareFile(
       writes.size === 0 ? start : parseDocument(file.path, file.format, text);
     const revision =
       isLast && earlier
-        ? { text: earlier.text, splices: [...undoSplices(writes.values()), ...earlier.splices] }
+        ? { ...earlier, splices: [...undoSplices(writes.values()), ...earlier.splices] }
         : editDocument(document(), isLast ? [...batch.edits, ...pruned.map(deletion)] : batch.edits);
     if (revision.splices.length > 0)
       writes.set(batch, { ...revision, update, source: text, isOrdered: batch.isOrdered ?? false });

@@ -14,12 +14,12 @@ async function writeInPlace(path: string, target: string, after: string): Promis
   const { overwriteOrRestore } = await import("./in-place.ts");
   const copy = `${path}.before`;
   const removeCopy = (): void => explaining("write", copy, () => rmSync(copy, { force: true }));
-  const before = explaining("read", path, () => readFileSync(target, "utf8"));
+  const before = explaining("read", path, () => readFileSync(target));
   try {
     removeCopy();
     await explainingWrite(copy, createDurably(copy, before, 0o600));
     await explainingWrite(copy, syncDirectory(dirname(copy)));
-    overwriteOrRestore(path, { target, before, after }, 0o600);
+    overwriteOrRestore(path, { target, before, after: Buffer.from(after) }, 0o600);
   } catch (error) {
     if (error instanceof HalfWritten) {
       const hint = `Put back its earlier text, which is in ${copy}.`;

@@ -50,6 +50,8 @@ function buildSchema(): z.ZodMiniType<JournalRecord> {
           stamp: z.optional(z.string()),
           isNew: z.boolean(),
           isRemoved: z.boolean(),
+          wasUtf16: z.optional(z.object({ isBigEndian: z.boolean(), hasMark: z.boolean() })),
+          isUtf16: flag,
           created: z.array(strings),
           pruned: z.array(strings),
           length: z.int(),

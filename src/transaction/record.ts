@@ -1,4 +1,5 @@
 import type { Edit } from "../formats/types.ts";
+import type { Utf16 } from "../formats/utf16.ts";
 import { type DataObject, hasItem, objectAt, type Path, type Value, valueAt } from "../model/json.ts";
 import { programName } from "../model/runners/words.ts";
 import { commandOf, secretsIn } from "../model/secrets.ts";
@@ -37,6 +38,9 @@ export interface RecordedFile {
   readonly stamp?: string;
   readonly isNew: boolean;
   readonly isRemoved: boolean;
+  /** Set if the command found the file in UTF-16, and if it left it so. */
+  readonly wasUtf16?: Utf16;
+  readonly isUtf16?: boolean;
   /** The containers that the command created and removed on the way to its values. */
   readonly created: readonly Path[];
   readonly pruned: readonly Path[];
@@ -114,7 +118,10 @@ export function recordOf(
     return [{ file: index, ...address, before, after: stateAt(update.after, address), order, programs }];
   };
   const changes = plan.changes
-    .filter(({ edits }) => edits.some(({ file }) => indexOf(file) >= 0))
+    // An undo that restores only a file's layout has no edits.
+    .filter(
+      ({ edits }) => (plan.undoes && edits.length === 0) || edits.some(({ file }) => indexOf(file) >= 0),
+    )
     .map(({ name, agent, scope, action, file, edits, forgetsOldValues }) => {
       const steps = edits.flatMap((edit) => stepsOf(edit, forgetsOldValues));
       return { name, agent, scope, action, file, forgetsOldValues, steps };
@@ -140,6 +147,8 @@ export function recordOf(
       stamp: snapshot.stamp(update.file.path),
       isNew: !update.before,
       isRemoved: update.removedWith !== undefined,
+      wasUtf16: update.before?.utf16,
+      isUtf16: writes.some((write) => write.update === update && write.utf16) || undefined,
       created: containersOf(steps.filter(({ file }) => file === index)).filter(
         (path) => valueAt(update.before?.data, path) === undefined,
       ),

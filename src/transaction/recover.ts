@@ -10,7 +10,7 @@ import type { Lock } from "./lock.ts";
 import type { Change, Plan } from "./plan.ts";
 import { readRecord, recordAt } from "./read-record.ts";
 import type { JournalRecord, RecordedChange, RecordedFile, Step } from "./record.ts";
-import { Replay } from "./replay.ts";
+import { allowUtf16, Replay } from "./replay.ts";
 import { Snapshot } from "./snapshot.ts";
 import { hasForgotten, planUndo } from "./undo.ts";
 import { writePlan } from "./write.ts";
@@ -97,6 +97,7 @@ export async function recover(host: Host, journal: Journal, lock: Lock): Promise
   const snapshot = new Snapshot();
   try {
     await clearAbandoned(record.files.map(({ site }) => site));
+    allowUtf16(record, snapshot);
     if (!hasStarted(record, snapshot)) {
       journal.discard();
       return { title, hadStarted: false, leftAlone: [], rescued, madePrivate: [], forgotten: [] };

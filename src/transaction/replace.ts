@@ -1,5 +1,6 @@
 import { readFileSync, renameSync, statSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import { bytesOf } from "../formats/utf16.ts";
 import { UserError } from "../model/errors.ts";
 import { createSuccessor } from "./attributes.ts";
 import { type Access, finishAll, syncDirectory } from "./durable.ts";
@@ -65,12 +66,16 @@ const EMPTY = { json: "{}\n", toml: "" };
 /** One change of a file's text, forwards or back. */
 interface Swap {
   readonly update: FileUpdate;
-  readonly before: string;
   /** Undefined when the file goes. */
-  readonly after: string | undefined;
+  readonly after: Buffer | undefined;
   readonly access: Access | number;
   /** The staged text. A file without one is written in place. */
   temporary?: string;
+}
+
+/** The file as the command found it. Undefined if it was missing. */
+function originalOf({ before }: FileUpdate): Buffer | undefined {
+  return before && bytesOf(before.text, before.utf16);
 }
 
 function swapByRename({ update: { target }, after }: Swap, temporary: string): boolean {
@@ -83,8 +88,8 @@ export class Replacement {
   /** The access that each file had before it was made private, for a roll-back. */
   private readonly closed = new Map<FileUpdate, Access>();
   private readonly done: Write[] = [];
-  /** The text that mcpctl last gave each file. */
-  private readonly written = new Map<FileUpdate, string>();
+  /** The bytes that mcpctl last gave each file. */
+  private readonly written = new Map<FileUpdate, Buffer>();
   /** Directories with a rename that may not be on the disk yet, each with a file to name in errors. */
   private readonly unflushed = new Map<string, string>();
 
@@ -130,13 +135,13 @@ export class Replacement {
     return changed;
   }
 
-  private swapFor({ update, source, text }: Write): Swap {
+  private swapFor({ update, text, utf16 }: Write): Swap {
     let access = explaining("write", update.file.path, () => accessOf(update));
     if (typeof access !== "number" && needsClosing(update)) {
       this.closed.set(update, access);
       access = { uid: access.uid, gid: access.gid, mode: PRIVATE_MODE };
     }
-    return { update, before: source, after: update.removedWith && text === "" ? undefined : text, access };
+    return { update, after: update.removedWith && text === "" ? undefined : bytesOf(text, utf16), access };
   }
 
   /** Stages nothing for a file that would not be the same file after a rename. */
@@ -172,14 +177,14 @@ export class Replacement {
   private async apply(swap: Swap, onWritten: () => void): Promise<boolean> {
     const { update } = swap;
     const { file, target } = update;
-    const noteWritten = (text: string): void => {
-      this.written.set(update, text);
+    const noteWritten = (bytes: Buffer): void => {
+      this.written.set(update, bytes);
       onWritten();
     };
     const outcome = await explainingWrite(file.path, this.tryRename(swap));
     if (outcome === "changed") return false;
     if (outcome === "renamed") {
-      noteWritten(swap.after ?? "");
+      noteWritten(swap.after ?? bytesOf(""));
       this.unflushed.set(dirname(target), file.path);
       return true;
     }
@@ -187,8 +192,8 @@ export class Replacement {
     const { keepCopy, dropCopy, overwriteOrRestore } = await import("./in-place.ts");
     const copy = {
       target,
-      before: this.written.get(update) ?? swap.before,
-      after: swap.after ?? EMPTY[file.format],
+      before: this.written.get(update) ?? originalOf(update) ?? bytesOf(""),
+      after: swap.after ?? bytesOf(EMPTY[file.format]),
     };
     let isTorn = false;
     try {
@@ -226,8 +231,8 @@ export class Replacement {
   private isUntouched(update: FileUpdate): boolean {
     const written = this.written.get(update);
     if (written === undefined) return update.aliases.every(({ path }) => this.snapshot.isCurrent(path));
-    const read = (): string | undefined => ignoring(["ENOENT"], () => readFileSync(update.target, "utf8"));
-    return (explaining("read", update.file.path, read) ?? "") === written;
+    const read = (): Buffer | undefined => ignoring(["ENOENT"], () => readFileSync(update.target));
+    return written.equals(explaining("read", update.file.path, read) ?? bytesOf(""));
   }
 
   private async rollBack(cause: UserError): Promise<void> {
@@ -237,8 +242,7 @@ export class Replacement {
         const isFirst = this.done.find((each) => each.update === update) === write;
         const swap: Swap = {
           update,
-          before: write.text,
-          after: isFirst && !update.before ? undefined : write.source,
+          after: isFirst ? originalOf(update) : bytesOf(write.source),
           access: (isFirst ? this.closed.get(update) : undefined) ?? accessOf(update),
         };
         // A removal needs no staged text, and so no space.

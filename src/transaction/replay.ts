@@ -1,4 +1,5 @@
-import { UserError } from "../model/errors.ts";
+import { parseAnyEncoding } from "../formats/parse.ts";
+import { UserError, unlessFailing } from "../model/errors.ts";
 import { isObject, sameValue, valueAt } from "../model/json.ts";
 import type { Bookkeeping, FileEdit } from "./plan.ts";
 import {
@@ -20,6 +21,13 @@ export interface Obstacle {
 }
 
 const OPPOSITE = { before: "after", after: "before", first: "last", last: "first" } as const;
+
+/** Lets the snapshot read the files that a command left in UTF-16, which it would otherwise refuse. */
+export function allowUtf16({ files }: JournalRecord, snapshot: Snapshot): void {
+  for (const { file, isUtf16 } of files) {
+    if (isUtf16) unlessFailing(() => snapshot.readWith(file, parseAnyEncoding));
+  }
+}
 
 /**
  * Compares a record's steps with the files as they are now, and gives the edits that reach `goal`: the values

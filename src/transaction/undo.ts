@@ -6,7 +6,7 @@ import type { Host } from "../model/host.ts";
 import { sameValue, type Value } from "../model/json.ts";
 import { forgottenIn, MARKER, mapTexts } from "./forgotten.ts";
 import { Journal, type ListedRecord } from "./journal.ts";
-import type { Change, Cleanup, Plan, Revision } from "./plan.ts";
+import type { Change, Cleanup, Plan } from "./plan.ts";
 import { prune, undoSplices } from "./prepare.ts";
 import { recordAt } from "./read-record.ts";
 import {
@@ -18,7 +18,7 @@ import {
   type Step,
   stateAt,
 } from "./record.ts";
-import { type Obstacle, Replay } from "./replay.ts";
+import { allowUtf16, type Obstacle, Replay } from "./replay.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export type UndoRefusal = Obstacle & Pick<Change, "name" | "agent" | "scope">;
@@ -106,12 +106,8 @@ function numbered(host: Host, id: number): [ListedRecord, JournalRecord] {
  * The file's text before the command, if the recorded splices still fit. They do if the result has the old
  * values, and the command's edits turn it into the data that the file holds now.
  */
-function earlierText(
-  snapshot: Snapshot,
-  recorded: RecordedFile,
-  steps: readonly Step[],
-): Revision | undefined {
-  const { file, splices } = recorded;
+function earlierText(snapshot: Snapshot, recorded: RecordedFile, steps: readonly Step[]): Cleanup["earlier"] {
+  const { file, splices, wasUtf16: utf16 } = recorded;
   if (!splices) return undefined;
   const backwards = undoSplices([{ splices }]);
   try {
@@ -133,9 +129,9 @@ function earlierText(
       steps.every((step) => sameValue(stateAt(earlier, step), step.before)) &&
       sameValue(prune(applyEdits(earlier, edits), containers).after, prune(data, containers).after);
     if (!fits) return undefined;
-    if (references.length === 0) return { text, splices: backwards };
+    if (references.length === 0) return { text, splices: backwards, utf16 };
     const referring = editDocument(reverted, references);
-    return { text: referring.text, splices: [...backwards, ...referring.splices] };
+    return { text: referring.text, splices: [...backwards, ...referring.splices], utf16 };
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;
@@ -166,6 +162,7 @@ export function planUndo(
 ): UndoPlan {
   const [listed, stored] = id === undefined ? latest(host, isWanted) : numbered(host, id);
   const record = { ...stored, changes: stored.changes.map((change) => withReferences(change, refer)) };
+  allowUtf16(record, snapshot);
   const replay = new Replay(record, snapshot, "before");
   const obstacles = record.changes.map((change) =>
     change.forgetsOldValues ? { reason: FORGOTTEN } : replay.obstacle(change),

@@ -12,7 +12,7 @@ export function conversionOf(
   { file, writable, error, document }: ServerTable,
   snapshot = new Snapshot(),
 ): Fix | undefined {
-  if (!writable || (error?.code !== "encoding" && !document?.isUtf16)) return undefined;
-  if (!unlessFailing(() => snapshot.readWith(file, parseAnyEncoding))?.isUtf16) return undefined;
+  if (!writable || (error?.code !== "encoding" && !document?.utf16)) return undefined;
+  if (!unlessFailing(() => snapshot.readWith(file, parseAnyEncoding))?.utf16) return undefined;
   return { edits: [{ file, edit: { kind: "tidy", extension: "bom" } }] };
 }
