@@ -56,3 +56,10 @@ export function revertSplices(text: string, splices: readonly Splice[]): string 
   }
   return applyPatches(reverted, run.reverse()).text;
 }
+
+/** Whether the splices run from left to right, so that each `start` also counts in the final text. */
+export function runsForwards(splices: readonly Splice[]): boolean {
+  return splices.every(
+    ({ start, inserted }, index) => start + inserted.length <= (splices[index + 1]?.start ?? Infinity),
+  );
+}

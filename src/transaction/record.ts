@@ -87,6 +87,10 @@ export function containersOf(steps: readonly StepAddress[]): Path[] {
   return [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
 }
 
+export function removesComment(splices: Revision["splices"]): boolean {
+  return splices.some(({ removed }) => COMMENT.test(removed));
+}
+
 function programTakingPassword(data: DataObject | undefined, path: Path): string | undefined {
   const [args, command] = [valueAt(data, path), commandOf(objectAt(data, path.slice(0, -1)))];
   if (!Array.isArray(args) || typeof command !== "string") return undefined;
@@ -138,8 +142,7 @@ export function recordOf(
     const size = splices.reduce((sum, { removed, inserted }) => sum + removed.length + inserted.length, 0);
     const isBookkeeping = bookkeeping.some(({ file }) => file === index);
     // The steps can bring back all but comments, so only those are worth a large record.
-    const isWorthKeeping =
-      size <= MAX_SPLICED_CHARACTERS || splices.some(({ removed }) => COMMENT.test(removed));
+    const isWorthKeeping = size <= MAX_SPLICED_CHARACTERS || removesComment(splices);
     const keepsSplices = !isBookkeeping && !withSecrets.has(index) && isWorthKeeping;
     return {
       file: update.file,

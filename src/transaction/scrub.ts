@@ -1,9 +1,10 @@
-import type { Splice } from "../formats/edit.ts";
+import { runsForwards, type Splice } from "../formats/splices.ts";
 import type { Value } from "../model/json.ts";
 import { findSecrets } from "../model/secrets.ts";
 import { type Label, mapTexts, markerFor } from "./forgotten.ts";
 import type { JournalRecord, RecordedFile, Step } from "./record.ts";
 import { labelOfStep, secretsOfText } from "./record-secrets.ts";
+import { type ScrubbedValue, scrubLikeValues } from "./scrub-values.ts";
 
 /** The secrets to forget, longest first, each with the variable that is to stand for it. */
 export type Variables = ReadonlyMap<string, string>;
@@ -77,15 +78,29 @@ function holdsAny(text: string, variables: Variables): boolean {
   );
 }
 
-/** A marker changes the length of a splice. That moves no other splice only if they run from left to right. */
-function runsForwards(splices: readonly Splice[]): boolean {
-  return splices.every(
-    ({ start, inserted }, index) => start + inserted.length <= (splices[index + 1]?.start ?? Infinity),
-  );
+/** The secrets that were taken out of one file's steps. */
+interface Scrubbed extends Record<"before" | "after", Set<string>> {
+  /** All the texts that the steps had before the command, in their order. */
+  readonly values: ScrubbedValue[];
 }
 
-/** The secrets that were taken out of one file's steps. */
-type Scrubbed = Record<"before" | "after", Set<string>>;
+/** The splices with markers for the steps' secrets that read like ordinary words, and which secrets those are. */
+function withoutWords(
+  splices: readonly Splice[],
+  variables: Variables,
+  inSteps: Scrubbed,
+): { splices: readonly Splice[]; words: Variables } {
+  const words = new Map(
+    [...variables].filter(([secret]) => inSteps.before.has(secret) && !isDistinctive(secret)),
+  );
+  const pieces = splices.map(({ removed }) => removed);
+  const scrubbed = words.size > 0 && scrubLikeValues(pieces, inSteps.values, words);
+  if (!scrubbed) return { splices, words: new Map() };
+  return {
+    splices: splices.map((splice, index) => ({ ...splice, removed: scrubbed[index] as string })),
+    words,
+  };
+}
 
 /**
  * Splices bring back an entry's comments and its place in the file, so they are kept where a marker can
@@ -93,8 +108,9 @@ type Scrubbed = Record<"before" | "after", Set<string>>;
  */
 function scrubFile(file: RecordedFile, variables: Variables, inSteps: Scrubbed): RecordedFile {
   if (!file.splices) return file;
-  const marked = new Set<string>();
-  const removedText = file.splices.map(({ removed }) => removed).join("\n");
+  const { splices: started, words } = withoutWords(file.splices, variables, inSteps);
+  const marked = new Set(words.keys());
+  const removedText = started.map(({ removed }) => removed).join("\n");
   // A plain word that the steps held as a secret needs no label here if it stands nowhere else.
   const lone = [...variables].filter(
     ([secret]) => inSteps.before.has(secret) && removedText.split(secret).length === 2,
@@ -108,29 +124,32 @@ function scrubFile(file: RecordedFile, variables: Variables, inSteps: Scrubbed):
     }
     return result;
   };
-  const splices = file.splices.map((splice) => ({ ...splice, removed: scrubRemoved(splice.removed) }));
+  const splices = started.map((splice) => ({ ...splice, removed: scrubRemoved(splice.removed) }));
   const texts = splices.flatMap(({ removed, inserted }) => [removed, inserted]);
   const isGone = (secret: string): boolean =>
-    marked.has(secret) && !texts.some((text) => text.includes(coreOf(secret)));
+    words.has(secret) || (marked.has(secret) && !texts.some((text) => text.includes(coreOf(secret))));
   const isClean =
     inSteps.after.size === 0 &&
     [...inSteps.before].every(isGone) &&
     !texts.some((text) => holdsAny(text, variables));
   if (isClean && marked.size === 0) return file;
+  // A marker changes the length of a splice. That moves no other splice only if they run from left to right.
   const canKeep = isClean && runsForwards(splices);
   return { ...file, splices: canKeep ? splices : undefined };
 }
 
 /** The record with markers in place of the secrets. */
 export function scrub(record: JournalRecord, variables: Variables): JournalRecord {
-  const scrubbed = record.files.map((): Scrubbed => ({ before: new Set(), after: new Set() }));
+  const scrubbed = record.files.map((): Scrubbed => ({ before: new Set(), after: new Set(), values: [] }));
   const scrubStep = (step: Step): Step => {
-    const scrubValue = (value: Value | undefined, side: keyof Scrubbed): Value | undefined => {
-      const found = (scrubbed[step.file] as Scrubbed)[side];
-      return (
-        value &&
-        mapTexts(value, (text, label) => scrubText(text, label, variables, found), labelOfStep(step, side))
-      );
+    const scrubValue = (value: Value | undefined, side: "before" | "after"): Value | undefined => {
+      const inFile = scrubbed[step.file] as Scrubbed;
+      const rewrite = (original: string, label: Label): string => {
+        const result = scrubText(original, label, variables, inFile[side]);
+        if (side === "before") inFile.values.push({ original, scrubbed: result });
+        return result;
+      };
+      return value && mapTexts(value, rewrite, labelOfStep(step, side));
     };
     return {
       ...step,

@@ -1,23 +1,12 @@
-import { applyEdits } from "../formats/apply.ts";
-import { parseConflicted } from "../formats/conflict-markers.ts";
-import { editDocument, revertSplices } from "../formats/edit.ts";
 import { UserError } from "../model/errors.ts";
 import type { Host } from "../model/host.ts";
-import { sameValue, type Value } from "../model/json.ts";
+import type { Value } from "../model/json.ts";
+import { earlierText } from "./earlier-text.ts";
 import { forgottenIn, MARKER, mapTexts } from "./forgotten.ts";
 import { Journal, type ListedRecord } from "./journal.ts";
 import type { Change, Cleanup, Plan } from "./plan.ts";
-import { prune, undoSplices } from "./prepare.ts";
 import { recordAt } from "./read-record.ts";
-import {
-  containersOf,
-  editTo,
-  type JournalRecord,
-  type RecordedChange,
-  type RecordedFile,
-  type Step,
-  stateAt,
-} from "./record.ts";
+import type { JournalRecord, RecordedChange, Step } from "./record.ts";
 import { allowUtf16, type Obstacle, Replay } from "./replay.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -100,42 +89,6 @@ function numbered(host: Host, id: number): [ListedRecord, JournalRecord] {
   if (listed.mark === "undone")
     throw new UserError("usage", `record ${id} is already undone`, "See `mcpctl history`.");
   return [listed, record];
-}
-
-/**
- * The file's text before the command, if the recorded splices still fit. They do if the result has the old
- * values, and the command's edits turn it into the data that the file holds now.
- */
-function earlierText(snapshot: Snapshot, recorded: RecordedFile, steps: readonly Step[]): Cleanup["earlier"] {
-  const { file, splices, wasUtf16: utf16 } = recorded;
-  if (!splices) return undefined;
-  const backwards = undoSplices([{ splices }]);
-  try {
-    const { text: current = "", data = {} } = snapshot.read(file) ?? {};
-    if (current.length !== recorded.length) return undefined;
-    // With equal lengths, every splice lies inside the text.
-    const text = revertSplices(current, splices);
-    // Before `sync --resolve` the file had conflict markers, and a reference cannot be edited in between them.
-    const reverted = parseConflicted(file.path, file.format, text);
-    if (reverted.repairs && forgottenIn(text).length > 0) return undefined;
-    const references = steps
-      .filter((step) => forgottenIn(stateAt(reverted.data, step)).length > 0)
-      .map((step) => editTo(step, step.before));
-    const earlier = applyEdits(reverted.data, references);
-    const edits = steps.map((step) => editTo(step, step.after));
-    // Empty containers are left out of the comparison: they may have been pruned, and TOML drops implied ones.
-    const containers = containersOf(steps);
-    const fits =
-      steps.every((step) => sameValue(stateAt(earlier, step), step.before)) &&
-      sameValue(prune(applyEdits(earlier, edits), containers).after, prune(data, containers).after);
-    if (!fits) return undefined;
-    if (references.length === 0) return { text, splices: backwards, utf16 };
-    const referring = editDocument(reverted, references);
-    return { text: referring.text, splices: [...backwards, ...referring.splices], utf16 };
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
 }
 
 function cleanupsOf(record: JournalRecord, snapshot: Snapshot, kept: readonly RecordedChange[]): Cleanup[] {

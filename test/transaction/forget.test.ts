@@ -236,3 +236,38 @@ test("undo keeps the comments beside a password that reads like a word", async (
   await box.mcpctl("undo -y");
   expect(box.read("~/.gemini/settings.json")).toBe(text("${DB_PASSWORD}"));
 });
+
+test.each([
+  [
+    "~/.gemini/settings.json",
+    (password) =>
+      `{"mcpServers": {"postgres": {\n  // The shop's data\n  "command": "postgres-mcp",\n  "args": ["--user", "postgres", "--password", "${password}", "postgres"] /* last */\n}}}\n`,
+    "${POSTGRES_PASSWORD}",
+  ],
+  [
+    "~/.gemini/settings.json",
+    (password) =>
+      `{"mcpServers": {"postgres": {\n  // The shop's data\n  "command": "srv", "args": ["postgres://postgres:${password}@db/postgres"]\n}}}\n`,
+    "${POSTGRES_TOKEN}",
+  ],
+])(
+  "undo keeps the comments beside a password that is another word of the entry too (%#)",
+  async (file, text, reference) => {
+    const box = sandbox({ [file]: text("postgres") });
+    await run(box, "remove postgres -s user -y");
+    expect(stateText(box)).not.toMatch(/postgres:postgres@|password\W+postgres/);
+    await run(box, "undo -y");
+    expect(box.read(file)).toBe(text(reference));
+  },
+);
+
+test("such a password leaves the entry's comments, and the rest of them stays", async () => {
+  const file = "~/.codex/config.toml";
+  const text = `[mcp_servers.s]\n# why\ncommand = 'marlin-mcp' # log in with marlin\nenv = { USER = 'marlin', PASSWORD = 'marlin' }\n`;
+  const box = sandbox({ [file]: text });
+  await run(box, "remove s -s user -y");
+  expect(stateText(box)).not.toMatch(/with marlin|PASSWORD\W+marlin/);
+  await run(box, "undo -y");
+  expect(box.read(file)).toContain("# why\ncommand = 'marlin-mcp' # log in with <forgotten:PASSWORD>\n");
+  expect(box.data(file).mcp_servers.s).toMatchObject({ env: { USER: "marlin" }, env_vars: ["PASSWORD"] });
+});

@@ -224,3 +224,16 @@ test("a record with the digest that the first release kept of a large file undoe
   await undo(box);
   expect(box.read("a.json")).toBe(text);
 });
+
+test.each([
+  ["b.toml", "above", (text) => `model = "mine"\n${text}`],
+  ["b.toml", "below", (text) => `${text}\n[servers.z]\ncommand = "z"\n`],
+  ["a.json", "above", (text) => text.replace("// mine", "// mine, and more")],
+  ["a.json", "below", (text) => text.replace('"c"]', '"c", "d"]')],
+])("a removed entry gets its comments back in %s, after an edit %s it", async (path, _, edit) => {
+  const box = sandbox(ORIGINALS);
+  await write(box, [change("a", [unset(fileIn(box, path), ["servers", "a"])])]);
+  box.write(path, edit(box.read(path)));
+  expect((await undo(box)).refused).toEqual([]);
+  expect(box.read(path)).toBe(edit(ORIGINALS[path]));
+});
