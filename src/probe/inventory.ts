@@ -45,7 +45,7 @@ async function firstVisit(
 
 /**
  * Those of the other clients that the running server treats differently, found by shaking hands again as
- * each. A server that takes only one handshake gives no sign, and is taken to treat all alike.
+ * each. A server that takes only one handshake gives no sign, so each client needs a start of its own.
  */
 async function clientsUnlike(
   session: Session,
@@ -65,6 +65,7 @@ async function clientsUnlike(
     }
   } catch {
     // It refuses any second handshake, ignores it, or has exited.
+    return [...otherClients];
   }
   return unlike;
 }

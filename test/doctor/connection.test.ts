@@ -174,6 +174,19 @@ describe("gentle and quick", () => {
     ]);
   });
 
+  test("a server that takes one handshake is started for each agent, and so shows which it refuses", async () => {
+    const box = trustedSandbox();
+    const script = `let isGreeted = false;
+    handlers.initialize = ({ protocolVersion }) => {
+      if (isGreeted) throw new Error("duplicate initialize");
+      isGreeted = true;
+      if (protocolVersion === "2025-06-18") throw new Error("Unsupported protocol version");
+      return { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "once", version: "1" } };
+    };`;
+    inEveryAgent(box, { s: scripted(box, script) });
+    expect(brief(await box.json("doctor"))).toEqual(["error agent-incompatible codex"]);
+  });
+
   test("thirty servers that hang are all awaited at once", async () => {
     const box = trustedSandbox({ "hang.sh": "echo started >> log; cat > /dev/null; echo stopped >> log" });
     const hung = (index) => [`s${index}`, { command: "sh", args: ["hang.sh", `${index}`] }];
