@@ -44,6 +44,7 @@ const CRASHES = [
   ["bunx shop", "error: GET https://r.test/shop - 403", "runner-failed", "Log in to the registry"],
   ["bunx shop@9", 'error: No version matching "9" found for specifier "shop" (but package exists)', "runner-failed", "matches 9."],
   ["shop", "Error: Cannot find package 'zod' imported from /srv/s.js", "runtime-unfit", "npm install"],
+  [NPX, "Error: The module '/home/u/.mcpctl/packages/shop@1.0.0/copy-a/db.node'\nwas compiled against a different Node.js version using", "runtime-unfit", "Delete ~/.mcpctl/packages/shop@1.0.0,"],
   ["shop", "was compiled against a different Node.js version using", "runtime-unfit", "npm rebuild"],
   [UVX, "  cause: Because shop was not found in the package registry and you require shop", "runner-failed", "does not have shop"],
   [UVX, "  cause: Because there is no version of shop==9 and you require shop==9", "runner-failed", "matches shop==9."],

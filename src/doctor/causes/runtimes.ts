@@ -187,6 +187,14 @@ export const RUNTIME_SIGNATURES: readonly Signature[] = [
   },
   {
     rule: "runtime-unfit",
+    says: /\.mcpctl[\\/]packages[\\/]([^\\/]+)[\\/][\s\S]*compiled against a different Node\.js version/,
+    explain: (_evidence, shelf) => ({
+      message: "Its installed copy has a native module that was built for another version of Node.",
+      hint: `Delete ~/.mcpctl/packages/${shelf}, and it is installed again.`,
+    }),
+  },
+  {
+    rule: "runtime-unfit",
     says: /compiled against a different Node\.js version/,
     explain: {
       message: "One of its native modules was built for another version of Node.",
