@@ -68,6 +68,17 @@ test.each([
   expect(box.read(CODEX).includes(TOKEN)).toBe(!isGuarded);
 });
 
+test.each([
+  ["toml", 'sourceDir = "~/my dotfiles"\n'],
+  ["yaml", "# sourceDir: ~/old\nsourceDir: '~/my dotfiles'\n"],
+  ["json", '{"sourceDir": "~/my dotfiles"}'],
+])("a user file is guarded in the directory that chezmoi.%s names", async (format, settings) => {
+  const box = sandbox({ [CODEX]: "", "~/my dotfiles/dot_codex/config.toml": "" });
+  box.write(`~/.config/chezmoi/chezmoi.${format}`, settings);
+  expect((await box.mcpctl(ADD)).stdout).toContain("chezmoi copies");
+  expect(box.read(CODEX)).toBe("");
+});
+
 const NO_ANSWER = {
   "git is not installed": { PATH: "/nonexistent" },
   "another user owns the repository": { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" },

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import type { Host } from "../model/host.ts";
 
@@ -7,8 +7,23 @@ const ATTRIBUTES = /^(?:(?:exact|private|readonly|empty|executable)_)*/;
 
 const nameInHome = (source: string): string => source.replace(ATTRIBUTES, "").replace(/^dot_/, ".");
 
-function sourceRoot({ home, env }: Host): string {
-  const repository = join(env.XDG_DATA_HOME || join(home, ".local", "share"), "chezmoi");
+/** The setting as TOML, YAML and JSON spell it. */
+const SOURCE_SETTING = /(?:^|[{,])\s*"?sourceDir"?\s*[:=]\s*(?:"([^"]+)"|'([^']+)'|(\S+))/m;
+
+function configuredRepository({ home, env }: Host): string | undefined {
+  const directory = join(env.XDG_CONFIG_HOME || join(home, ".config"), "chezmoi");
+  const file = ["toml", "yaml", "json", "jsonc"]
+    .map((format) => join(directory, `chezmoi.${format}`))
+    .find(existsSync);
+  const match = file ? SOURCE_SETTING.exec(readFileSync(file, "utf8")) : undefined;
+  const path = match?.slice(1).find(Boolean);
+  return path?.startsWith("~") ? join(home, path.slice(1)) : path;
+}
+
+function sourceRoot(host: Host): string {
+  const { home, env } = host;
+  const repository =
+    configuredRepository(host) ?? join(env.XDG_DATA_HOME || join(home, ".local", "share"), "chezmoi");
   const hasOwnRoot = readdirSync(repository).includes(".chezmoiroot");
   return hasOwnRoot
     ? join(repository, readFileSync(join(repository, ".chezmoiroot"), "utf8").trim())
