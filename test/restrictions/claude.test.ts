@@ -144,9 +144,9 @@ test("Copilot's lists travel, survive an edit, and follow a change", async () =>
   const lists = { tools: ["read", "files.search"], excludeTools: ["files.search"] };
   const box = sandbox();
   box.write(".mcp.json", { mcpServers: { s: { ...recorder(box), ...lists } } });
-  const original = box.read(".mcp.json");
   await box.mcpctl("sync");
-  expect(box.read(".mcp.json")).toBe(original);
+  expect(serversIn(box, "claude").s).toMatchObject(lists);
+  expect(await claude.tools(box)).toEqual(["mcp__s__read"]);
   expect(serversIn(box, "codex").s).toMatchObject({
     enabled_tools: lists.tools,
     disabled_tools: ["files.search"],

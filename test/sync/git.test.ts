@@ -81,7 +81,11 @@ describe("what git replaces is no edit", () => {
     await sync(box, "--allow-widening");
     expect(serversIn(box, "claude").s.excludeTools).toBeUndefined();
     git(box, "reset --hard");
-    expect(await sync(box)).toMatchObject({ changes: [], skipped: [{ agent: "claude", code: "widening" }] });
+    // The one change gives Claude Code the rule that applies its own entry's list.
+    expect(await sync(box)).toMatchObject({
+      changes: [{ agent: "claude", fields: [] }],
+      skipped: [{ agent: "claude", code: "widening" }],
+    });
   });
 
   test("an edit after `git stash` is carried, though it is committed", async () => {
