@@ -7,7 +7,7 @@ import { UserError, unlessFailing } from "../model/errors.ts";
 import { sameValue } from "../model/json.ts";
 import { forgottenIn } from "./forgotten.ts";
 import type { Cleanup } from "./plan.ts";
-import { prune, undoSplices } from "./prepare.ts";
+import { deletion, prune, undoSplices } from "./prepare.ts";
 import { containersOf, editTo, type RecordedFile, removesComment, type Step, stateAt } from "./record.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -42,16 +42,17 @@ function placesOf({ splices = [], length }: RecordedFile, current: string): (rea
 function revertedBy(
   splices: readonly Splice[],
   { text: current, data }: Pick<Document, "text" | "data">,
-  { file, length, wasUtf16: utf16 }: RecordedFile,
+  { file, length, pruned, wasUtf16: utf16 }: RecordedFile,
   steps: readonly Step[],
 ): Cleanup["earlier"] {
   const backwards = undoSplices([{ splices }]);
+  const isEdited = current.length !== length;
   try {
     const text = revertSplices(current, splices);
     // Before `sync --resolve` the file had conflict markers. No reference can be edited in between them, and
     // the data cannot show that they are back in their place in an edited file.
     const reverted = parseConflicted(file.path, file.format, text);
-    if (reverted.repairs && (forgottenIn(text).length > 0 || current.length !== length)) return undefined;
+    if (reverted.repairs && (forgottenIn(text).length > 0 || isEdited)) return undefined;
     const references = steps
       .filter((step) => forgottenIn(stateAt(reverted.data, step)).length > 0)
       .map((step) => editTo(step, step.before));
@@ -63,6 +64,10 @@ function revertedBy(
       steps.every((step) => sameValue(stateAt(earlier, step), step.before)) &&
       sameValue(prune(applyEdits(earlier, edits), containers).after, prune(data, containers).after);
     if (!fits) return undefined;
+    // A guessed place may lie inside a comment, which the data cannot show. From the right one, the command
+    // leads to this very text.
+    const repeated = (): string => editDocument(reverted, [...edits, ...pruned.map(deletion)]).text;
+    if (isEdited && repeated() !== current) return undefined;
     if (references.length === 0) return { text, splices: backwards, utf16 };
     const referring = editDocument(reverted, references);
     return { text: referring.text, splices: [...backwards, ...referring.splices], utf16 };

@@ -237,3 +237,18 @@ test.each([
   expect((await undo(box)).refused).toEqual([]);
   expect(box.read(path)).toBe(edit(ORIGINALS[path]));
 });
+
+test.each([
+  ["b.toml", '# top\n\n[servers.a]\ncommand = "a" # why\n\n# about z\n[servers.z]\ncommand = "z"\n'],
+  [
+    "a.json",
+    '// top\n{"servers": {\n  "p": {},\n  // about a\n  "a": {}, // why\n  // about z\n  "z": {}\n}}\n',
+  ],
+])("a removed entry does not return into a comment or indentation of %s", async (path, text) => {
+  const edit = (original) => original.replace("top", "t");
+  const box = sandbox({ [path]: text });
+  await write(box, [change("a", [unset(fileIn(box, path), ["servers", "a"])])]);
+  box.write(path, edit(box.read(path)));
+  await undo(box);
+  expect(box.read(path)).toBe(edit(text));
+});
