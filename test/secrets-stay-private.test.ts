@@ -72,11 +72,19 @@ test.each([
   ["toml", 'sourceDir = "~/my dotfiles"\n'],
   ["yaml", "# sourceDir: ~/old\nsourceDir: '~/my dotfiles'\n"],
   ["json", '{"sourceDir": "~/my dotfiles"}'],
+  ["yml", "sourceDir: ~/my dotfiles # moved\r\n"],
+  ["yaml", "data:\n  sourceDir: ~/code\nsourcedir: ~/my dotfiles\n"],
 ])("a user file is guarded in the directory that chezmoi.%s names", async (format, settings) => {
   const box = sandbox({ [CODEX]: "", "~/my dotfiles/dot_codex/config.toml": "" });
   box.write(`~/.config/chezmoi/chezmoi.${format}`, settings);
   expect((await box.mcpctl(ADD)).stdout).toContain("chezmoi copies");
   expect(box.read(CODEX)).toBe("");
+});
+
+test("a sourceDir among chezmoi's template data leaves the default directory guarded", async () => {
+  const box = sandbox({ [CODEX]: "", "~/.local/share/chezmoi/dot_codex/config.toml": "" });
+  box.write("~/.config/chezmoi/chezmoi.toml", '[data]\nsourceDir = "~/code"\n');
+  expect((await box.mcpctl(ADD)).stdout).toContain("chezmoi copies");
 });
 
 const NO_ANSWER = {
