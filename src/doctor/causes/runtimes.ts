@@ -187,10 +187,12 @@ export const RUNTIME_SIGNATURES: readonly Signature[] = [
   },
   {
     rule: "runtime-unfit",
-    says: /\.mcpctl[\\/]packages[\\/]([^\\/]+)[\\/][\s\S]*compiled against a different Node\.js version/,
-    explain: (_evidence, shelf) => ({
-      message: "Its installed copy has a native module that was built for another version of Node.",
-      hint: `Delete ~/.mcpctl/packages/${shelf}, and it is installed again.`,
+    // A directory with a masked part cannot be named.
+    says: /The module '([^*\n]+?)[\\/]node_modules[\\/].*\s+was compiled against a different Node\.js/,
+    explain: (_evidence, directory) => ({
+      message: "One of its native modules was built for another version of Node.",
+      // Deleting the copy would cure it too, but some servers keep their data there.
+      hint: `Run \`npm rebuild\` in ${directory}.`,
     }),
   },
   {
@@ -198,7 +200,7 @@ export const RUNTIME_SIGNATURES: readonly Signature[] = [
     says: /compiled against a different Node\.js version/,
     explain: {
       message: "One of its native modules was built for another version of Node.",
-      hint: "Run `npm rebuild` in its directory. With npx, delete _npx in the directory that `npm config get cache` prints.",
+      hint: "Run `npm rebuild` in the directory that holds its node_modules.",
     },
   },
   {
