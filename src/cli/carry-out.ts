@@ -43,6 +43,13 @@ async function diffsOf(workspace: Workspace, plan: Plan): Promise<{ file: string
   return preview(snapshot, await withCleanups(host, snapshot, plan), filledInValuesNear(workspace, plan));
 }
 
+/** The outcome, told which values an agent has filled in, if it shows any that a file holds. */
+export async function safeToShow<O extends Outcome>(workspace: Workspace, outcome: O): Promise<O> {
+  if (outcome.conflicts.length === 0 && !outcome.changes.some(({ before }) => before)) return outcome;
+  const { withFilledIn } = await import("../operations/filled-in-values.ts");
+  return withFilledIn(workspace, outcome);
+}
+
 async function secretsLostBy({ host, snapshot }: Workspace, plan: Plan): Promise<string[]> {
   const { lastCopiesIn } = await import("../transaction/last-copies.ts");
   return lostSecretNotes(await lastCopiesIn(host, snapshot, plan));
@@ -93,7 +100,7 @@ export async function perform<O extends Outcome>(
   const { host } = session;
   if (options.dryRun) {
     const workspace = new Workspace(host);
-    const outcome = asPreview(await job.plan(workspace));
+    const outcome = asPreview(await safeToShow(workspace, await job.plan(workspace)));
     const losses = await secretsLostBy(workspace, outcome);
     const notes = [...losses, ...outcome.notes];
     const explanations = [...losses, ...(outcome.explanations ?? [])];
@@ -102,7 +109,8 @@ export async function perform<O extends Outcome>(
   const plan = await agreed(session, options, job);
   if (!plan) return undefined;
   const planner = async (snapshot: Snapshot): Promise<O> => {
-    const planned = await plan(new Workspace(host, snapshot));
+    const workspace = new Workspace(host, snapshot);
+    const planned = await safeToShow(workspace, await plan(workspace));
     await job.beforeWriting?.(planned);
     return planned;
   };

@@ -1,6 +1,7 @@
 import { unlessFailing } from "../model/errors.ts";
 import { labelOf, type Scope, type Server, type Slot, slotsOf } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
+import type { Conflict, Outcome, ServerChange } from "../planning/outcome.ts";
 import { compare } from "../sync/comparison.ts";
 import type { Plan } from "../transaction/plan.ts";
 import { entriesHere } from "../workspace/subdirectory.ts";
@@ -42,11 +43,37 @@ export function filledInValues(workspace: Workspace, { agent, table, name, serve
     .map(textOf);
 }
 
-/** Those of every entry in the files that a plan edits, since a diff also shows an entry's neighbours. */
-export function filledInValuesNear(workspace: Workspace, { changes }: Plan): string[] {
-  const paths = new Set(changes.flatMap(({ edits }) => edits.map(({ file }) => file.path)));
+/**
+ * Those of every entry in the files that a plan edits, since a diff also shows an entry's neighbours. The undo of
+ * a sync brings such values back.
+ */
+export function filledInValuesNear(workspace: Workspace, { changes, undoes }: Plan): string[] {
+  const edits = changes.flatMap((change) => change.edits);
+  const paths = new Set(edits.map(({ file }) => file.path));
   const agents = workspace.selection.inView().filter(({ dialect }) => dialect.expandsOnSave);
-  return entriesHere(workspace, { agents })
-    .filter(({ table }) => paths.has(table.file.path))
-    .flatMap((entry) => filledInValues(workspace, entry));
+  const valuesIn = (view: Workspace): string[] =>
+    entriesHere(view, { agents })
+      .filter(({ table }) => paths.has(table.file.path))
+      .flatMap((entry) => filledInValues(view, entry));
+  return (undoes ? [workspace, workspace.after(edits)] : [workspace]).flatMap(valuesIn);
+}
+
+export function conflictWithFilledIn(workspace: Workspace, conflict: Conflict): Conflict {
+  const entries = conflict.versions.flatMap(({ entry }) => entry ?? []);
+  return { ...conflict, filledIn: entries.flatMap((entry) => filledInValues(workspace, entry)) };
+}
+
+/** The outcome, with the values that must be masked in its conflicts and in what its changes replace. */
+export function withFilledIn<O extends Outcome>(workspace: Workspace, outcome: O): O {
+  const changeWithFilledIn = (change: ServerChange): ServerChange => {
+    const { agent, scope, name, before } = change;
+    const entries = before ? workspace.entries(name, { scope }) : [];
+    const own = entries.filter((entry) => entry.agent.id === agent);
+    return { ...change, filledIn: own.flatMap((entry) => filledInValues(workspace, entry)) };
+  };
+  return {
+    ...outcome,
+    changes: outcome.changes.map(changeWithFilledIn),
+    conflicts: outcome.conflicts.map((conflict) => conflictWithFilledIn(workspace, conflict)),
+  };
 }

@@ -13,6 +13,8 @@ export interface ServerChange extends Change {
   readonly readers?: readonly string[];
   /** For a sync, the id of the agent that each field's new value came from. */
   readonly origins?: ReadonlyMap<string, string>;
+  /** The values of `before` that its agent may have filled in from variables, and that are masked. */
+  readonly filledIn?: readonly string[];
 }
 
 export interface Skip extends Refusal {
@@ -46,6 +48,8 @@ export interface Conflict {
   readonly renamedFrom?: string;
   /** Set in place of `fields` and `versions`, where the difference is in no field of a server. */
   readonly clash?: Clash;
+  /** The values of its versions that an agent may have filled in from variables, and that are masked. */
+  readonly filledIn?: readonly string[];
   readonly hint: Message;
 }
 

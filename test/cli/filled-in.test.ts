@@ -22,11 +22,32 @@ describe.each([
     ["list -a gemini", /srv plain \*{4}/],
     ["remove db --dry-run", /"LOGIN": "\*{4}/],
     ["add next --dry-run -- srv", /"X-Shop": "\*{4}/],
+    ["add db -- srv other", /gemini +plain \*{4}/],
+    ["add db --force -- srv", /env.LOGIN: \*{4}/],
+    ["set db -e LOGIN=other --json", /"before": "\*{4}/],
   ])("is masked by `%s`", async (command, masked) => {
     const { stdout } = await (await filledIn()).mcpctl(command, { env });
     expect(stdout).toMatch(masked);
     expect(stdout).not.toContain("marlin");
   });
+});
+
+test.each([
+  ["sync", /gemini +plain \*{4}/],
+  ["sync --check", /gemini +plain \*{4}/],
+  ["sync --prefer claude", /env.LOGIN: \*{4}\w+ -> \$\{SHOP\}/],
+])("`%s` masks a value that may as well be an edit", async (command, masked) => {
+  const { stdout } = await (await filledIn()).mcpctl(command);
+  expect(stdout).toMatch(masked);
+  expect(stdout).not.toContain("marlin");
+});
+
+test("the preview of an undo masks the value that a sync took out", async () => {
+  const [box, options] = [await filledIn(), { env: { SHOP: "marlin" } }];
+  await box.mcpctl("sync", options);
+  const { stdout } = await box.mcpctl("undo --dry-run", options);
+  expect(stdout).toMatch(/\+ +"LOGIN": "\*{4}/);
+  expect(stdout).not.toContain("marlin");
 });
 
 test("an ordinary edit of Gemini's entry is shown", async () => {

@@ -3,7 +3,7 @@ import type { Agent } from "../../agents/agent.ts";
 import { asPreview } from "../../planning/outcome.ts";
 import { planSync, type SyncOptions } from "../../sync/plan.ts";
 import { Workspace } from "../../workspace/workspace.ts";
-import { carryOut, mayAsk } from "../carry-out.ts";
+import { carryOut, mayAsk, safeToShow } from "../carry-out.ts";
 import {
   type FocusOptions,
   focusOf,
@@ -32,7 +32,9 @@ interface Options extends FocusOptions, SyncAnswers {
 const IN_SYNC = "Everything is in sync.";
 
 async function check(session: Session, options: Options, sync: SyncOptions): Promise<void> {
-  const outcome = asPreview(withFirstSyncNotes(planSync(new Workspace(session.host), sync), false));
+  const workspace = new Workspace(session.host);
+  const planned = await safeToShow(workspace, planSync(workspace, sync));
+  const outcome = asPreview(withFirstSyncNotes(planned, false));
   const { changes, conflicts, deletions, skipped, errors } = outcome;
   for (const error of errors) session.report(error);
   if (options.json) session.terminal.json(outcomeJson(outcome));

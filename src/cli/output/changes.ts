@@ -29,12 +29,16 @@ export function shownName(field: string): string {
 const shownServers = new WeakMap<Server, ReadonlyMap<string, string>>();
 
 /** A server's masked values, by `shownName`. */
-export function shownValues(server: Server | undefined): ReadonlyMap<string, string> {
+export function shownValues(
+  server: Server | undefined,
+  hidden: readonly string[] = [],
+): ReadonlyMap<string, string> {
   if (!server) return new Map();
   const asField = (key: string): string => (key.startsWith("headers.") ? key.toLowerCase() : key);
-  const shown =
-    shownServers.get(server) ??
-    new Map(Array.from(describeServer(server), ([key, text]) => [asField(key), text]));
+  const describe = () =>
+    new Map(Array.from(describeServer(server, hidden), ([key, text]) => [asField(key), text]));
+  if (hidden.length > 0) return describe();
+  const shown = shownServers.get(server) ?? describe();
   shownServers.set(server, shown);
   return shown;
 }
@@ -44,7 +48,8 @@ export function differencesOf({
   before,
   after,
   origins,
-}: Pick<ServerChange, "agent" | "before" | "after" | "origins">): Difference[] {
+  filledIn,
+}: Pick<ServerChange, "agent" | "before" | "after" | "origins" | "filledIn">): Difference[] {
   // A server that the user has just typed needs no repeating.
   if (!after || (!before && !origins)) return [];
   const dialect = AGENTS.find(({ id }) => id === agent)?.dialect;
@@ -60,8 +65,8 @@ export function differencesOf({
       .flatMap((field) => origins?.get(field) ?? []);
   // A reference looks the same as the text that spells it.
   const valueIn = (server: Server | undefined, other: Server | undefined, field: string): string | null => {
-    const value = shownValues(server).get(field) ?? null;
-    const looksSame = value?.includes("${") && value === shownValues(other).get(field);
+    const value = shownValues(server, filledIn).get(field) ?? null;
+    const looksSame = value?.includes("${") && value === shownValues(other, filledIn).get(field);
     const isText = looksSame && server && other && referencesOf(server).length < referencesOf(other).length;
     return isText ? `${value} (as text)` : value;
   };

@@ -43,8 +43,10 @@ export function diffLines(diffs: readonly { diff: string }[]): Line[] {
 }
 
 /** Whose value a field has, and what it is. Against a new server, agents that agree share one line. */
-function contestedValues({ name, versions, proposed, renamedFrom }: Conflict, field: string): Line[] {
-  const valueIn = (server: Server | undefined): string | undefined => shownValues(server).get(field);
+function contestedValues(conflict: Conflict, field: string): Line[] {
+  const { name, versions, proposed, renamedFrom, filledIn } = conflict;
+  const valueIn = (server: Server | undefined): string | undefined =>
+    shownValues(server, filledIn).get(field);
   const line = (label: Span, value: string | undefined, whenAbsent = "(not set)"): Line => [
     label,
     value ?? styled("dim", whenAbsent),
@@ -81,7 +83,7 @@ function entryRows(conflict: Conflict, fields: readonly string[]): Line[] {
     new Set(holders.versions.map(({ entry }) => shownValues(entry?.server).get(field))).size > 1;
   const targets = conflict.versions.map(({ agent, entry }) => [
     styled("cyan", agent),
-    entry?.server ? describeTarget(entry.server) : styled("dim", "(deleted)"),
+    entry?.server ? describeTarget(entry.server, conflict.filledIn) : styled("dim", "(deleted)"),
   ]);
   const others = fields.filter((field) => !TARGET_FIELDS.includes(field) && differs(field));
   return [

@@ -5,6 +5,7 @@ import { scopedKey } from "../../base/sides.ts";
 import { literalSecretsOf } from "../../model/describe.ts";
 import { differingFields, toFields } from "../../model/fields.ts";
 import { textOf } from "../../model/message.ts";
+import { conflictWithFilledIn } from "../../operations/filled-in-values.ts";
 import type { Conflict } from "../../planning/outcome.ts";
 import { findDrift } from "../../sync/drift.ts";
 import { findWithheld } from "../../sync/first-sync.ts";
@@ -109,7 +110,8 @@ export async function askAboutDrift(
   const { conflicts, deletions } = driftWith(given);
   const chosen = new Map<string, Agent | undefined>();
   const answers = new Map<string, DeletionAnswer | undefined>();
-  for (const conflict of conflicts) chosen.set(scopedKey(conflict), await chooseSide(session, conflict));
+  for (const conflict of conflicts)
+    chosen.set(scopedKey(conflict), await chooseSide(session, conflictWithFilledIn(workspace, conflict)));
   for (const deletion of deletions)
     answers.set(scopedKey(deletion), await answerDeletion(workspace, deletion));
   const settled: SyncOptions = {
