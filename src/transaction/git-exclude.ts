@@ -1,30 +1,80 @@
-import { appendFileSync, existsSync, readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Host } from "../model/host.ts";
+import { ancestorsOf, findRepository } from "../system/git.ts";
 import { createDirectories, giveToHomeOwner } from "../system/home-owner.ts";
 import { askGit } from "../system/run-git.ts";
-import { explaining, ignoring } from "./files.ts";
-import type { ConfigFile } from "./plan.ts";
-import type { JournalRecord } from "./record.ts";
+import { explaining, ifPossible, ignoring } from "./files.ts";
+import type { JournalRecord, RecordedFile } from "./record.ts";
 
-/** Has git ignore a personal file, through the list that belongs to this clone and is never committed. */
-function exclude(host: Host, { path, gitIgnores }: ConfigFile): void {
-  const directory = dirname(path);
-  if (!gitIgnores || askGit(host, directory, ["check-ignore", "--no-index", "-q", basename(path)])) return;
-  const found = askGit(host, directory, ["rev-parse", "--git-path", "info/exclude"]);
-  if (!found) return;
-  const list = resolve(realpathSync(directory), found.toString().trimEnd());
+function addPattern(list: string, pattern: string): void {
   explaining("write", list, () => {
     const text = ignoring(["ENOENT"], () => readFileSync(list, "utf8")) ?? "";
-    if (text.split(/\r?\n/).includes(gitIgnores)) return;
+    if (text.split(/\r?\n/).includes(pattern)) return;
     const isNew = !existsSync(list);
     createDirectories(dirname(list));
-    appendFileSync(list, `${text === "" || text.endsWith("\n") ? "" : "\n"}${gitIgnores}\n`);
+    appendFileSync(list, `${text === "" || text.endsWith("\n") ? "" : "\n"}${pattern}\n`);
     if (isNew) giveToHomeOwner(list);
   });
 }
 
-/** Does that for the personal files that a command wrote. */
+/** A repository of dotfiles does not count: a project below it will get one of its own. */
+function isInOwnRepository({ home }: Host, directory: string): boolean {
+  const repository = findRepository(directory);
+  const realHome = existsSync(home) ? realpathSync(home) : home;
+  return !!repository && !ancestorsOf(realHome).includes(repository.root);
+}
+
+function ignoreFileBeside(path: string): { list: string; pattern: string } {
+  return { list: join(dirname(path), ".gitignore"), pattern: `/${basename(path)}` };
+}
+
+/**
+ * Has git ignore a personal file, through the list that belongs to this clone and is never committed. Where there
+ * is none yet, only a .gitignore holds for the repository to come.
+ */
+function exclude(host: Host, path: string, pattern: string): void {
+  const directory = realpathSync(dirname(path));
+  if (isInOwnRepository(host, directory)) {
+    if (askGit(host, directory, ["check-ignore", "--no-index", "-q", basename(path)])) return;
+    const found = askGit(host, directory, ["rev-parse", "--git-path", "info/exclude"]);
+    if (found) {
+      addPattern(resolve(directory, found.toString().trimEnd()), pattern);
+      return;
+    }
+  }
+  const beside = ignoreFileBeside(path);
+  // Git reads no .gitignore that is a link, and the link may lead anywhere.
+  if (lstatSync(beside.list, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  addPattern(beside.list, beside.pattern);
+}
+
+/** A .gitignore that names nothing but a removed file goes with it, unless it may have been committed. */
+function removeIgnoreFile(host: Host, { file, site }: RecordedFile): void {
+  const { list, pattern } = ignoreFileBeside(file.path);
+  if (isInOwnRepository(host, dirname(list))) return;
+  ifPossible(() => {
+    if (readFileSync(list, "utf8") !== `${pattern}\n`) return;
+    rmSync(list);
+    const deepestFirst = site.newDirectories.toSorted((a, b) => b.length - a.length);
+    for (const directory of deepestFirst) rmdirSync(directory);
+  });
+}
+
+/** Keeps the personal files that a command wrote out of git. */
 export function keepOutOfGit(host: Host, { files }: JournalRecord): void {
-  for (const { file, isRemoved } of files) if (!isRemoved && existsSync(file.path)) exclude(host, file);
+  for (const recorded of files) {
+    const { path, gitIgnores } = recorded.file;
+    if (!gitIgnores) continue;
+    if (recorded.isRemoved) removeIgnoreFile(host, recorded);
+    else if (existsSync(path)) exclude(host, path, gitIgnores);
+  }
 }
