@@ -4,14 +4,14 @@ import type { ServerTable } from "../agents/entry.ts";
 import type { ScopedName, Side } from "../base/sides.ts";
 import { type Fields, isLaunchField } from "../model/fields.ts";
 import { askGit } from "../system/run-git.ts";
+import type { ConfigFile } from "../transaction/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-/** The paths of the project's files that git ignores and does not track. One question serves all of them. */
-function ignoredPaths(workspace: Workspace, agents: readonly Agent[]): string[] {
+/** The real paths of those files that git ignores and does not track. One question serves all of them. */
+export function ignoredPaths(workspace: Workspace, files: readonly ConfigFile[]): string[] {
   const { host, repository } = workspace;
-  if (!repository) return [];
-  const tables = agents.flatMap((agent) => workspace.tables(agent, "project"));
-  const paths = [...new Set(tables.map(({ file }) => workspace.realPath(file)))].sort();
+  if (!repository || files.length === 0) return [];
+  const paths = [...new Set(files.map((file) => workspace.realPath(file)))].sort();
   return workspace.once(`ignored ${paths.join("\0")}`, () => {
     const question = paths.filter((path) => !relative(repository.root, path).startsWith("..")).join("\0");
     const answer = askGit(host, repository.root, ["check-ignore", "--stdin", "-z"], question);
@@ -30,8 +30,10 @@ export function publishingOf(
   fields: Fields,
 ): string | undefined {
   if (scope !== "project") return undefined;
-  const isIgnored = ({ file }: ServerTable): boolean =>
-    ignoredPaths(workspace, agents).includes(workspace.realPath(file));
+  const isIgnored = ({ file }: ServerTable): boolean => {
+    const files = agents.flatMap((each) => workspace.tables(each, "project")).map((table) => table.file);
+    return ignoredPaths(workspace, files).includes(workspace.realPath(file));
+  };
   for (const [field, { meaning }] of fields) {
     if (!isLaunchField(field)) continue;
     const holders = sides

@@ -33,7 +33,11 @@ const IN_SYNC = "Everything is in sync.";
 
 async function check(session: Session, options: Options, sync: SyncOptions): Promise<void> {
   const workspace = new Workspace(session.host);
-  const planned = await safeToShow(workspace, planSync(workspace, sync));
+  let planned = await safeToShow(workspace, planSync(workspace, sync));
+  if (planned.changes.length > 0 || planned.skipped.length > 0) {
+    const { withoutUnclonedFiles } = await import("../../sync/uncloned-files.ts");
+    planned = withoutUnclonedFiles(workspace, planned);
+  }
   const outcome = asPreview(withFirstSyncNotes(planned, false));
   const { changes, conflicts, deletions, skipped, errors } = outcome;
   for (const error of errors) session.report(error);
