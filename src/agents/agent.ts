@@ -33,6 +33,8 @@ export interface Agent extends Profile {
   load(context: Context): Configuration;
   /** What follows from a command's changes. `after` holds them; a command without any calls this too. */
   upkeep?(after: Context, changes: readonly Change[]): Upkeep;
+  /** A project file that it reads only while another does not exist. Both are relative to the project's root. */
+  readonly hiddenFile?: { readonly path: string; readonly by: string };
   /** Set when its CLI can leave servers out for one run. */
   readonly subtraction?: Subtraction;
   /** Loaded by doctor alone. */

@@ -59,6 +59,8 @@ export interface AgentView<C extends Configuration = Configuration> {
   readonly configuration: C;
   /** As it will be once the folder is trusted. Nothing is started with it. */
   readonly runtime: Runtime;
+  /** How the agent gets its own entry for a project server that it reads from another's file. It has no full stop. */
+  stepToOwnEntry(name: string, file: ConfigFile): Message;
 }
 
 export interface RuleInfo {

@@ -17,6 +17,12 @@ export interface Profile {
   readonly userFile?: string;
   /** Set when rules beside its entries restrict them, so that an import must read its files as it does. */
   readonly hasOuterRules?: boolean;
+  /** Set when its own list of servers has a switch, which mcpctl reads and cannot set. */
+  readonly hasOwnSwitch?: boolean;
+  /** Set when it is known to have a folder trust that mcpctl neither reads nor sets. */
+  readonly hasOwnTrust?: boolean;
+  /** The key of an entry under which it keeps its own OAuth login. */
+  readonly loginKey?: string;
   readonly dialect: Dialect;
   readonly launch: LaunchProfile;
 }

@@ -1,11 +1,11 @@
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { titlesOf } from "../agents/profile.ts";
-import { scopedKey } from "../base/sides.ts";
 import type { Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { findDrift } from "../sync/drift.ts";
 import { awaitsFirstSync } from "../sync/first-sync.ts";
 import type { SyncOptions } from "../sync/plan.ts";
+import { areUncloned } from "../sync/uncloned-files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import { fileInTheWay } from "./rules/files.ts";
@@ -14,15 +14,18 @@ import type { View } from "./view.ts";
 export const DRIFT: RuleInfo = {
   id: "drift",
   severity: "warning",
-  summary: "The agents' copies of a server differ. Information if an agent has no servers in that scope yet.",
+  summary:
+    "The agents' copies of a server differ. Information if an agent has no servers in that scope yet, or lacks a file that git ignores.",
 };
+
+/** The skips that have a finding of their own. */
+const TOLD_OTHERWISE = ["literal-secret", "widening"];
 
 export function driftFindings(workspace: Workspace, views: readonly View[], options: SyncOptions): Finding[] {
   // Until the user asks for a sync of user scope, its differences are their own choice.
   const scope = awaitsFirstSync(workspace, options) ? "project" : options.scope;
   if (scope === "local" || (scope === "project" && !workspace.root)) return [];
   const { changes, conflicts, deletions, widenings, skipped } = findDrift(workspace, { ...options, scope });
-  const waiting = new Set(widenings.map(scopedKey));
   const viewOf = (id: string): View | undefined => views.find(({ agent }) => agent.id === id);
 
   /** The finding stands at the entry of the agent in question or, where it has none, at another's. */
@@ -43,8 +46,9 @@ export function driftFindings(workspace: Workspace, views: readonly View[], opti
       // A sync that cannot write is no advice, and the obstacle has its own finding.
       if (!agent || fileInTheWay(workspace.table(agent, change.scope))) return [];
       const isUnused = Object.keys(workspace.table(agent, change.scope).servers).length === 0;
+      const files = change.edits.map(({ file }) => file);
       return at(change, change.agent, {
-        severity: isUnused ? "info" : "warning",
+        severity: isUnused || areUncloned(workspace, files) ? "info" : "warning",
         message: "Not the same in every agent.",
         effect: `${agent.title} ${change.action === "add" ? "has no copy" : "has an older copy"}.`,
         hint: "Run `mcpctl sync`, or keep a server to some agents with `mcpctl pin`.",
@@ -68,13 +72,26 @@ export function driftFindings(workspace: Workspace, views: readonly View[], opti
         }),
       ),
     ),
+    // The agent stands in the effect, so that one cause is one item however many agents it holds for.
+    ...widenings.flatMap((widening) =>
+      widening.affected
+        .filter(({ agent }) => viewOf(agent.id))
+        .flatMap(({ agent, reason }) =>
+          at(widening, agent.id, {
+            message: `A sync would ${reason}.`,
+            effect: `${agent.title} waits for your yes.`,
+            hint: { step: "sync-widening", scope: widening.scope },
+          }),
+        ),
+    ),
     ...skipped
-      .filter(({ isExpected, agent, code }) => !isExpected && viewOf(agent) && code !== "literal-secret")
+      .filter(({ isExpected, agent, code }) => !isExpected && viewOf(agent) && !TOLD_OTHERWISE.includes(code))
       .flatMap((skip) =>
         at(skip, skip.agent, {
-          severity: waiting.has(scopedKey(skip)) ? "warning" : "info",
-          message: `Sync skips it for ${viewOf(skip.agent)?.agent.title}:`,
+          severity: "info",
+          message: "Sync skips it:",
           refusal: [skip.reason, "."],
+          effect: `${viewOf(skip.agent)?.agent.title} is left out.`,
           hint: "Remove the obstacle, or keep the server to some agents with `mcpctl pin`.",
         }),
       ),

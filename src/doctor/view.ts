@@ -8,6 +8,7 @@ import { findProgram } from "../system/programs.ts";
 import { entriesWithAddOns, namesWithAddOns } from "../workspace/add-ons.ts";
 import { entriesHere, isBelowRoot } from "../workspace/subdirectory.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { stepToOwnEntry } from "./own-entry.ts";
 
 /** One agent, with all that the rules may ask about it. */
 export interface View extends AgentView {
@@ -51,6 +52,7 @@ export async function viewsOf(workspace: Workspace, agents: readonly Agent[]): P
     runtime: diagnosis.runtime(workspace, configuration, true),
     trustedRuntime: diagnosis.runtime(workspace, configuration, false),
     findProgram: findOnce,
+    stepToOwnEntry: (name, file) => stepToOwnEntry(workspace, agent, name, file),
   }));
 }
 

@@ -26,6 +26,9 @@ export type Advice =
   | { readonly step: "resolve-merge" | "resolve-repeat" }
   | { readonly step: "sync-from"; readonly agent: string }
   | { readonly step: "import-from"; readonly agents: readonly string[] }
+  | { readonly step: "use-file"; readonly path: string }
+  | { readonly step: "import-server"; readonly name: string; readonly path: string; readonly agent: string }
+  | { readonly step: "sync-widening"; readonly scope: Scope }
   | { readonly step: "pin" | "remove"; readonly name: string; readonly agent: string; readonly scope: Scope }
   | { readonly step: "move-alone"; readonly agent: string }
   | {

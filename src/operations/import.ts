@@ -59,15 +59,27 @@ function readTable(workspace: Workspace, agent: Agent, table: ServerTable, trust
   });
 }
 
-function nothingToImport(workspace: Workspace, agent: Agent, scope: Scope): UserError {
+/** How to get at the servers of a table that the import did not read. */
+function stepToTable({ host }: Workspace, table: ServerTable, receivers: readonly Agent[]): Message {
+  const scope = table.scope as Scope;
+  if (receivers.every(({ scopes }) => scopes.includes(scope)))
+    return ["use", { step: "use-scope", scopes: [scope] }, "."];
+  if (scope === "local") return ["they are its own.", { step: "move-to-project", name: "<name>" }];
+  // An agent is read in the scope that is written, but a file is read for any scope.
+  const path = pathsOf(host).relative(host.cwd, table.file.path);
+  return ["use", { step: "use-file", path }, "."];
+}
+
+function nothingToImport(
+  workspace: Workspace,
+  agent: Agent,
+  scope: Scope,
+  { agents = [] }: Focus,
+): UserError {
   const { file, document } = workspace.table(agent, scope);
   const other = workspace.configuration(agent).tables.find((table) => table.writable && holdsServers(table));
   const hint: Message = other
-    ? [
-        `${agent.title} has servers in ${other.scope} scope: use`,
-        { step: "use-scope", scopes: [other.scope as Scope] },
-        ".",
-      ]
+    ? [`${agent.title} has servers in ${other.scope} scope:`, stepToTable(workspace, other, agents)]
     : { step: "import-from", agents: [] };
   const message = document ? "no server was found" : "there is no such file";
   return new UserError("not-found", message, hint, { file: file.path });
@@ -87,7 +99,7 @@ function readAgent(workspace: Workspace, agent: Agent, options: ImportOptions): 
   const servers = workspace
     .tables(agent, scope)
     .flatMap((table) => readTable(workspace, agent, table, options.trust));
-  if (servers.length === 0) throw nothingToImport(workspace, agent, scope);
+  if (servers.length === 0) throw nothingToImport(workspace, agent, scope, options);
   // Of two entries with one name, the agent uses the later.
   const used = [...new Map(servers.map((server) => [server.name, server])).values()];
   if (scope === "user") return used;

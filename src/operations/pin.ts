@@ -52,7 +52,7 @@ function refuseToCopy(entries: readonly AgentEntry[], sides: readonly Side[]): R
 
 /** Why a copy says something that the chosen agents' version does not. */
 function whyNotRemovable(side: Side | undefined, kept: Fields, chosen: readonly Agent[]): string | undefined {
-  if (!side) return "this copy cannot be compared with the others";
+  if (!side || kept.size === 0) return "this copy cannot be compared with the others";
   const fields = differingFields(side.fields, kept).filter(
     (field) => canHold(side, field) && chosen.some(({ dialect }) => !dialect.lacks.includes(field)),
   );
@@ -101,7 +101,9 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const leaving = agents.filter((agent) => !chosen.includes(agent));
   for (const entry of entries.filter(({ agent }) => !chosen.includes(agent))) {
     const side = sides.find((candidate) => workspace.isSameTable(candidate.entry.table, entry.table));
-    const difference = whyNotRemovable(side, merged.fields, chosen);
+    // An entry that a chosen agent reads too is no copy. Its removal is refused, with that reason.
+    const isShared = readersOf(workspace, entry.agent, scope, name).some((reader) => chosen.includes(reader));
+    const difference = !isShared && whyNotRemovable(side, merged.fields, chosen);
     const remove: Advice = { step: "remove", name, agent: entry.agent.id, scope };
     if (difference)
       draft.skip(targetOf(entry), { code: "differs", reason: [`${difference}, so it stays;`, remove] });

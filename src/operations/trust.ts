@@ -32,13 +32,22 @@ function withFolderTrust(workspace: Workspace): Agent[] {
   return workspace.selection.inView().filter((agent) => workspace.configuration(agent).trust);
 }
 
+function trustNotSet({ title, hasOwnTrust }: Agent): UserError {
+  const leaveOut = { step: "leave-agent-out" } as const;
+  if (!hasOwnTrust)
+    return new UserError("unsupported", `mcpctl knows of no folder trust in ${title}`, leaveOut);
+  return new UserError("unsupported", `mcpctl cannot set ${title}'s folder trust`, [
+    `Open the folder in ${title}, and set it there.`,
+    leaveOut,
+  ]);
+}
+
 function trusting(workspace: Workspace, agents: readonly Agent[]): { agent: Agent; trust: Trust }[] {
   if (!workspace.root)
     throw new UserError("no-project", "the home directory is never a project", "Run this in a project.");
   return agents.map((agent) => {
     const { trust } = workspace.configuration(agent);
-    if (!trust)
-      throw new UserError("unsupported", `${agent.title} has no folder trust`, { step: "leave-agent-out" });
+    if (!trust) throw trustNotSet(agent);
     assertReadable(workspace, [agent], "user");
     return { agent, trust };
   });

@@ -2,11 +2,12 @@ import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { sameValue } from "../model/json.ts";
+import type { Message } from "../model/message.ts";
 import type { Change, FileEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
 import { ownersOf, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { type Draft, targetOf } from "./draft.ts";
+import { type Draft, type Target, targetOf } from "./draft.ts";
 
 /** A switch inside the user's own entry reaches exactly as far as that entry, which needs no remark. */
 function isInOwnEntry({ edits }: Change, { name, table }: AgentEntry): boolean {
@@ -39,6 +40,13 @@ export function sparesOthers(
   return reached.length === 0 || draft.skip(target, { code: "shared-table", reason });
 }
 
+function otherWayOff({ agent, scope, name }: Target): Message {
+  const { id, title, hasOwnSwitch } = agent;
+  if (hasOwnSwitch)
+    return `mcpctl cannot set ${title}'s switch; turn it off in ${title}'s own list of servers`;
+  return [`${title} keeps no switch in its file;`, { step: "remove", name, agent: id, scope }];
+}
+
 /** Turns one entry on or off by its agent's own means, and says how far that reaches. */
 export function switchEntry(draft: Draft, { agent, name, table }: AgentEntry, enabled: boolean): boolean {
   // An earlier switch may have changed this entry's layers.
@@ -48,9 +56,7 @@ export function switchEntry(draft: Draft, { agent, name, table }: AgentEntry, en
   const { switching } = draft.workspace.configuration(agent);
   if (!switching) {
     const isOn = entry.state !== "disabled";
-    const reason = isOn
-      ? `${agent.title} keeps no switch in its file; remove the server`
-      : `${entry.reason}; turn it on there`;
+    const reason = isOn ? otherWayOff(targetOf(entry)) : `${entry.reason}; turn it on there`;
     return isOn === enabled || draft.skip(targetOf(entry), { code: "unsupported", reason });
   }
   // Switches are kept in or beside the user's file, which must not be written over when it is damaged.

@@ -6,6 +6,7 @@ import { narrowed, type ToolFilter } from "../model/server.ts";
 import { restrictionLoss, restrictionsFor, rulesInScope } from "../planning/restrictions.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";
+import { pinToHolders } from "./pin-advice.ts";
 import type { Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
 
@@ -24,9 +25,10 @@ export interface Copying {
 /** Why a server with these entries must not start in one more agent. */
 function refuseToCopy(
   workspace: Workspace,
-  name: string,
+  comparison: Comparison,
   originals: readonly AgentEntry[],
 ): Refusal | undefined {
+  const { name, entries } = comparison;
   const off = originals.find(isOff);
   if (off) {
     const underName = off.name === name ? "" : `, as ${off.name}`;
@@ -37,7 +39,8 @@ function refuseToCopy(
     };
   }
   const loss = restrictionLoss(originals);
-  if (loss) return { code: "restriction-lost", reason: `${loss}; \`mcpctl pin\` keeps it where it is` };
+  if (loss)
+    return { code: "restriction-lost", reason: [`${loss};`, pinToHolders(workspace, comparison, entries)] };
   const invalid = originals.find(({ server, problem }) => problem && !server);
   if (invalid)
     return {
@@ -100,7 +103,7 @@ export function planCopying(
 
   const originals = [...entries, ...others];
   const candidates = missing.filter((agent) => !refused.has(agent));
-  const obstacle = candidates.length > 0 ? refuseToCopy(workspace, name, originals) : undefined;
+  const obstacle = candidates.length > 0 ? refuseToCopy(workspace, comparison, originals) : undefined;
   if (obstacle) for (const agent of candidates) refused.set(agent, obstacle);
   const receivers = obstacle ? [] : candidates;
   for (const agent of receivers) for (const { fields } of sides) twins.add(agent, name, fromFields(fields));

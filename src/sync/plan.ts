@@ -13,7 +13,7 @@ import {
   syncScopes,
 } from "./drift.ts";
 import { findWithheld, recordAnswer } from "./first-sync.ts";
-import { type ScopeSync, type SyncOptions, syncScope } from "./scope-sync.ts";
+import { noteUnsharedRestrictions, type ScopeSync, type SyncOptions, syncScope } from "./scope-sync.ts";
 import { nextBase } from "./server-sync.ts";
 
 export type { SyncOptions };
@@ -40,11 +40,14 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
     if (scope === "project" || !withheld)
       return syncScope(draft, scope, options, recordOf(workspace, scope).names());
     // The servers that are in step are still recorded, so that a later deletion is known for one.
-    return { ...syncScope(new Draft(workspace), scope, options), results: new Map() };
+    return { ...syncScope(new Draft(workspace), scope, options), members: [], results: new Map() };
   });
   const readers = results.has("project") ? workspace.selection.receivers("project") : [];
   for (const reader of readers.filter((agent) => options.agents?.includes(agent) ?? true))
     restrictNewServers(draft, reader, options.names);
+  // Only now is it known in which readers a guarded server stays on.
+  for (const { members } of results.values())
+    for (const member of members) noteUnsharedRestrictions(draft, member);
   if (options.scope !== "user") for (const note of localScopeNotes(workspace)) draft.notes.add(note);
 
   const outcome = draft.finish((after) => [...results.values()].flatMap((scope) => nextBases(after, scope)));

@@ -40,6 +40,7 @@ interface Member extends ScopedName {
 }
 
 export interface ScopeSync {
+  readonly members: readonly Member[];
   /** What became of each server whose copies had to be compared. */
   readonly results: ReadonlyMap<Comparison, ServerResult>;
   /** The next base of the other servers. A report never asks for it, and so never reads the old one. */
@@ -71,7 +72,7 @@ function checkFiles(draft: Draft, scope: SyncedScope, agents: Iterable<Agent>): 
 }
 
 /** A restriction that no other agent can hold keeps a server from being copied. This tells of copies that exist. */
-function noteUnsharedRestrictions(draft: Draft, { scope, name, agents }: Member): void {
+export function noteUnsharedRestrictions(draft: Draft, { scope, name, agents }: Member): void {
   const entries = agents.flatMap((agent) => draft.workspace.entry(agent, scope, name) ?? []);
   const guarded = entries.find(({ untranslatable }) => untranslatable);
   const others = entries.filter((entry) => !entry.untranslatable && !isOff(entry));
@@ -152,7 +153,6 @@ export function syncScope(
   }));
   checkFiles(draft, scope, [...inScope, ...members.flatMap(({ agents }) => agents)]);
 
-  for (const member of members) noteUnsharedRestrictions(draft, member);
   const agreed = new Set(members.filter((member) => isInStep(workspace, member)));
   const others = members.filter((member) => !agreed.has(member));
   const nextBaseOf = (member: Member): NextBase => {
@@ -165,6 +165,7 @@ export function syncScope(
     return { scope, name: member.name, base: { ...base, twins: undefined } };
   };
   return {
+    members,
     results: syncMembers(draft, scope, others, options),
     inStep: () => Array.from(agreed, nextBaseOf),
   };

@@ -5,13 +5,14 @@ import { withoutAgents, withoutVacatedTables } from "../base/agreement.ts";
 import { type Base, hashesOf, missedFields, tableId } from "../base/base.ts";
 import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts";
 import { groupBy } from "../model/groups.ts";
-import type { Advice, Message } from "../model/message.ts";
+import type { Message } from "../model/message.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
+import { pinToHolders } from "./pin-advice.ts";
 import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.ts";
 import type { Rename } from "./renames.ts";
 
@@ -91,7 +92,7 @@ function reportUnusable(
     if (state === "invalid")
       draft.skip(targetOf(entry), { code: "invalid-entry", reason: `the entry is invalid: ${reason}` });
     if (state === "invalid" || !agentOnlyReason || sides.length > 0) continue;
-    const pin: Advice = { step: "pin", name, agent: agent.id, scope };
+    const pin = pinToHolders(draft.workspace, comparison, [entry]);
     for (const other of missing) {
       draft.skip(
         { agent: other, scope, name },

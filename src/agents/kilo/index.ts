@@ -12,7 +12,7 @@ import type { Objection } from "../opencode/variant.ts";
 
 const FILES = ["kilo.json", "kilo.jsonc", "opencode.json", "opencode.jsonc"];
 
-const ADD_AGAIN = "add the server again with ${NAME}, which `mcpctl run` then fills in";
+const ADD_AGAIN = "remove the server and add it again with ${NAME}, which `mcpctl run` then fills in";
 
 /** Kilo takes such an entry out of a project's file before it looks at the rest. */
 function hasSubstitutedHeader(raw: Value): boolean {

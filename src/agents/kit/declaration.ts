@@ -15,6 +15,9 @@ type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" |
   Partial<
     Pick<
       Agent,
+      | "hasOwnTrust"
+      | "hiddenFile"
+      | "loginKey"
       | "nameProblem"
       | "projectLists"
       | "serverFiles"

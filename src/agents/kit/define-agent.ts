@@ -37,6 +37,7 @@ export function defineAgent(declaration: Declaration): Agent {
     projectFile: fixedFile("project"),
     userFile: given.userFile ?? fixedFile("user"),
     serverFiles,
+    hasOwnSwitch: storedSwitches !== undefined,
     // Most commands never ask about an agent that is not selected.
     get dialect() {
       built ??= declaredDialect(declaration);

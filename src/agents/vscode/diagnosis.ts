@@ -5,7 +5,7 @@ const SHARED_FILE_RULE: Rule = {
   id: "vscode-shared-file",
   severity: "info",
   summary: "Newer releases of VS Code start a server of .mcp.json that their own file lacks.",
-  *files({ context }) {
+  *files({ context, stepToOwnEntry }) {
     for (const { name, file } of readFromSharedFile(context)) {
       yield {
         scope: "project",
@@ -14,7 +14,7 @@ const SHARED_FILE_RULE: Rule = {
         server: name,
         message: `It has no entry in ${PROJECT_FILE}, so newer releases of VS Code read this one.`,
         effect: "Claude Code's rules and switches do not apply there.",
-        hint: "Sync it to VS Code, or turn it off in VS Code's list of servers.",
+        hint: [stepToOwnEntry(name, file), ", or turn it off in VS Code's list of servers."],
       };
     }
   },

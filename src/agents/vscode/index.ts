@@ -50,6 +50,7 @@ export const vscode = defineAgent({
   },
   invalidEntryStopsAll: true,
   storedSwitches,
+  hasOwnTrust: true,
   launch: { path: "either", variables: "inherited", directory: "project", startsUserServersElsewhere: true },
   upkeep: noteSharedFile,
   refine: {

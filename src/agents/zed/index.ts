@@ -31,6 +31,7 @@ export const zed = defineAgent({
   },
   invalidEntryStopsAll: "in its file",
   hasOuterRules: true,
+  hasOwnTrust: true,
   launch: { path: "either", variables: "inherited", directory: "project", startsUserServersElsewhere: true },
   refine: {
     dialect: refineDialect,

@@ -58,6 +58,12 @@ function wordAdvice(advice: Advice): string {
       return advice.agents.length > 0
         ? `--from takes the path of a file, or an agent: ${advice.agents.join(", ")}.`
         : "--from takes the path of a file too.";
+    case "use-file":
+      return `--from ${advice.path}`;
+    case "import-server":
+      return `\`mcpctl import ${advice.name} --from ${advice.path} --agent ${advice.agent}\``;
+    case "sync-widening":
+      return `\`mcpctl sync --scope ${advice.scope} --allow-widening\` agrees to that.`;
     case "pin":
       return `\`mcpctl pin ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` keeps it there`;
     case "remove":

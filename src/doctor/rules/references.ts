@@ -13,6 +13,7 @@ import {
   type VariableReference,
   variable,
 } from "../../model/template.ts";
+import { areUncloned } from "../../sync/uncloned-files.ts";
 import { pathTo } from "../finding.ts";
 import type { View } from "../view.ts";
 import { placesBefore, SHELL } from "./paths.ts";
@@ -53,6 +54,18 @@ function translationHint(unseen: string | undefined): string {
   return unseen
     ? secretHint(unseen)
     : "Add the server again with ${NAME}, which mcpctl translates for each agent.";
+}
+
+/** In another agent's table the reference is right as it stands. This agent only lacks its own entry. */
+function fallbackAdvice({ name, table }: Entry, view: View): Partial<Fault> | undefined {
+  const { agent, configuration, context } = view;
+  if (table !== configuration.fallback?.table) return undefined;
+  const isUncloned = areUncloned(context, [context.table(agent, "project").file]);
+  return {
+    hint: [view.stepToOwnEntry(name, table.file), "."],
+    fix: undefined,
+    ...(isUncloned && { severity: "info" }),
+  };
 }
 
 function unsetFault(name: string, slot: Slot, entry: Entry, view: View): Fault | undefined {
@@ -141,7 +154,8 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
     id: "reference-literal",
     severity: "error",
     summary: "Reference syntax that this agent does not expand. A warning if the server still starts.",
-    *server(server, entry, { agent, runtime }) {
+    *server(server, entry, view) {
+      const { agent, runtime } = view;
       // In a launcher entry, such text is there on purpose. So is text that the entry has escaped.
       if (entry.launcher) return;
       for (const slot of agentsSlots(server)) {
@@ -185,6 +199,7 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
             ? translationHint(unseen)
             : "Write the value itself, or refer to an environment variable.",
           fix: isTranslatable && !unseen ? replacing(entry, slot, template(...parts)) : undefined,
+          ...(isTranslatable && fallbackAdvice(entry, view)),
         };
       }
     },

@@ -78,10 +78,9 @@ export const SCOPE_RULES: readonly Rule<View>[] = [
     summary: "The server is disabled or was rejected, so it is not probed.",
     *entry({ state, reason, name, table }, { agent }) {
       if (state !== "disabled" && state !== "rejected") return;
-      const wayOn =
-        table.addOn?.kind === "profile"
-          ? "Turn it on in the profile's file."
-          : `\`mcpctl enable ${name}\` turns it on.`;
+      let wayOn = `\`mcpctl enable ${name}\` turns it on.`;
+      if (table.addOn?.kind === "profile") wayOn = "Turn it on in the profile's file.";
+      if (agent.hasOwnSwitch) wayOn = `Turn it on in ${agent.title}'s own list of servers.`;
       yield {
         message: "Turned off, so neither started nor probed.",
         effect: `In ${agent.title}, ${reason}.`,
