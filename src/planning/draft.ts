@@ -12,6 +12,7 @@ import type { Message } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
+import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
 import { ownersOf, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
@@ -161,6 +162,7 @@ export class Draft {
     for (const note of this.launcherNotes.sentences()) this.notes.add(note);
     for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
     for (const note of addOnNotes(original, after, changes)) this.notes.add(note);
+    for (const note of newlyHiddenFileNotes(after, changes)) this.notes.add(note);
     for (const { scope, agents } of this.touched.values()) {
       for (const agent of agents)
         assertStillReadable(original.table(agent, scope), after.table(agent, scope));

@@ -43,6 +43,7 @@ export const copilot = defineAgent({
     limitation,
   },
   hooks,
+  hiddenFile: { path: OWN_FILE, by: SHARED_FILE },
   hasOuterRules: true,
   prefersUserBelowRoot: true,
   launch: { path: "shell", variables: "inherited", withholds: withheldFrom, directory: "project" },

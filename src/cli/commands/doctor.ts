@@ -92,7 +92,8 @@ async function doctor(session: Session, names: string[], options: Options): Prom
       ...fixes,
       ...(errors.length > 0 && { errors: errorsJson(errors) }),
     });
-  } else terminal.print([...reportLines(session, report), ...unselectedLines(terminal, unchecked)]);
+  } else
+    terminal.print([...reportLines(session, report), ...unselectedLines(terminal, workspace, unchecked)]);
   const fails = ({ severity }: Finding): boolean =>
     severity === "error" || (severity === "warning" && !!options.strict);
   if (errors.length > 0 || report.findings.some(fails)) session.exitWith(EXIT.attention);

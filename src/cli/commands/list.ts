@@ -48,7 +48,7 @@ async function list(session: Session, options: FocusOptions): Promise<void> {
           ? "No servers in the files that can be read."
           : "No servers. Add one with `mcpctl add`.",
       ],
-      ...unselectedLines(terminal, unselected),
+      ...unselectedLines(terminal, workspace, unselected),
     ]);
   } else {
     terminal.print([...(await serverTable(listing.rows(), agents, terminal)), ...legendOf(entries)]);
@@ -57,7 +57,7 @@ async function list(session: Session, options: FocusOptions): Promise<void> {
       ...(focus.scope === undefined ? localScopeNotes(workspace) : []),
     ];
     terminal.print(notes.flatMap((note) => [[], ...terminal.prose([words(note)])]));
-    terminal.print(unselectedLines(terminal, unselected));
+    terminal.print(unselectedLines(terminal, workspace, unselected));
   }
 }
 

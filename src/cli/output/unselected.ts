@@ -1,10 +1,16 @@
 import { listOf } from "../../model/words.ts";
+import { hiddenFileNote } from "../../workspace/hidden-files.ts";
 import type { UnselectedServer } from "../../workspace/unselected.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import type { Line } from "./line.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** One sentence for each scope to put under a report, or nothing. */
-export function unselectedLines(terminal: Terminal, servers: readonly UnselectedServer[]): Line[] {
+export function unselectedLines(
+  terminal: Terminal,
+  workspace: Workspace,
+  servers: readonly UnselectedServer[],
+): Line[] {
   if (servers.length === 0) return [];
   const scopes = new Set(servers.map(({ table }) => table.scope));
   const sentences = [...scopes].map((scope) => {
@@ -14,7 +20,12 @@ export function unselectedLines(terminal: Terminal, servers: readonly Unselected
     const names = listOf(inScope.map(({ name }) => name));
     return `${listOf(titles)} ${is} not selected for ${scope} scope, and ${has} ${names}.`;
   });
-  return [[], ...terminal.prose([`${sentences.join(" ")} See \`mcpctl agents\`.`])];
+  const inProject = new Set(
+    servers.filter(({ table }) => table.scope === "project").map(({ agent }) => agent),
+  );
+  const hidden = [...inProject].flatMap((agent) => hiddenFileNote(workspace, agent) ?? []);
+  const paragraphs = [`${sentences.join(" ")} See \`mcpctl agents\`.`, ...hidden];
+  return [[], ...paragraphs.flatMap((paragraph) => terminal.prose([paragraph]))];
 }
 
 /** Undefined when there are none, which leaves the key out. */
