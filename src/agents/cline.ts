@@ -114,6 +114,7 @@ export const cline = defineAgent({
   checkedWith: "The real CLI.",
   program: "cline",
   userFile: FILE,
+  loginKey: "oauth",
   tables: [
     { scope: "user", file: settingsFile, key: "mcpServers", refuses: ["bom", "comment", "trailing-comma"] },
   ],

@@ -2,12 +2,15 @@ import { encodeVerified } from "../agents/encode-verified.ts";
 import { interpret } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import { programFor } from "../agents/program.ts";
+import { groupBy } from "../model/groups.ts";
 import type { Host } from "../model/host.ts";
 import type { Value } from "../model/json.ts";
 import { isVariable, joinParts, type Part, parseTemplate, variable } from "../model/template.ts";
 import { mapSlots } from "../model/with-value.ts";
 import { listOf } from "../model/words.ts";
 import { forgottenIn, MARKER } from "../transaction/forgotten.ts";
+import type { RecordedChange } from "../transaction/record.ts";
+import { loginsLostByUndo, variablesOfUndo, withoutForgottenLogins } from "./forgotten-logins.ts";
 
 function referring(part: Part): readonly Part[] {
   if (typeof part === "string") return parseTemplate(part, MARKER, ([, name = ""]) => variable(name));
@@ -16,7 +19,7 @@ function referring(part: Part): readonly Part[] {
 }
 
 /** An entry from the journal, with a reference in the agent's own dialect for each forgotten secret. */
-export function withReferences(host: Host, agentId: string, raw: Value): Value {
+function entryWithReferences(host: Host, agentId: string, raw: Value): Value {
   const agent = AGENTS.find(({ id }) => id === agentId);
   const recorded = agent && interpret(agent.dialect, raw);
   if (!agent || !recorded?.server) return raw;
@@ -31,9 +34,39 @@ export function withReferences(host: Host, agentId: string, raw: Value): Value {
   return typeof encoded === "string" ? raw : encoded.raw;
 }
 
-/** What to say when an undo brings a server back without its secrets. */
-export function explainReferences([name, variables]: [string, ReadonlySet<string>]): string {
-  const references = listOf(Array.from(variables, (each) => `\${${each}}`));
-  const subject = variables.size === 1 ? "a secret" : "secrets";
-  return `${name} held ${subject} that mcpctl did not keep, and has ${references} instead. Set ${listOf(variables)} where the agents start, or put the value back by hand.`;
+/**
+ * Puts references in place of the markers. The new values get them too, so that an entry which one undo brought
+ * back with a reference still matches the older record that the next undo takes back.
+ */
+export function withReferences(host: Host, change: RecordedChange): RecordedChange {
+  const rewrite = (value: Value | undefined): Value | undefined => {
+    if (value === undefined || forgottenIn(value).length === 0) return value;
+    return entryWithReferences(host, change.agent, value);
+  };
+  const steps = withoutForgottenLogins(change).steps.map((step) => ({
+    ...step,
+    before: rewrite(step.before),
+    after: rewrite(step.after),
+  }));
+  return { ...change, steps };
+}
+
+function explainReferences(name: string, variables: readonly string[]): string[] {
+  if (variables.length === 0) return [];
+  const references = listOf(variables.map((each) => `\${${each}}`));
+  const subject = variables.length === 1 ? "a secret" : "secrets";
+  return [
+    `${name} held ${subject} that mcpctl did not keep, and has ${references} instead. Set ${listOf(variables)} where the agents start, or put the value back by hand.`,
+  ];
+}
+
+/** What to say when an undo brings servers back without their secrets or logins. */
+export function explainForgotten(undone: readonly RecordedChange[]): string[] {
+  const servers = groupBy(undone, ({ name }) => name);
+  return [
+    ...servers.flatMap((changes) => explainReferences(changes[0].name, variablesOfUndo(changes))),
+    ...loginsLostByUndo(undone).map(
+      (login) => `${login} needs a new login there, since mcpctl did not keep its tokens.`,
+    ),
+  ];
 }

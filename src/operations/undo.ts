@@ -8,11 +8,13 @@ import { withUpkeepAfterUndo } from "../planning/undo-upkeep.ts";
 import type { Change } from "../transaction/plan.ts";
 import type { JournalRecord } from "../transaction/record.ts";
 import { planUndo as planReversal, type Referrer, undoable } from "../transaction/undo.ts";
+import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
 import { locateProject } from "../workspace/project.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { everyEntry } from "./every-entry.ts";
-import { explainReferences, withReferences } from "./forgotten-secrets.ts";
+import { withCurrentLogins } from "./forgotten-logins.ts";
+import { explainForgotten, withReferences } from "./forgotten-secrets.ts";
 import { secretsUsedBy } from "./stored-secrets.ts";
 
 /** The journal names a pin by the agents that it got, and an entry by the one agent that wrote it. */
@@ -89,11 +91,12 @@ export function planUndo(workspace: Workspace, id: number | undefined): Outcome 
     if (!isHere) passedOver.push(record);
     return isHere;
   };
-  const refer: Referrer = (agent, entry) => withReferences(host, agent, entry);
-  const { title, refused, references, ...plan } = planReversal(host, snapshot, id, refer, isWanted);
+  const refer: Referrer = (change) => withReferences(host, withCurrentLogins(snapshot, change));
+  const { title, refused, undone, ...plan } = planReversal(host, snapshot, id, refer, isWanted);
   assertAgentsStillStart(workspace, plan.changes);
   const explanations = [
-    ...Array.from(references, explainReferences),
+    ...explainForgotten(undone),
+    ...newlyHiddenFileNotes(workspace.after(plan.changes.flatMap(({ edits }) => edits)), plan.changes),
     ...notesOnUnusedSecrets(workspace, plan.changes),
   ];
   const [later] = passedOver;

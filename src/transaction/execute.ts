@@ -6,7 +6,7 @@ import { Journal } from "./journal.ts";
 import { type Lock, withLock } from "./lock.ts";
 import type { Emptied } from "./own-containers.ts";
 import type { Plan } from "./plan.ts";
-import { type JournalRecord, recordOf } from "./record.ts";
+import { type JournalRecord, type RecordedChange, recordOf } from "./record.ts";
 import { withSecretsNoted } from "./record-secrets.ts";
 import type { Recovery } from "./recover.ts";
 import { Snapshot } from "./snapshot.ts";
@@ -41,12 +41,12 @@ export async function withCleanups<P extends Plan>(host: Host, snapshot: Snapsho
 export interface SideEffects {
   /** The files that became 0600, because they received a secret. */
   readonly madePrivate: readonly string[];
-  /** The variables that an undo would put in place of the secrets that left the journal. */
-  readonly forgotten: readonly string[];
+  /** The changes whose secrets left the journal, with markers in their place. */
+  readonly forgotten: readonly RecordedChange[];
 }
 
 /** Every command does this, because a secret can also leave the files by hand. */
-async function forgetSecrets(journal: Journal, lock: Lock, snapshot: Snapshot): Promise<string[]> {
+async function forgetSecrets(journal: Journal, lock: Lock, snapshot: Snapshot): Promise<RecordedChange[]> {
   if (journal.pathsWithSecrets().length === 0) return [];
   const { forget } = await import("./forget.ts");
   return forget(journal, lock, snapshot.files);
@@ -58,7 +58,7 @@ async function finish(
   lock: Lock,
   record: JournalRecord,
   snapshot: Snapshot,
-): Promise<string[]> {
+): Promise<RecordedChange[]> {
   try {
     const forgotten = await forgetSecrets(journal, lock, snapshot);
     journal.finish(record);
@@ -126,7 +126,7 @@ export async function execute<P extends Plan>(
       if (record && !(error instanceof HalfWritten)) journal.discard();
       throw error;
     });
-    let forgotten: string[] = [];
+    let forgotten: RecordedChange[] = [];
     if (record && hasWritten) {
       forgotten = await finish(journal, lock, record, snapshot);
       if (record.files.some(({ file }) => file.gitIgnores))

@@ -7,7 +7,7 @@ import { forgottenIn, markerFor } from "./forgotten.ts";
 import type { Journal } from "./journal.ts";
 import type { Lock } from "./lock.ts";
 import { recordAt } from "./read-record.ts";
-import { type JournalRecord, serialize } from "./record.ts";
+import { type JournalRecord, type RecordedChange, serialize } from "./record.ts";
 import { allSecretsOf, type RecordedSecret, withSecretsNoted } from "./record-secrets.ts";
 import { coreOf, isDistinctive, quoted, scrub, type Variables } from "./scrub.ts";
 import type { SourceFile } from "./snapshot.ts";
@@ -103,10 +103,9 @@ function goneSecrets(
   return variablesFor(found.filter(({ secret }) => gone.includes(unescaped(secret))));
 }
 
-/** The variables that an undo of this record would write in place of secrets. */
-function variablesOfUndo({ changes }: JournalRecord): string[] {
-  const steps = changes.flatMap((change) => change.steps);
-  return [...new Set(steps.flatMap(({ before }) => forgottenIn(before)))];
+/** The changes that an undo of this record would take back without a secret. */
+function changesWithLosses({ changes }: JournalRecord): RecordedChange[] {
+  return changes.filter(({ steps }) => steps.some(({ before }) => forgottenIn(before).length > 0));
 }
 
 /** What `forget` would resolve to if the record were written, and gave the files these texts. */
@@ -115,20 +114,24 @@ export function wouldForget(
   record: JournalRecord,
   read: readonly SourceFile[],
   newTexts: NewTexts,
-): string[] {
+): RecordedChange[] {
   const variables = goneSecrets([record, ...readable(journal.pathsWithSecrets())], read, newTexts);
-  return variablesOfUndo(scrub(record, variables));
+  return changesWithLosses(scrub(record, variables));
 }
 
 /**
  * Takes every secret that no file holds any more out of the journal, the pending record included. Resolves
- * to the variables that an undo of the pending record would write in their place.
+ * to the pending record's changes that have lost one.
  */
-export async function forget(journal: Journal, lock: Lock, read: readonly SourceFile[]): Promise<string[]> {
+export async function forget(
+  journal: Journal,
+  lock: Lock,
+  read: readonly SourceFile[],
+): Promise<RecordedChange[]> {
   const variables = goneSecrets(readable(journal.pathsWithSecrets()), read);
   if (variables.size === 0) return [];
 
-  let ofPending: string[] = [];
+  let ofPending: RecordedChange[] = [];
   // The pending record goes last: after a crash, it may be the only one that shows a text to be a secret.
   for (const path of journal.paths().toReversed()) {
     const record = recordAt({ path });
@@ -141,7 +144,7 @@ export async function forget(journal: Journal, lock: Lock, read: readonly Source
     const scrubbed = scrub(record, variables);
     if (serialize(scrubbed) === serialize(record)) continue;
     await journal.put(path, serialize(withSecretsNoted(scrubbed)), lock.temporary());
-    if (path === journal.pending) ofPending = variablesOfUndo(scrubbed);
+    if (path === journal.pending) ofPending = changesWithLosses(scrubbed);
   }
   return ofPending;
 }

@@ -85,7 +85,7 @@ export interface Recovery {
   readonly leftAlone: readonly Pick<Change, "name" | "agent">[];
   readonly rescued?: Rescued;
   readonly madePrivate: readonly string[];
-  readonly forgotten: readonly string[];
+  readonly forgotten: readonly RecordedChange[];
 }
 
 /** Finishes the write that a killed process began, or drops it if no file was replaced yet. */

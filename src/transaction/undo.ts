@@ -16,12 +16,12 @@ export interface UndoPlan extends Plan {
   /** The title of the command that is undone. */
   readonly title: string;
   readonly refused: readonly UndoRefusal[];
-  /** For each server that comes back without a secret, the variables that stand in its place. */
-  readonly references: ReadonlyMap<string, ReadonlySet<string>>;
+  /** The changes that are taken back, as the journal has them: with a marker for each forgotten secret. */
+  readonly undone: readonly RecordedChange[];
 }
 
-/** Rewrites an entry that holds markers, so that this agent reads a variable in place of each. */
-export type Referrer = (agent: string, entry: Value) => Value;
+/** Rewrites a change that holds markers, so that its agent reads a variable in place of each. */
+export type Referrer = (change: RecordedChange) => RecordedChange;
 
 const PAIRS = [
   ["add", "remove"],
@@ -45,16 +45,10 @@ export function hasForgotten({ changes }: JournalRecord): boolean {
   );
 }
 
-/**
- * Puts references in place of the markers. The new values get them too, so that an entry which one undo brought
- * back with a reference still matches the older record that the next undo takes back.
- */
-function withReferences(change: RecordedChange, refer: Referrer): RecordedChange {
-  const rewrite = (value: Value | undefined): Value | undefined => {
-    if (value === undefined || forgottenIn(value).length === 0) return value;
-    // `refer` handles the fields that all agents share. A marker in one of the agent's own becomes `${NAME}`.
-    return mapTexts(refer(change.agent, value), (text) => text.replace(MARKER, "${$1}"));
-  };
+/** A marker that is left, as in a field of the agent's own, becomes `${NAME}`. */
+function withoutMarkers(change: RecordedChange): RecordedChange {
+  const rewrite = (value: Value | undefined): Value | undefined =>
+    value && mapTexts(value, (text) => text.replace(MARKER, "${$1}"));
   const steps = change.steps.map((step) => ({
     ...step,
     before: rewrite(step.before),
@@ -110,11 +104,11 @@ export function planUndo(
   host: Host,
   snapshot: Snapshot,
   id?: number,
-  refer: Referrer = (_agent, entry) => entry,
+  refer: Referrer = (change) => change,
   isWanted: (record: JournalRecord) => boolean = () => true,
 ): UndoPlan {
   const [listed, stored] = id === undefined ? latest(host, isWanted) : numbered(host, id);
-  const record = { ...stored, changes: stored.changes.map((change) => withReferences(change, refer)) };
+  const record = { ...stored, changes: stored.changes.map(refer).map(withoutMarkers) };
   allowUtf16(record, snapshot);
   const replay = new Replay(record, snapshot, "before");
   const obstacles = record.changes.map((change) =>
@@ -128,7 +122,7 @@ export function planUndo(
 
   const changes: Change[] = [];
   const refused: UndoRefusal[] = [];
-  const references = new Map<string, Set<string>>();
+  const undone: RecordedChange[] = [];
   for (const [index, { name, agent, scope, action, file, steps }] of record.changes.entries()) {
     // A change of layout has no steps, so only the earlier bytes take it back.
     const isLayout = steps.length === 0;
@@ -138,9 +132,7 @@ export function planUndo(
     const edits = obstacle ? [] : replay.edits(steps);
     if (edits.length > 0 || (isLayout && !obstacle)) {
       changes.push({ name, agent, scope, action: oppositeOf(action), file, edits });
-      const variables = stored.changes[index]?.steps.flatMap(({ before }) => forgottenIn(before)) ?? [];
-      for (const variable of variables)
-        references.set(name, (references.get(name) ?? new Set<string>()).add(variable));
+      undone.push(stored.changes[index] as RecordedChange);
     }
   }
 
@@ -151,5 +143,5 @@ export function planUndo(
     ({ name, path }) => undoneNames.has(name) && path.length > 1 && path.at(-1) === name,
   );
   const undoes = { id: listed.id, isWhole: refused.length === 0, isRedo: isUndo(record) };
-  return { title: record.title, changes, bookkeeping, cleanups, refused, references, undoes };
+  return { title: record.title, changes, bookkeeping, cleanups, refused, undone, undoes };
 }

@@ -58,6 +58,37 @@ test("Cline's login outlasts a filter, unless the address changes behind the lau
   expect(box.read(FILE)).not.toContain("hush");
 });
 
+test.each(["remove s --yes", "set s --url http://127.0.0.1:2/mcp --yes"])(
+  "the undo of `%s` leaves Cline's login out, and says so",
+  async (command) => {
+    const box = await loggedIn();
+    const { stdout } = await box.mcpctl(command);
+    expect(stdout).toContain("s in Cline would need a new one");
+    expect(stdout).not.toContain("${");
+
+    const undo = await box.mcpctl("undo");
+    expect(undo.code).toBe(0);
+    expect(undo.stdout).toContain("s in Cline needs a new login");
+    expect(undo.stdout).not.toContain("${");
+    expect(box.data(FILE).mcpServers.s).toEqual({ transport: { type: "streamableHttp", url: URL } });
+  },
+);
+
+test.each(["list", "add other -s user -- other"])(
+  "an undo keeps Cline's renewed tokens, also after `%s`",
+  async (later) => {
+    const box = await loggedIn();
+    await box.mcpctl("set s -H A:b");
+    box.write(FILE, box.read(FILE).replace("hush two", "hush anew"));
+    await box.mcpctl(later);
+    const { code, stdout } = await box.mcpctl("undo 2");
+    expect(code).toBe(0);
+    expect(stdout).not.toContain("login");
+    expect(box.data(FILE).mcpServers.s.transport).toEqual({ type: "streamableHttp", url: URL });
+    expect(box.data(FILE).mcpServers.s.oauth.tokens.access_token).toBe("hush anew");
+  },
+);
+
 test("a Cline file that is imported by its path is read as Cline reads it", async () => {
   const mcpServers = {
     old: { url: URL, timeout: 60 },
