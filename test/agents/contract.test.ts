@@ -131,7 +131,7 @@ describe.each(AGENTS)("$id", (agent) => {
       expect(launcher === undefined).toBe(isNative);
     });
 
-    test("a server is turned off and on again, or the agent says that it has no switch", async () => {
+    test("a server is turned off and on again, or the skip says what to do instead", async () => {
       const box = selecting();
       const turn = (enabled) => apply(box, (workspace) => planSwitch(workspace, "s", focus, enabled));
       await add(box, stdio(), focus);
@@ -139,7 +139,8 @@ describe.each(AGENTS)("$id", (agent) => {
 
       const { skipped } = await turn(false);
       if (new Workspace(box.host).configuration(agent).switching) expect(entryIn(box).state).toBe("disabled");
-      else expect(skipped).toMatchObject([{ reason: expect.stringContaining("no switch") }]);
+      else
+        expect(skipped).toMatchObject([{ reason: expect.stringMatching(/no switch|own list of servers/) }]);
       await turn(true);
       expect(entryIn(box)).toMatchObject({ state, raw });
     });

@@ -154,11 +154,13 @@ test.each(["kiro", "antigravity"])("a server that is off in %s starts nowhere el
   expect((await box.json("sync")).changes).toEqual([]);
 });
 
-test("disable, enable, remove and undo work, and Cursor says that it has no switch", async () => {
+test("disable, enable, remove and undo work, and disable points to Cursor's own switch", async () => {
   const box = project();
   await box.mcpctl("add s -- c");
   const { skipped } = await box.json("disable s");
-  expect(skipped).toMatchObject([{ agent: "cursor", reason: expect.stringContaining("no switch") }]);
+  expect(skipped).toMatchObject([
+    { agent: "cursor", reason: expect.stringContaining("own list of servers") },
+  ]);
   expect(entry(box, "kiro").disabled).toBe(true);
   expect(entry(box, "antigravity").disabled).toBe(true);
   await box.mcpctl("enable s");
