@@ -1,10 +1,12 @@
 import type { Entry } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
+import { differingFields, fromFields, toFields } from "../model/fields.ts";
 import { sameValue } from "../model/json.ts";
-import type { Scope } from "../model/server.ts";
+import type { Scope, Server } from "../model/server.ts";
 import { Draft, type Target } from "../planning/draft.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import type { Change } from "../transaction/plan.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { applyRules, type DoctorFocus, unignored } from "./examine.ts";
 import { type Finding, isFixable } from "./finding.ts";
@@ -31,6 +33,18 @@ function keyOf({ agent, scope, name, file }: Change): string {
   return JSON.stringify([agent, scope, name, name === WHOLE_FILE && file]);
 }
 
+/** A fix is worked out from one agent's reading. What it leaves alone stays as the table's other readers have it. */
+function forAllReaders(workspace: Workspace, { agent, scope, name }: Target, fixed: Server): Server {
+  const entry = workspace.entry(agent, scope, name);
+  const shared = entry && serverToEdit(workspace, entry);
+  if (!entry?.server || !shared || shared === entry.server || shared.transport !== fixed.transport)
+    return fixed;
+  const fixedFields = toFields(fixed);
+  const changed = differingFields(toFields(entry.server), fixedFields);
+  const kept = [...toFields(shared)].filter(([key]) => !changed.includes(key));
+  return { ...fromFields(new Map([...fixedFields, ...kept])), repairs: fixed.repairs };
+}
+
 function applyRound(draft: Draft, findings: readonly Finding[]): void {
   const made = findings.map((finding) => {
     const { fix: { edits = [], raw } = {}, entry } = finding;
@@ -40,8 +54,9 @@ function applyRound(draft: Draft, findings: readonly Finding[]): void {
   });
   draft.advance();
   for (const [index, finding] of findings.entries()) {
-    const [server, change] = [finding.fix?.server, made[index]];
-    const isRefused = server && !draft.put(targetOf(finding), server, { refresh: true });
+    const [target, change] = [targetOf(finding), made[index]];
+    const server = finding.fix?.server && forAllReaders(draft.workspace, target, finding.fix.server);
+    const isRefused = server && !draft.put(target, server, { refresh: true });
     // Half a fix would drop a field without putting its meaning anywhere.
     if (isRefused && change) draft.changes.splice(draft.changes.indexOf(change), 1);
   }

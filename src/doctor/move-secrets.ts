@@ -7,6 +7,7 @@ import type { Server } from "../model/server.ts";
 import { stillHolds, withStoredSecret } from "../model/with-value.ts";
 import { listOf } from "../model/words.ts";
 import type { Draft, PutOptions, Target } from "../planning/draft.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
 
 /** With a `server`, that is what the entry becomes, in place of what it is now. */
 export interface SecretMove extends Target {
@@ -36,7 +37,7 @@ export async function moveSecrets(
 
   const entries = new Map(targets.map((at) => [draft.workspace.entry(at.agent, at.scope, at.name), at]));
   for (const [entry, target] of entries) {
-    let server = target.server ?? entry?.server;
+    let server = target.server ?? (entry && serverToEdit(draft.workspace, entry));
     if (!server) continue;
     const moved = new Map<string, string>();
     // The longest first: one match may lie inside another.

@@ -2,6 +2,7 @@ import type { Server } from "../model/server.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 
 /** Makes the same change to each entry of a name. Without a scope, that is every scope that has one. */
@@ -22,12 +23,13 @@ export function planEdit(
   }
   const isAddOnsAlone = addOns.length > 0 && workspace.entries(name, focus).length === 0;
   for (const entry of isAddOnsAlone ? [] : requireWritableEntries(workspace, name, focus)) {
+    const server = serverToEdit(workspace, entry);
     if (entry.problem)
       draft.skip(targetOf(entry), {
         code: "invalid-entry",
         reason: `the entry is invalid: ${entry.problem.message}`,
       });
-    else if (entry.server) draft.put(targetOf(entry), edit(entry.server));
+    else if (server) draft.put(targetOf(entry), edit(server));
     else if (entry.agentOnlyReason)
       draft.skip(targetOf(entry), {
         code: "agent-only",

@@ -18,6 +18,7 @@ import { switchEntry } from "../planning/switch-entry.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
 import { groupsIn } from "../workspace/groups.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { differences, ownSettingsOf } from "./add.ts";
 import { renameInGroups } from "./groups.ts";
@@ -83,14 +84,15 @@ function leave(draft: Draft, entry: AgentEntry, name: string, agents: readonly A
 function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: boolean): void {
   const target = { ...targetOf(old), name };
   const entry = draft.workspace.entry(target.agent, target.scope, name);
-  if (!entry?.server || !old.server || entry.problem) return;
+  const written = entry && serverToEdit(draft.workspace, entry);
+  if (!written || !old.server || entry.problem) return;
   const isLifted = toolsUncovered(filterInEffect(old), filterInEffect(entry)).length > 0;
   const filters = [old.server, occupant?.server, isLifted ? old.outerFilter : undefined];
   const server: Server = {
-    ...entry.server,
-    ...filters.reduce<ToolFilter>(narrowed, entry.server),
-    toolTimeoutMs: entry.server.toolTimeoutMs ?? old.server.toolTimeoutMs,
-    startupTimeoutMs: entry.server.startupTimeoutMs ?? old.server.startupTimeoutMs,
+    ...written,
+    ...filters.reduce<ToolFilter>(narrowed, written),
+    toolTimeoutMs: written.toolTimeoutMs ?? old.server.toolTimeoutMs,
+    startupTimeoutMs: written.startupTimeoutMs ?? old.server.startupTimeoutMs,
   };
   draft.put(target, server, { isUsersOwn: isOwn });
 }

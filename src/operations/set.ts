@@ -5,6 +5,7 @@ import { formatTemplate, type Template } from "../model/template.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import type { Outcome } from "../planning/outcome.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type Amendment, amend } from "./amendment.ts";
 import { isUsersOwn, noteUnselectedCopies } from "./holders.ts";
@@ -70,12 +71,13 @@ export async function planSet(
   const servers = new Map<AgentEntry, Server>();
   for (const agent of new Set(agents)) {
     const entry = workspace.entry(agent, scope, name) as AgentEntry;
-    if (entry.problem || !entry.server) {
+    const old = serverToEdit(workspace, entry);
+    if (entry.problem || !old) {
       const cause = entry.problem?.message ?? entry.agentOnlyReason ?? "it only adjusts another scope's";
       draft.skip(targetOf(entry), { code: "invalid-entry", reason: `the entry cannot be changed: ${cause}` });
       continue;
     }
-    const server = amend(workspace, entry, entry.server, given);
+    const server = amend(workspace, entry, old, given);
     servers.set(entry, given.words ? startable(workspace, server, targetOf(entry), agents) : server);
   }
 

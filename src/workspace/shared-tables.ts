@@ -114,3 +114,12 @@ export function tableEntry(
     isMisread: entries.some((entry) => entry.isRepeated || !isEquivalent(entry.agent.dialect, entry, server)),
   };
 }
+
+/** The server that an edit of this entry starts from. One reader's view alone would drop what only another reads. */
+export function serverToEdit(workspace: Workspace, entry: AgentEntry): Server | undefined {
+  const { agent, name, table, server } = entry;
+  if (!server || !table.writable || table.scope === "managed") return server;
+  const [writer] = readersOf(workspace, agent, table.scope, name);
+  const shared = tableEntry(workspace, writer, table.scope, name);
+  return shared?.isMisread && workspace.isSameTable(shared.table, table) ? shared.server : server;
+}

@@ -5,6 +5,7 @@ import type { Refusal } from "../../model/refusal.ts";
 import { argsWithVersion } from "../../model/runners/versions.ts";
 import { Draft, targetOf } from "../../planning/draft.ts";
 import type { Outcome } from "../../planning/outcome.ts";
+import { serverToEdit } from "../../workspace/shared-tables.ts";
 import type { Focus, Workspace } from "../../workspace/workspace.ts";
 import { keyOf, type PackageUse, runOf, type StdioEntry, unreadableFiles } from "./uses.ts";
 
@@ -34,10 +35,11 @@ function putDecision(draft: Draft, decision: Decision, installed?: true): void {
       continue;
     }
     const { server } = entry as StdioEntry;
-    const args = argsWithVersion(server.args, run, decision.version);
+    const old = serverToEdit(workspace, entry) as StdioEntry["server"];
+    const args = argsWithVersion(old.args, run, decision.version);
     draft.put(
       target,
-      { ...server, args, installed },
+      { ...old, args, installed },
       {
         refresh: installed && !server.installed,
         // A server that the user added stays one that doctor may start.
