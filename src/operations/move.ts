@@ -26,6 +26,7 @@ import { switchEntry } from "../planning/switch-entry.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { differences, ownSettingsOf, settingsLacking } from "./add.ts";
+import { type Arrival, arrivalsIn, disagreementsIn, joinedEntry, restrictNewReaders } from "./arrivals.ts";
 import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
 import { relocated, relocationNote } from "./relocate.ts";
 import { entriesIn, scopesHolding, soleScope } from "./scopes.ts";
@@ -69,28 +70,37 @@ function withoutProjectAsCwd(raw: DataObject, server: Server): DataObject {
   return isImplied ? compact({ ...raw, cwd: undefined }) : raw;
 }
 
-/** Writes an entry, already removed, into its new scope, as restricted and as off as it was. */
-function arrive(draft: Draft, entry: AgentEntry, filter: ToolFilter, move: Move): void {
+/** Writes the entries, already removed, into their new table. Returns false, with a skip, when it cannot. */
+function write(draft: Draft, arrival: Arrival, filter: ToolFilter, move: Move): boolean {
   const { from, to } = move;
-  const { agent, name, raw, problem, reason } = entry;
-  const server = entry.server && placed(draft.workspace, entry.server, move);
-  if (!server || problem || !isObject(raw)) {
-    const cause = reason ?? "it only adjusts another scope's";
-    draft.skip(targetOf(entry), { code: "invalid-entry", reason: `the entry cannot be moved: ${cause}` });
-    return;
+  const { entries, newReaders } = arrival;
+  const unfit = entries.find(({ server, problem, raw }) => !server || problem || !isObject(raw));
+  if (unfit) {
+    const cause = unfit.problem?.message ?? unfit.agentOnlyReason ?? "it only adjusts another scope's";
+    return draft.skip(targetOf(unfit), {
+      code: "invalid-entry",
+      reason: `the entry cannot be moved: ${cause}`,
+    });
   }
+  const [entry] = entries;
+  const { agent, name } = entry;
+  const { raw, server: joined } = joinedEntry(arrival);
+  const server = placed(draft.workspace, joined, move);
   const isShared = to === "project";
-  const kept = (isShared && agent.dialect.withoutApproval?.(raw)) || raw;
-  if (isShared && (entry.autoApprove || !sameValue(kept, raw))) {
+  const withoutApproval = (kept: DataObject, each: AgentEntry): DataObject =>
+    each.agent.dialect.withoutApproval?.(kept) ?? kept;
+  const kept = isShared ? entries.reduce(withoutApproval, raw) : raw;
+  if (isShared && (entries.some(({ autoApprove }) => autoApprove) || !sameValue(kept, raw))) {
     draft.notes.add(`${name}'s auto-approval was left out: in a project file it would hold for everyone.`);
   }
   // A team's file names mcpctl without a path, which an editor that starts from the desktop may not find.
   const needsProgram = entry.launcher && (isShared || from === "project");
   const launcher = needsProgram ? programFor(draft.workspace.host, [agent], to) : entry.launcher;
   const occupant = draft.workspace.entry(agent, to, name);
+  const restricted = { ...server, ...narrowed(server, filter) };
   const isWritten = draft.put(
     { agent, scope: to, name },
-    { ...server, ...narrowed(server, filter) },
+    newReaders.length > 0 ? withEverySpelling(restricted, entries) : restricted,
     {
       basedOn: { ...entry, launcher, raw: to === "user" ? withoutProjectAsCwd(kept, server) : kept },
       refresh: true,
@@ -100,8 +110,15 @@ function arrive(draft: Draft, entry: AgentEntry, filter: ToolFilter, move: Move)
       isUsersOwn: from !== "project",
     },
   );
-  const moved = draft.advance().entry(agent, to, name);
-  if (!isWritten || !moved) return;
+  draft.advance();
+  return isWritten;
+}
+
+/** Refuses an entry that has lost something in its new scope, and turns off one that was off. */
+function verify(draft: Draft, entry: AgentEntry, to: Scope): void {
+  const { agent, name } = entry;
+  const moved = draft.workspace.entry(agent, to, name);
+  if (!moved) return;
   // The launcher is given the editor's folder on purpose.
   const [folder] = (to === "user" && !moved.launcher && ANY_FOLDER.exec(JSON.stringify(moved.raw))) || [];
   if (folder) {
@@ -119,6 +136,13 @@ function arrive(draft: Draft, entry: AgentEntry, filter: ToolFilter, move: Move)
   switchEntry(draft, moved, false);
   const reach = draft.workspace.configuration(agent).switching?.reach;
   if (reach) draft.notes.add(reach);
+}
+
+/** Gives a table the server, as restricted and as off as it was. */
+function arrive(draft: Draft, arrival: Arrival, filter: ToolFilter, move: Move): void {
+  if (!write(draft, arrival, filter, move)) return;
+  for (const entry of arrival.entries) verify(draft, entry, move.to);
+  restrictNewReaders(draft, arrival, move.to);
 }
 
 /** The other agents that a server from local scope, which is one agent's alone, is shared with. */
@@ -261,11 +285,19 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
 
   const isChosen = to !== "user" || options.agents || pin;
   const moving = isChosen ? entries : worthKeeping(workspace, name, entries);
+  const arrivals = arrivalsIn(workspace, moving, to, options.agents);
+  const disagreements = arrivals.flatMap((arrival) => disagreementsIn(arrival) ?? []);
+  if (disagreements.length > 0) {
+    draft.conflicts.push(...disagreements);
+    return draft.finish();
+  }
+  const newReaders = arrivals.flatMap((arrival) => arrival.newReaders);
+  const gainers = [...newcomers, ...newReaders];
   // Only user scope, or another agent, is beyond the reach of the files that restrict the server here.
   const filter = restrictionsFor(
     workspace,
-    to === "user" || newcomers.length > 0 ? entries : [],
-    [...moving.map(({ agent }) => agent), ...newcomers],
+    to === "user" || gainers.length > 0 ? entries : [],
+    [...moving.map(({ agent }) => agent), ...gainers],
     { scope: to, name },
   );
 
@@ -275,8 +307,9 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
     draft.remove(entry, agents, withdrawing(workspace, entry, spent));
   }
   draft.advance();
-  for (const entry of moving) arrive(draft, entry, filter, options);
-  for (const entry of moving) share(draft, entry, newcomers, filter, options);
+  for (const arrival of arrivals) arrive(draft, arrival, filter, options);
+  const lacking = newcomers.filter((agent) => !newReaders.includes(agent));
+  for (const entry of moving) share(draft, entry, lacking, filter, options);
   if (draft.skipped.some(({ isExpected }) => !isExpected)) return draft.abandon();
   for (const entry of entries) noteRulesLeft(draft, entry);
   for (const entry of moving) notePaths(draft, entry, options);

@@ -49,7 +49,7 @@ export function guardsAlone(other: AgentEntry, own: AgentEntry): boolean {
 }
 
 /** A guard or a setting that both readers have is no obstacle. */
-function wouldNotBeCopied(other: AgentEntry, own: AgentEntry): boolean {
+export function wouldNotBeCopied(other: AgentEntry, own: AgentEntry): boolean {
   return isOff(other) || guardsAlone(other, own) || (!!other.agentOnlyReason && !own.agentOnlyReason);
 }
 

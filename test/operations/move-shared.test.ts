@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import { Workspace } from "../../src/workspace/workspace.ts";
+import { agent } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const PAIRS = [
+  ["claude", "copilot"],
+  ["copilot", "claude"],
+  ["opencode", "kilo"],
+  ["kilo", "opencode"],
+];
+const ASKING = { ".claude/settings.local.json": { permissions: { ask: ["mcp__s__drop"] } } };
+
+const selecting = (agents, files = {}) =>
+  sandbox({ ".mcpctl.json": { agents }, "~/.config/mcpctl/settings.json": { agents }, ...files });
+const entryIn = (box, id) => new Workspace(box.host).entry(agent(id), "project", "s");
+
+test.each(PAIRS)("the entry that %s comes to share with %s keeps its filter", async (one, other) => {
+  const box = selecting([one, other]);
+  await box.mcpctl(`add s -s user -a ${one} --include-tools read -- srv`);
+  await box.mcpctl(`add s -s user -a ${other} -- srv`);
+  expect((await box.mcpctl("move s --to project")).code).toBe(0);
+  expect(entryIn(box, one).server.includeTools).toEqual(["read"]);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
+
+test.each(PAIRS)("different servers in %s and %s do not become one entry", async (one, other) => {
+  const box = selecting([one, other]);
+  await box.mcpctl(`add s -s user -a ${one} -- srv one`);
+  await box.mcpctl(`add s -s user -a ${other} -- srv other`);
+  expect(await box.json("move s --to project")).toMatchObject({ code: 1, changes: [], conflicts: [{}] });
+});
+
+test("the shared entry has the settings that only one agent knows", async () => {
+  const box = selecting(["claude", "copilot"], {
+    "~/.claude.json": { mcpServers: { s: { command: "srv", alwaysLoad: true } } },
+    "~/.copilot/mcp-config.json": { mcpServers: { s: { command: "srv", deferTools: "never" } } },
+  });
+  await box.mcpctl("move s --to project");
+  expect(box.data(".mcp.json").mcpServers.s).toMatchObject({ alwaysLoad: true, deferTools: "never" });
+});
+
+test("a switch in one agent's own settings stays that agent's", async () => {
+  const box = selecting(["claude", "copilot"]);
+  await box.mcpctl("add s -s user -- srv");
+  await box.mcpctl("disable s -a claude");
+  await box.mcpctl("move s --to project");
+  expect(entryIn(box, "claude").state).toBe("disabled");
+  expect(entryIn(box, "copilot").state).toBe("untrusted");
+});
+
+test.each(["user", "local"])("a server that is off in %s scope is off for a new reader", async (scope) => {
+  const box = selecting(["claude", "copilot"]);
+  await box.mcpctl(`add s -s ${scope} -a claude -- srv`);
+  await box.mcpctl("disable s");
+  expect((await box.mcpctl("move s --to project")).code).toBe(0);
+  expect(entryIn(box, "copilot").state).toBe("disabled");
+});
+
+test("a guarded server that moves alone is off for a new reader", async () => {
+  const box = selecting(["claude", "copilot"], ASKING);
+  await box.mcpctl("add s -s local -- srv");
+  expect((await box.mcpctl("move s --to project -a claude")).code).toBe(0);
+  expect(entryIn(box, "copilot").state).toBe("disabled");
+});
+
+test("a guarded server stays where a new reader has no switch of its own", async () => {
+  const mcp = { s: { type: "local", command: ["srv"] } };
+  const box = selecting(["opencode", "kilo"], {
+    "~/.config/opencode/opencode.json": { mcp, permission: { s_drop: "ask" } },
+  });
+  expect(await box.json("move s --to project")).toMatchObject({ code: 1, changes: [] });
+});
+
+test("a new reader gets the rules that reach the server from another scope", async () => {
+  const box = selecting(["claude", "copilot"], {
+    "~/.claude/settings.json": { permissions: { deny: ["mcp__s__drop"] } },
+  });
+  await box.mcpctl("add s -s local -- srv");
+  await box.mcpctl("move s --to project -a claude");
+  expect(entryIn(box, "copilot").server.excludeTools).toEqual(["drop"]);
+});
