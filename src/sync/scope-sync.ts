@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
-import { isOff } from "../agents/entry.ts";
+import { isOff, namesIn } from "../agents/entry.ts";
 import { locate } from "../agents/files.ts";
 import { type NextBase, withAgreement } from "../base/agreement.ts";
 import { recordOf } from "../base/record-file.ts";
@@ -145,7 +145,9 @@ export function syncScope(
   const unusual = [...named, ...(from ? [from] : [])].filter((agent) => agent.scopes.includes(scope));
   const inScope = [...new Set([...workspace.selection.receivers(scope), ...unusual])];
   const settings = workspace.settings(scope);
-  const names = options.names ?? new Set([...workspace.names({ agents: inScope, scope }), ...recorded]);
+  // A name from a table that is only read, such as a fallback, would be recorded as removed.
+  const tables = inScope.flatMap((agent) => workspace.tables(agent, scope));
+  const names = options.names ?? new Set([...namesIn(tables), ...recorded]);
   const members = Array.from(names, (name) => ({
     scope,
     name,
