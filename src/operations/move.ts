@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { isEquivalent } from "../agents/encode-verified.ts";
 import { isOff } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { programFor } from "../agents/program.ts";
 import { ANY_FOLDER } from "../agents/project-folder.ts";
 import { UserError } from "../model/errors.ts";
@@ -260,6 +261,13 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const agents = named?.length
     ? named
     : (options.agents ?? agentsConcerned(workspace, name, from).filter(({ scopes }) => scopes.includes(to)));
+  const holders = options.agents ? [] : entriesIn(workspace, name, from).map(({ agent }) => agent);
+  if (holders.length > 0 && holders.every(({ scopes }) => !scopes.includes(to)))
+    throw new UserError(
+      "unsupported",
+      `there is no ${to} scope in ${titlesOf(holders)}`,
+      "Give another scope.",
+    );
   assertReadable(workspace, agents, from);
   assertReadable(workspace, [...agents, ...newcomers], to);
   const scopes = new Set(workspace.entries(name, { agents }).map(({ table }) => table.scope));

@@ -1,3 +1,4 @@
+import type { Agent } from "../agents/agent.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
@@ -27,7 +28,12 @@ function remove(draft: Draft, name: string, scope: Scope, focus: Focus): AgentEn
   const removed = requireWritableEntries(workspace, name, { agents, scope }).filter((entry) =>
     draft.remove(entry, agents, withdrawingApprovals(workspace, entry)),
   );
-  const remaining = belongsIn.filter((agent) => !removed.some((entry) => entry.agent === agent));
+  // An agent that has no entry yet leaves the pin too, or sync would give it one.
+  const leaves = (agent: Agent): boolean =>
+    workspace.entry(agent, scope, name)
+      ? removed.some((entry) => entry.agent === agent)
+      : agents.includes(agent);
+  const remaining = belongsIn.filter((agent) => !leaves(agent));
   // Without a pin, the next sync on any machine would copy the server back.
   const isKeptElsewhere = remaining.some((agent) => workspace.entry(agent, scope, name));
   if (!isKeptElsewhere) draft.pin(scope, name, undefined);

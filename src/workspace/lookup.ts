@@ -1,5 +1,6 @@
 import { originOf } from "../agents/add-ons.ts";
 import type { Agent } from "../agents/agent.ts";
+import type { ServerTable } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { UserError } from "../model/errors.ts";
 import type { Advice, Message } from "../model/message.ts";
@@ -64,14 +65,30 @@ export function requireEntriesWithAddOns(workspace: Workspace, name: string, foc
   return entries.length > 0 ? entries : requireEntries(workspace, name, focus);
 }
 
+function fallbackError(workspace: Workspace, name: string, reader: Agent, table: ServerTable): UserError {
+  const owns = (agent: Agent): boolean =>
+    agent.scopes.includes("project") &&
+    workspace.tables(agent, "project").some((own) => workspace.isSameTable(own, table));
+  const isOwnerSelected = workspace.selection.receivers("project").some(owns);
+  const command = isOwnerSelected ? "sync" : `agents add ${AGENTS.find(owns)?.id}`;
+  return new UserError(
+    "file-access",
+    `${reader.title} reads "${name}" from ${table.file.path}, which is another agent's file`,
+    `\`mcpctl ${command}\` gives it an entry of its own.`,
+  );
+}
+
 /** As `requireEntries`, for a command that edits them. */
 export function requireWritableEntries(workspace: Workspace, name: string, focus: Focus): AgentEntry[] {
   const entries = requireEntries(workspace, name, focus);
   const writable = entries.filter(({ table }) => table.writable);
   if (writable.length > 0) return writable;
+  const [{ agent, table }] = entries as [AgentEntry];
+  if (table === workspace.configuration(agent).fallback?.table)
+    throw fallbackError(workspace, name, agent, table);
   throw new UserError(
     "file-access",
-    `"${name}" is defined in ${entries[0]?.table.file.path}, which mcpctl does not write from here`,
+    `"${name}" is defined in ${table.file.path}, which mcpctl does not write from here`,
     "Run mcpctl in that directory, or ask whoever manages the file.",
   );
 }

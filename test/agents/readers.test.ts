@@ -265,6 +265,34 @@ describe("Qwen beside Claude", () => {
     expect(states(box, "qwen")).toEqual(["disabled"]);
   });
 
+  test("a sync without Claude does not take the servers of .mcp.json for removed", async () => {
+    const box = selecting(["gemini", "qwen"], { ".mcp.json": holding(S) });
+    await sync(box);
+    await apply(box, (now) => planAddAgents(now, [agent("claude")], { scope: "project" }));
+    expect(serversIn(box, "gemini")).toEqual({ s: S });
+    expect(states(box, "qwen")).toEqual(["pending"]);
+  });
+
+  test.each([
+    [["claude", "qwen"], "sync"],
+    [["qwen"], "agents add claude"],
+  ])("with %j, `%s` is the way to an entry that can be removed", async (agents, command) => {
+    const box = selecting(agents, { ".mcp.json": holding(S) });
+    expect((await box.mcpctl("remove s -a qwen")).stderr).toContain(`\`mcpctl ${command}\``);
+    await box.mcpctl(command);
+    await box.mcpctl("remove s -a qwen");
+    expect(states(box, "qwen")).toEqual([]);
+  });
+
+  test("a removal holds for a named agent that has no entry yet", async () => {
+    const box = selecting(["claude", "gemini", "codex", "qwen"], { ".mcp.json": holding(S) });
+    await sync(box, { agents: [agent("gemini")] });
+    await box.mcpctl("remove s -a gemini,codex,qwen");
+    await sync(box);
+    expect(states(box, "qwen")).toEqual([]);
+    expect(states(box, "codex")).toEqual([]);
+  });
+
   test("reads .mcp.json as text where Claude is not selected", async () => {
     const box = selecting(["gemini", "qwen"]);
     setServers(box, "claude", { s: { command: "srv", args: ["${A}"] } });

@@ -80,3 +80,9 @@ test("a new reader gets the rules that reach the server from another scope", asy
   await box.mcpctl("move s --to project -a claude");
   expect(entryIn(box, "copilot").server.excludeTools).toEqual(["drop"]);
 });
+
+test("a scope that none of the server's agents has is named as the obstacle", async () => {
+  const box = selecting(["opencode", "kilo"]);
+  await box.mcpctl("add s -- srv");
+  expect((await box.mcpctl("move s --to local")).stderr).toContain("no local scope in OpenCode and Kilo");
+});
