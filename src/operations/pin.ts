@@ -101,10 +101,11 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const leaving = agents.filter((agent) => !chosen.includes(agent));
   for (const entry of entries.filter(({ agent }) => !chosen.includes(agent))) {
     const side = sides.find((candidate) => workspace.isSameTable(candidate.entry.table, entry.table));
-    // An entry that a chosen agent reads too is no copy. Its removal is refused, with that reason.
-    const isShared = readersOf(workspace, entry.agent, scope, name).some((reader) => chosen.includes(reader));
-    const difference = !isShared && whyNotRemovable(side, merged.fields, chosen);
-    const remove: Advice = { step: "remove", name, agent: entry.agent.id, scope };
+    const readers = readersOf(workspace, entry.agent, scope, name);
+    // An entry that a chosen agent reads too is no copy, and `remove` below says why it stays.
+    const isCopy = !readers.some((reader) => chosen.includes(reader));
+    const difference = isCopy && whyNotRemovable(side, merged.fields, chosen);
+    const remove: Advice = { step: "remove", name, agent: readers.map(({ id }) => id).join(","), scope };
     if (difference)
       draft.skip(targetOf(entry), { code: "differs", reason: [`${difference}, so it stays;`, remove] });
     else draft.remove(entry, leaving, withdrawingApprovals(workspace, entry));
