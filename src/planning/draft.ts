@@ -13,11 +13,12 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import { ownersOf, readersOf } from "../workspace/shared-tables.ts";
+import { ownersOf, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
 import { planFallbacks } from "./fallbacks.ts";
+import { brokenPinNotes, type GainedTable, gainedTables } from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
 import { nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
@@ -158,7 +159,12 @@ export class Draft {
   /** A command about every server gives `remember`, in place of the usual record of what the agents now agree on. */
   finish(remember?: (after: Workspace) => NextBase[]): Outcome {
     const { changes, skipped, conflicts, errors, original } = this;
-    const after = this.keepFallbacksOut(remember !== undefined);
+    this.keepFallbacksOut(remember !== undefined);
+    const editsProject = changes.some(({ scope }) => scope === "project");
+    const gained = editsProject ? gainedTables(original, this.workspace) : [];
+    this.removeRepeats(gained);
+    const after = this.workspace;
+    for (const note of brokenPinNotes(after, gained)) this.notes.add(note);
     for (const note of this.launcherNotes.sentences()) this.notes.add(note);
     for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
     for (const note of addOnNotes(original, after, changes)) this.notes.add(note);
@@ -188,8 +194,8 @@ export class Draft {
     return { changes: [], bookkeeping: [], skipped, conflicts, errors, notes: ["Nothing was changed."] };
   }
 
-  /** Returns the workspace with every change made. */
-  private keepFallbacksOut(coversAll: boolean): Workspace {
+  /** Leaves the workspace with every change made. */
+  private keepFallbacksOut(coversAll: boolean): void {
     const planned = planFallbacks(this.advance(), this.policy, this, coversAll);
     for (const { agent, name, action, edits } of planned) {
       // The edits join the change that causes them, where the agent has one.
@@ -200,7 +206,23 @@ export class Draft {
       if (cause) this.changes[index] = { ...cause, edits: [...cause.edits, ...edits] };
       else this.change({ agent, scope: "project", name }, action, edits);
     }
-    return planned.length > 0 ? this.advance() : this.workspace;
+    if (planned.length > 0) this.advance();
+  }
+
+  /** Takes out the copies that the changes have left a reader with twice: of an edited server, or of a whole table. */
+  private removeRepeats(gained: readonly GainedTable[]): void {
+    const edited = [...this.touched.values()].flatMap(({ scope, name, agents }) =>
+      Array.from(agents, (agent) => this.workspace.entry(agent, scope, name)),
+    );
+    const unedited = gained.flatMap(({ agent, names }) =>
+      names.map((name) => this.workspace.entry(agent, "project", name)),
+    );
+    const repeated = [...edited, ...unedited].filter((entry): entry is AgentEntry => !!entry?.isRepeated);
+    for (const entry of repeated) {
+      const server = serverToEdit(this.workspace, entry);
+      if (server) this.put(targetOf(entry), server);
+    }
+    if (repeated.length > 0) this.advance();
   }
 
   private write(target: Target, readers: readonly Agent[], server: Server, options: PutOptions): boolean {

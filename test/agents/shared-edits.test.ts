@@ -37,3 +37,53 @@ test("set still removes such a setting when asked", async () => {
   await box.mcpctl("set s --unset server-cwd");
   expect(serverIn(box, "copilot", "project", "s").cwd).toBeUndefined();
 });
+
+test.each(["tools s --exclude drop", "add s --force -- other"])(
+  "`%s` does not leave Kilo with the server in two files",
+  async (command) => {
+    // Kilo ignores this file until the reference has left it.
+    const s = { type: "local", command: ["srv"], environment: { A: "{env:A}" } };
+    const box = sandbox({
+      ".mcpctl.json": { agents: ["opencode", "kilo"] },
+      "opencode.json": { mcp: { s } },
+    });
+    await box.mcpctl("sync");
+    expect((await box.mcpctl(command)).code).toBe(0);
+    expect(new Workspace(box.host).entries("s", { agents: [agent("kilo")] })).toHaveLength(1);
+    expect((await box.mcpctl("sync --check")).code).toBe(0);
+  },
+);
+
+test("a command that makes Kilo read opencode.json settles the file's other servers", async () => {
+  const local = (command, more) => ({ type: "local", command: [command], ...more });
+  const mcp = {
+    s: local("s", { environment: { A: "{env:A}" } }),
+    both: local("both"),
+    pinned: local("pinned"),
+  };
+  const box = sandbox({ ".mcpctl.json": { agents: ["opencode", "kilo"] }, "opencode.json": { mcp } });
+  await box.mcpctl("sync");
+  await box.mcpctl("remove pinned -a kilo");
+  expect((await box.mcpctl("remove s")).stdout).toContain("no pin keeps pinned from it");
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+  await box.mcpctl("undo");
+  expect(Object.keys(box.data("kilo.json").mcp).sort()).toEqual(["both", "s"]);
+});
+
+const advisedIn = ({ stdout }) => /`mcpctl ((?:pin|remove) [^`]+)`/.exec(stdout)[1];
+
+test("the pin that sync advises works for a shared entry", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude", "codex", "copilot"] },
+    ".mcp.json": { mcpServers: { s: { type: "http", url: "https://x.test/mcp", headersHelper: "get" } } },
+  });
+  expect((await box.mcpctl(advisedIn(await box.mcpctl("sync")))).code).toBe(0);
+  expect((await box.json("pin s -a claude")).skipped).toMatchObject([{ code: "shared-table" }]);
+});
+
+test("the removal that pin advises works for a shared entry", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["codex", "opencode", "kilo"] } });
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl("set s -a codex --timeout 5s");
+  expect((await box.mcpctl(advisedIn(await box.mcpctl("pin s -a codex")))).code).toBe(0);
+});
