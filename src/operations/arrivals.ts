@@ -5,7 +5,7 @@ import { differingFields, isRestriction, toFields } from "../model/fields.ts";
 import { type DataObject, valueAt } from "../model/json.ts";
 import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
-import { carryOffSwitches, wouldNotBeCopied } from "../planning/new-readers.ts";
+import { turnOffFor, wouldNotBeCopied } from "../planning/new-readers.ts";
 import type { Conflict } from "../planning/outcome.ts";
 import { agentOnlyRefusal, restrictionLoss } from "../planning/restrictions.ts";
 import { readersOf, serverToEdit } from "../workspace/shared-tables.ts";
@@ -31,7 +31,7 @@ export function arrivalsIn(
   workspace: Workspace,
   moving: readonly AgentEntry[],
   scope: Scope,
-  named?: readonly Agent[],
+  named: readonly Agent[],
 ): Arrival[] {
   return moving.flatMap((entry): Arrival[] => {
     const readers = readersOf(workspace, entry.agent, scope, entry.name, named);
@@ -87,10 +87,9 @@ export function joinedEntry({ entries, servers }: Arrival): { raw: DataObject; s
 export function restrictNewReaders(draft: Draft, { entries, newReaders }: Arrival, scope: Scope): void {
   const [{ name }] = entries;
   for (const reader of newReaders) {
-    carryOffSwitches(draft, reader, scope, (other, own) => own.name === name && wouldNotBeCopied(other, own));
     const own = draft.workspace.entry(reader, scope, name);
     const cause = own && !isOff(own) && entries.find((entry) => wouldNotBeCopied(entry, own));
-    if (!cause) continue;
+    if (!cause || turnOffFor(draft, own, cause)) continue;
     const loss = restrictionLoss([cause]);
     if (loss) draft.skip(targetOf(own), { code: "restriction-lost", reason: loss });
     else if (cause.agentOnlyReason)

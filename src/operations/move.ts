@@ -280,9 +280,11 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   }
   const entries = requireWritableEntries(workspace, name, { agents, scope: from });
   const pin = from === "local" ? undefined : workspace.settings(from).pinOf(name);
-  const draft = new Draft(workspace, options);
+  // An agent that is selected in the old scope only reads its new table too.
+  const receivers = [...agents, ...newcomers];
+  const draft = new Draft(workspace, { ...options, agents: receivers });
 
-  const occupants = [...agents, ...newcomers].flatMap((agent) => workspace.entry(agent, to, name) ?? []);
+  const occupants = receivers.flatMap((agent) => workspace.entry(agent, to, name) ?? []);
   const clashes = occupants.flatMap((occupant) => clashesWith(workspace, occupant, entries, options));
   if (clashes.length > 0 && !options.force) {
     const versions = occupants.map((entry) => ({ agent: entry.agent.id, entry }));
@@ -293,7 +295,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
 
   const isChosen = to !== "user" || options.agents || pin;
   const moving = isChosen ? entries : worthKeeping(workspace, name, entries);
-  const arrivals = arrivalsIn(workspace, moving, to, options.agents);
+  const arrivals = arrivalsIn(workspace, moving, to, receivers);
   const disagreements = arrivals.flatMap((arrival) => disagreementsIn(arrival) ?? []);
   if (disagreements.length > 0) {
     draft.conflicts.push(...disagreements);
@@ -323,6 +325,6 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   for (const entry of moving) notePaths(draft, entry, options);
   repin(draft, from, name, false);
   const keepsPin = !!pin && !onlyAddsAgents(pin, workspace.selection.receivers(from));
-  repin(draft, to, name, keepsPin, [...agents, ...newcomers]);
+  repin(draft, to, name, keepsPin, receivers);
   return draft.finish();
 }

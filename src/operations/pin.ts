@@ -8,6 +8,7 @@ import { narrowed, type Scope, type SyncedScope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
+import { restrictPinnedReader } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import {
   agentOnlyRefusal,
@@ -65,7 +66,8 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const needsUserScope = chosen.some(({ scopes }) => !scopes.includes("project"));
   const holds = (at: Scope): boolean => workspace.entries(name, { scope: at }).length > 0;
   const scope = scopeOf(workspace, options.scope ?? (needsUserScope ? "user" : undefined), holds);
-  const agents = [...new Set([...agentsConcerned(workspace, name, scope), ...chosen])];
+  const concerned = agentsConcerned(workspace, name, scope);
+  const agents = [...new Set([...concerned, ...chosen])];
   assertReadable(workspace, agents, scope);
   const entries = requireWritableEntries(workspace, name, { agents, scope });
   const missing = chosen.filter((agent) => !workspace.entry(agent, scope, name));
@@ -111,6 +113,9 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
     else draft.remove(entry, leaving, withdrawingApprovals(workspace, entry));
   }
   draft.pin(scope, name, chosen);
+  draft.advance();
+  const joining = chosen.filter((agent) => !concerned.includes(agent) && !missing.includes(agent));
+  for (const agent of joining) restrictPinnedReader(draft, { agent, scope, name });
   return draft.finish();
 }
 

@@ -23,6 +23,18 @@ function sharedEntries({ workspace }: Draft, agent: Agent, scope: Scope): [Agent
   });
 }
 
+/** Turns off one reader's entry, because another reader's holds the server back. False if it cannot. */
+export function turnOffFor(draft: Draft, own: AgentEntry, cause: AgentEntry): boolean {
+  if (!sparesOthers(draft, own, [own.agent], false) || !switchEntry(draft, own, false)) return false;
+  const why = isOff(cause)
+    ? `it is ${cause.state} in ${cause.agent.title}`
+    : (cause.untranslatable ?? cause.agentOnlyReason);
+  draft.notes.add(
+    `${own.name} is turned off in ${own.agent.title}, which reads the same file, because ${why}.`,
+  );
+  return true;
+}
+
 /** Turns a server off in `agent` if another reader of its table `holdsBack` that server. */
 export function carryOffSwitches(
   draft: Draft,
@@ -33,13 +45,7 @@ export function carryOffSwitches(
   for (const [own, others] of sharedEntries(draft, agent, scope)) {
     if (isOff(own) || own.state === "invalid") continue;
     const cause = others.find((other) => holdsBack(other, own));
-    if (!cause || !sparesOthers(draft, own, [agent], false) || !switchEntry(draft, own, false)) continue;
-    const why = isOff(cause)
-      ? `it is ${cause.state} in ${cause.agent.title}`
-      : (cause.untranslatable ?? cause.agentOnlyReason);
-    draft.notes.add(
-      `${own.name} is turned off in ${agent.title}, which reads the same file, because ${why}.`,
-    );
+    if (cause) turnOffFor(draft, own, cause);
   }
 }
 
@@ -107,4 +113,15 @@ export function restrictNewReader(draft: Draft, agent: Agent, scope: Scope): voi
       draft.put(targetOf(own), { ...server, ...narrowed(server, outerFilter) });
   }
   draft.advance();
+}
+
+/** As `restrictNewReader`, for the one server that a pin has just given to an unselected agent. No sync follows that. */
+export function restrictPinnedReader(draft: Draft, target: Target): void {
+  const { agent, scope, name } = target;
+  const [writer, ...others] = readersOf(draft.workspace, agent, scope, name);
+  if (others.length === 0) return;
+  const { server, outerFilter } = tableEntry(draft.workspace, writer, scope, name) ?? {};
+  if (server) draft.put(target, { ...server, ...narrowed(server, outerFilter) });
+  draft.advance();
+  carryOffSwitches(draft, agent, scope, (other, own) => own.name === name && wouldNotBeCopied(other, own));
 }

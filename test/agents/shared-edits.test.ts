@@ -87,3 +87,17 @@ test("the removal that pin advises works for a shared entry", async () => {
   await box.mcpctl("set s -a codex --timeout 5s");
   expect((await box.mcpctl(advisedIn(await box.mcpctl("pin s -a codex")))).code).toBe(0);
 });
+
+test.each(["claude", "copilot"])(
+  "a pin gives the filter and switch of %s to an unselected reader",
+  async (id) => {
+    const box = sandbox({ ".mcpctl.json": { agents: [id] } });
+    await box.mcpctl("add s --exclude-tools drop -- srv");
+    await box.mcpctl("disable s");
+    expect((await box.mcpctl("pin s -a claude,copilot")).code).toBe(0);
+    for (const entry of new Workspace(box.host).entries("s", { agents: ["claude", "copilot"].map(agent) })) {
+      expect(entry).toMatchObject({ state: "disabled", server: { excludeTools: ["drop"] } });
+      expect(entry.filterIsIgnored).toBeFalsy();
+    }
+  },
+);

@@ -86,3 +86,25 @@ test("a scope that none of the server's agents has is named as the obstacle", as
   await box.mcpctl("add s -- srv");
   expect((await box.mcpctl("move s --to local")).stderr).toContain("no local scope in OpenCode and Kilo");
 });
+
+test.each(["claude", "copilot"])(
+  "with %s alone selected for the project, both keep the filter",
+  async (id) => {
+    const box = selecting(["claude", "copilot"], { ".mcpctl.json": { agents: [id] } });
+    await box.mcpctl("add s -s user --exclude-tools drop -- srv");
+    await box.mcpctl("move s --to project");
+    for (const reader of ["claude", "copilot"]) {
+      expect(entryIn(box, reader).server.excludeTools).toEqual(["drop"]);
+      expect(entryIn(box, reader).filterIsIgnored).toBeFalsy();
+    }
+    expect((await box.mcpctl("sync --check")).code).toBe(0);
+  },
+);
+
+test("an unselected agent's switch holds for the selected reader of its new table", async () => {
+  const box = selecting(["claude"], { ".mcpctl.json": { agents: ["copilot"] } });
+  await box.mcpctl("add s -s user -- srv");
+  await box.mcpctl("disable s");
+  await box.mcpctl("move s --to project");
+  expect(entryIn(box, "copilot").state).toBe("disabled");
+});
