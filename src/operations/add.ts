@@ -16,6 +16,7 @@ import { Draft, type WritePolicy } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
 import type { Outcome, Skip } from "../planning/outcome.ts";
 import { agentOnlyRefusal } from "../planning/restrictions.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { agentsConcerned } from "./holders.ts";
 import { combinedFilter, keepingFilter, noteApprovals, noteKeptFilter, replacing } from "./replace.ts";
@@ -90,7 +91,9 @@ export function clashOf(
   focus: Focus,
 ): { existing: AgentEntry[]; fields: string[] } {
   const agents = receiversOf(workspace, name, focus);
-  const existing = agents.flatMap((agent) => workspace.entry(agent, defaultScope(focus), name) ?? []);
+  const existing = agents
+    .flatMap((agent) => workspace.entry(agent, defaultScope(focus), name) ?? [])
+    .map((entry) => ({ ...entry, server: serverToEdit(workspace, entry, agents) }));
   // An entry is the same server with or without the PATH that its agent needs.
   const differing = (entry: AgentEntry): string[] => {
     const server = serverFor(entry.agent);

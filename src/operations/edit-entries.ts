@@ -23,7 +23,7 @@ export function planEdit(
   }
   const isAddOnsAlone = addOns.length > 0 && workspace.entries(name, focus).length === 0;
   for (const entry of isAddOnsAlone ? [] : requireWritableEntries(workspace, name, focus)) {
-    const server = serverToEdit(workspace, entry);
+    const server = serverToEdit(workspace, entry, focus.agents);
     if (entry.problem)
       draft.skip(targetOf(entry), {
         code: "invalid-entry",

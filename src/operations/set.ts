@@ -71,7 +71,7 @@ export async function planSet(
   const servers = new Map<AgentEntry, Server>();
   for (const agent of new Set(agents)) {
     const entry = workspace.entry(agent, scope, name) as AgentEntry;
-    const old = serverToEdit(workspace, entry);
+    const old = serverToEdit(workspace, entry, options.agents);
     if (entry.problem || !old) {
       const cause = entry.problem?.message ?? entry.agentOnlyReason ?? "it only adjusts another scope's";
       draft.skip(targetOf(entry), { code: "invalid-entry", reason: `the entry cannot be changed: ${cause}` });

@@ -91,9 +91,10 @@ export function tableEntry(
   writer: Agent,
   scope: Scope,
   name: string,
+  named: readonly Agent[] = [],
 ): TableEntry | undefined {
   const own = workspace.entry(writer, scope, name);
-  const readers = own ? readersOf(workspace, writer, scope, name) : [];
+  const readers = own ? readersOf(workspace, writer, scope, name, named) : [];
   if (!own?.server || readers.length === 1) return own;
 
   const entries = readers.flatMap((reader) => workspace.entry(reader, scope, name) ?? []);
@@ -116,10 +117,14 @@ export function tableEntry(
 }
 
 /** The server that an edit of this entry starts from. One reader's view alone would drop what only another reads. */
-export function serverToEdit(workspace: Workspace, entry: AgentEntry): Server | undefined {
+export function serverToEdit(
+  workspace: Workspace,
+  entry: AgentEntry,
+  named: readonly Agent[] = [],
+): Server | undefined {
   const { agent, name, table, server } = entry;
   if (!server || !table.writable || table.scope === "managed") return server;
-  const [writer] = readersOf(workspace, agent, table.scope, name);
-  const shared = tableEntry(workspace, writer, table.scope, name);
+  const readers = readersOf(workspace, agent, table.scope, name, named);
+  const shared = tableEntry(workspace, readers[0], table.scope, name, readers);
   return shared?.isMisread && workspace.isSameTable(shared.table, table) ? shared.server : server;
 }

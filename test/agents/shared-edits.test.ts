@@ -101,3 +101,18 @@ test.each(["claude", "copilot"])(
     }
   },
 );
+
+test.each([
+  "tools s --exclude more",
+  "tools s --exclude more -a copilot",
+  "set s --timeout 5s -a copilot",
+  "add s -a copilot -- srv",
+])("`%s` lifts no rule of Claude's through a Copilot that the project does not select", async (command) => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude"] },
+    "~/.config/mcpctl/settings.json": { agents: ["claude", "copilot"] },
+  });
+  await box.mcpctl("add s --exclude-tools drop -- srv");
+  await box.mcpctl(command);
+  expect(serverIn(box, "claude", "project", "s").excludeTools).toContain("drop");
+});
