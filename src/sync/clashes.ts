@@ -8,6 +8,7 @@ import type { Message } from "../model/message.ts";
 import { maskSecrets } from "../model/secrets.ts";
 import { suspectsIn } from "../model/suspects.ts";
 import type { Conflict } from "../planning/outcome.ts";
+import { mergeData } from "./merge-data.ts";
 
 /*
  * Describes a value that a merge has left in two ways, where no field of a server shows the difference.
@@ -62,11 +63,16 @@ export function lineAmongRepeats(
   return document && lineOf(document, path);
 }
 
-/** A value as one line that is safe to show. The keys above it tell whether it may be a secret. */
-function shown(value: Value, path: Path): string {
-  const inPlace = path.reduceRight<Value>((inner, key) => ({ [key]: inner }), value);
+/** What to hide of a version. The command that marks its argument as a password may stand in the other only. */
+function suspectsOf(own: DataObject, versions: readonly Version[]): string[] {
+  const never = (): boolean => false;
+  return versions.flatMap(({ data }) => suspectsIn(mergeData({}, own, data, never, never).merged));
+}
+
+/** A value as one line that is safe to show. */
+function shown(value: Value, suspects: readonly string[]): string {
   const text = JSON.stringify(value, (_key, each) => (typeof each === "bigint" ? String(each) : each));
-  return maskSecrets(text, suspectsIn(inPlace));
+  return maskSecrets(text, suspects);
 }
 
 export function clashAt(
@@ -77,7 +83,7 @@ export function clashAt(
 ): Conflict {
   const values = versions.map(({ label, data }) => {
     const value = valueAt(data, path);
-    return { label, text: value === undefined ? undefined : shown(value, path) };
+    return { label, text: value === undefined ? undefined : shown(value, suspectsOf(data, versions)) };
   });
   return {
     name: path.join("."),

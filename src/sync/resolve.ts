@@ -25,7 +25,7 @@ import { Draft } from "../planning/draft.ts";
 import type { Conflict, ServerChange } from "../planning/outcome.ts";
 import { AS_MERGED, STAGES } from "../system/git-files.ts";
 import type { ConfigFile, FileEdit } from "../transaction/plan.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { clashAt, lineAmongMarkers, lineAmongRepeats } from "./clashes.ts";
 import { mergeData } from "./merge-data.ts";
 import { finishWithSync, type SyncOptions, type SyncOutcome } from "./plan.ts";
@@ -117,16 +117,21 @@ const BOTH_CHANGED = `Both sides of the merge changed that. ${RESOLVE_BY_HAND}`;
 
 /** A clash in a server, with both its versions. Undefined if it is in no server, or in none of its fields. */
 function serverConflictAt(history: History, { agent, key }: Candidate, path: Path): Conflict | undefined {
-  const name = key?.every((part, index) => part === path[index]) ? path[key.length] : undefined;
-  if (!agent || name === undefined) return undefined;
-  const versions = SIDES.map((side) => ({
-    agent: side,
-    entry: history.at(STAGES[side]).entry(agent, "project", name),
-  }));
-  const [ours, theirs] = versions.map(
-    ({ entry }): Fields => (entry?.server ? toFields(entry.server) : new Map()),
-  );
-  const fields = differingFields(ours as Fields, theirs as Fields);
+  if (!agent || !key?.every((part, index) => part === path[index])) return undefined;
+  const [name, ...inEntry] = path.slice(key.length);
+  if (name === undefined) return undefined;
+  const entryAt = (stage: keyof Stages): AgentEntry | undefined =>
+    history.at(STAGES[stage]).entry(agent, "project", name);
+  const fieldsAt = (stage: keyof Stages): Fields => {
+    const server = entryAt(stage)?.server;
+    return server ? toFields(server) : new Map();
+  };
+  const isChangedByBoth = (field: string): boolean =>
+    SIDES.every((side) => differingFields(fieldsAt("ancestor"), fieldsAt(side)).includes(field));
+  const differing = differingFields(fieldsAt("ours"), fieldsAt("theirs"));
+  // Unless the whole entry clashes, a field that only one side changed has merged.
+  const fields = inEntry.length === 0 ? differing : differing.filter(isChangedByBoth);
+  const versions = SIDES.map((side) => ({ agent: side, entry: entryAt(side) }));
   return fields.length > 0 ? { name, scope: "project", fields, versions, hint: BOTH_CHANGED } : undefined;
 }
 

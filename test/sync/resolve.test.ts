@@ -182,6 +182,13 @@ test("a key of an entry that only its agent knows is shown with its values too",
   ]);
 });
 
+test("a field that only one side changed is not shown in place of such a key", async () => {
+  const describing = (description) => (box) =>
+    editServers(box, "gemini", ({ s }) => Object.assign(s, { description }));
+  const box = await merging([describing("mine"), "set s -e A=2"], [describing("yours")]);
+  expect((await box.json("sync --resolve")).conflicts).toMatchObject([{ name: "mcpServers.s.description" }]);
+});
+
 test("an edit made since the merge stopped is not overwritten", async () => {
   const box = await merging(["add a -- a"], ["add b -- b"]);
   box.write(".mcp.json", box.read(".mcp.json").replace('"v1"', '"by hand"'));
@@ -304,4 +311,17 @@ test.each([
     conflicts: [conflict],
   });
   expect(texts(box)).toEqual(before);
+});
+
+test.each([
+  ["both have", 'command = "redis-cli"'],
+  ["one has", ""],
+])("two tables of one name hide a password that is known by the command that %s", async (_who, command) => {
+  const box = await mergedTwice(
+    'command = "redis-cli"\nargs = ["-a", "hunter-one"]',
+    `${command}\nargs = ["-a", "hunter-two"]`,
+  );
+  const { stdout } = await box.mcpctl("sync --resolve");
+  expect(stdout).toContain("mcp_servers.t.args");
+  expect(stdout).not.toContain("hunter");
 });
