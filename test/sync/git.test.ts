@@ -81,11 +81,11 @@ describe("what git replaces is no edit", () => {
     await sync(box, "--allow-widening");
     expect(serversIn(box, "claude").s.excludeTools).toBeUndefined();
     git(box, "reset --hard");
-    // The one change gives Claude Code the rule that applies its own entry's list.
-    expect(await sync(box)).toMatchObject({
-      changes: [{ agent: "claude", fields: [] }],
-      skipped: [{ agent: "claude", code: "widening" }],
-    });
+    // The first sync gives Claude Code a rule for what its entry says, which must not count as an edit either.
+    for (const round of ["first", "second"]) {
+      expect((await sync(box)).skipped, round).toMatchObject([{ agent: "claude", code: "widening" }]);
+      expect(serversIn(box, "gemini").s.excludeTools, round).toBeUndefined();
+    }
   });
 
   test("an edit after `git stash` is carried, though it is committed", async () => {
