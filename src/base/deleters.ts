@@ -1,6 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Replacement } from "./base.ts";
-import { yieldsToHistory } from "./evidence.ts";
+import { type Verdict, yieldsToHistory } from "./evidence.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { fieldNamesIn, NO_ENTRY, PRESENCE } from "./timeline.ts";
 
@@ -30,12 +30,19 @@ function deletersInHistory(inquiry: Inquiry, lacking: readonly Agent[]): Omit<De
   return { agents, fields };
 }
 
+/** Two commits can have a server in the same files, though it was deleted from the rest before only one of them. */
+function verdictOnPresence(inquiry: Inquiry, lacking: readonly Agent[]): Verdict {
+  const verdict = inquiry.verdictOn(PRESENCE, inquiry.agents);
+  const isInDoubt = verdict === "holds" && lacking.some((agent) => inquiry.hasLeftDeletionBehind(agent));
+  return isInDoubt ? "doubtful" : verdict;
+}
+
 export function findDeleters(inquiry: Inquiry): Deleters {
   const { now, holders } = inquiry;
   const lacking = inquiry.agents.filter((agent) => now.get(agent) === NO_ENTRY);
   if (lacking.length === 0) return { agents: [], isDoubtful: false, fields: [] };
 
-  const verdict = inquiry.verdictOn(PRESENCE, inquiry.agents);
+  const verdict = verdictOnPresence(inquiry, lacking);
   const inRecord = lacking.filter((agent) => inquiry.isRecorded(agent));
   const { agents, fields } =
     verdict === "holds" ? { agents: inRecord, fields: [] } : deletersInHistory(inquiry, lacking);
@@ -45,7 +52,10 @@ export function findDeleters(inquiry: Inquiry): Deleters {
     return { agents: either, isDoubtful: true, replacement: "possible", fields };
 
   if (agents.length > 0) {
-    return { agents, isDoubtful: inquiry.mayBeTakenBack(PRESENCE, holders, agents, verdict), fields };
+    // Once a sync has seen the deletion, later writes to the files tell nothing of it.
+    const wasSeen = verdict === "holds" && agents.every((agent) => inquiry.isRecordedDeleter(agent));
+    const isDoubtful = !wasSeen && inquiry.mayBeTakenBack(PRESENCE, holders, agents, verdict);
+    return { agents, isDoubtful, fields };
   }
   const isKnownAddition = verdict === "holds" && holders.some((agent) => inquiry.isRecorded(agent));
   const isDoubtful = !isKnownAddition && inquiry.mayBeTakenBack(PRESENCE, lacking, holders, verdict);

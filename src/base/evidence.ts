@@ -93,6 +93,11 @@ export class Evidence {
     return this.verdictFromFiles({ field, moment, recorded, head, committed, staged }, agents, tracked);
   }
 
+  /** The first commit that HEAD has left since the record, other than by a commit on top of it. */
+  leftCommit(): string | undefined {
+    return this.moves?.find(({ kind, from, to }) => kind !== "commit" && from !== to)?.from;
+  }
+
   /** Whether `agent`'s file was written after the first of the others'. */
   wasWrittenLast(field: string, agent: Agent, others: readonly Agent[]): boolean {
     const writtenAt = (owner: Agent): number =>
@@ -106,25 +111,30 @@ export class Evidence {
     const isAhead = (agent: Agent): boolean =>
       [committed, staged].some((state) => !isSameIn(recorded, state, [agent], field)) && this.exists(agent);
     const ahead = agents.filter(isAhead);
-    // Staging an edit wipes out the sign that its file was put back before. The other files can speak for it,
-    // but one alone only if the reflog has a reset: the user may have edited that one back.
-    const editors = tracked.filter((agent) => this.hasStagedNewValue(question, agent));
-    const others = ahead.filter((agent) => !editors.includes(agent));
-    const doOthersSuffice = others.length > 1 || !!this.moves?.some(({ kind }) => kind === "reset");
-    const witnesses = doOthersSuffice ? others : ahead;
+    const excused = this.excusedEditors(question, ahead, tracked);
+    const witnesses = ahead.filter((agent) => !excused.includes(agent));
 
     const answers = witnesses.map((agent) =>
       tracked.includes(agent) ? this.wasPutBack(question, agent) : "no",
     );
     if (answers.every((answer) => answer === "no")) return "holds";
-    const unedited = tracked.filter((agent) => !editors.includes(agent));
     // Without a reflog, the user's own commit of an edit looks like a checkout.
-    const isCertain =
-      (this.moves !== undefined || isAgreedIn(committed, tracked, field)) &&
-      isSameIn(staged, committed, doOthersSuffice ? unedited : tracked, field);
+    const isCommitClear = this.moves !== undefined || isAgreedIn(committed, tracked, field);
+    const unexcused = tracked.filter((agent) => !excused.includes(agent));
+    const isCertain = isCommitClear && isSameIn(staged, committed, unexcused, field);
     const isRestored = isCertain && answers.every((answer) => answer === "yes");
     if (isRestored && !this.haveCommitsTouchedFiles(question, witnesses)) return "replaced";
     return answers.includes("yes") ? "partly replaced" : "doubtful";
+  }
+
+  /**
+   * The agents whose files need not show git's work, because staging an edit has wiped out the sign of it.
+   * Two other files must speak for them: the user may have edited a single one back.
+   */
+  private excusedEditors(question: Question, ahead: readonly Agent[], tracked: readonly Agent[]): Agent[] {
+    const editors = tracked.filter((agent) => this.hasStagedNewValue(question, agent));
+    const others = ahead.filter((agent) => !editors.includes(agent));
+    return others.length > 1 ? editors : [];
   }
 
   /** Whether the user has since staged a value that neither the record nor the commit has. */

@@ -49,9 +49,9 @@ export class Inquiry {
     this.evidence = new Evidence(workspace, subject.scope, this.timeline, record.moment);
     const former = [...record.settled.keys(), ...fieldNamesIn(this.timeline.at("HEAD"))];
     this.now = stateIn(workspace, subject, agents, former, record.salt);
-    const lastSeenIn = (id: string): EntryState =>
-      record.deletedFrom?.includes(id) ? NO_ENTRY : (record.tables.get(id) ?? NO_ENTRY);
-    this.recorded = new Map(agents.map((agent) => [agent, lastSeenIn(this.tableOf(agent))]));
+    const lastSeenIn = (agent: Agent): EntryState =>
+      this.isRecordedDeleter(agent) ? NO_ENTRY : (record.tables.get(this.tableOf(agent)) ?? NO_ENTRY);
+    this.recorded = new Map(agents.map((agent) => [agent, lastSeenIn(agent)]));
     this.holders = agents.filter((agent) => valueIn(this.now, agent, PRESENCE) === PRESENCE);
     this.fields = [...fieldNamesIn(this.now), ...former];
   }
@@ -62,6 +62,21 @@ export class Inquiry {
 
   isRecorded(agent: Agent): boolean {
     return this.record.tables.has(this.tableOf(agent));
+  }
+
+  /** Whether a sync has found the agent's entry deleted, and left that waiting. */
+  isRecordedDeleter(agent: Agent): boolean {
+    return this.record.deletedFrom?.includes(this.tableOf(agent)) ?? false;
+  }
+
+  /** Whether the agent's recorded deletion belongs to commits that HEAD has since left behind. */
+  hasLeftDeletionBehind(agent: Agent): boolean {
+    const { now, timeline } = this;
+    const left = this.evidence.leftCommit();
+    if (!left || !this.isRecordedDeleter(agent)) return false;
+    const holders = this.tracked(this.holders);
+    const wasInHistory = timeline.beforeDeletion(agent, now, holders, left) !== undefined;
+    return wasInHistory && timeline.beforeDeletion(agent, now, holders) === undefined;
   }
 
   /** Those of the agents whose files git knows. */

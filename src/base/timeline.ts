@@ -130,14 +130,18 @@ export class Timeline {
     return found.length > 0;
   }
 
-  /** The server as it was before `agent` deleted it, or undefined if the agent never had this one. */
-  beforeDeletion(agent: Agent, now: ServerState, holders: Agent[]): ServerState | undefined {
-    const [found] = this.search(PRESENCE, now, [agent, ...holders], (state) => {
+  /**
+   * The server as it was before `agent` deleted it, or undefined if the agent never had this one.
+   * With `start`, that commit's history is asked in place of HEAD's.
+   */
+  beforeDeletion(agent: Agent, now: ServerState, holders: Agent[], start?: string): ServerState | undefined {
+    const judge = (state: ServerState): ServerState[] | undefined => {
       if (valueIn(state, agent, PRESENCE) === PRESENCE) return [state];
       const isGoneEverywhere = holders.every((holder) => valueIn(state, holder, PRESENCE) === NO_ENTRY);
       const neverHadIt = state.get(agent) === NO_PLACE || (isGoneEverywhere && state.get(agent) === NO_ENTRY);
       return neverHadIt ? [] : undefined;
-    });
+    };
+    const [found] = this.search(PRESENCE, now, [agent, ...holders], judge, start);
     return found;
   }
 
@@ -147,6 +151,7 @@ export class Timeline {
     now: ServerState,
     agents: readonly Agent[],
     judge: (state: ServerState) => T[] | undefined,
+    start?: string,
   ): T[] {
     // A merge that took the field from one branch as it was owes nothing to the other.
     const sourcesOf = (state: ServerState, parents: readonly string[]): readonly string[] => {
@@ -154,7 +159,8 @@ export class Timeline {
       return same ? [same] : parents;
     };
     const isMerging = mergeStart(this.history.repository) !== undefined;
-    const pending = new Set(sourcesOf(now, isMerging ? ["HEAD", "MERGE_HEAD"] : ["HEAD"]));
+    const heads = isMerging ? ["HEAD", "MERGE_HEAD"] : ["HEAD"];
+    const pending = new Set(start ? [start] : sourcesOf(now, heads));
     const answers: T[] = [];
     for (const commit of pending) {
       const state = this.at(commit);

@@ -378,6 +378,16 @@ describe("a commit leaves a deletion waiting", () => {
     await expectPrunedAfterCommit(box);
   });
 
+  test("that a sync has reported, after the last file that has the server is written", async () => {
+    const box = await committed();
+    for (const id of ["gemini", "codex"]) drop(box, id);
+    const waiting = { conflicts: [], skipped: [deletedFrom("Gemini CLI and Codex")] };
+    expect(await sync(box)).toMatchObject(waiting);
+    editServers(box, "claude", (servers) => Object.assign(servers, { other: { command: "other" } }));
+    commit(box);
+    expect(await sync(box)).toMatchObject(waiting);
+  });
+
   test.each(["the first commit", "a later commit"])("in a file that is new in %s", async (which) => {
     const box = sandbox();
     if (which === "a later commit") commit(box);
@@ -391,6 +401,42 @@ describe("a commit leaves a deletion waiting", () => {
     git(box, command);
     dropByReplacing(box, "gemini");
     await expectPrunedAfterCommit(box);
+  });
+
+  test.each([
+    ["a commit has", committed],
+    ["no commit has", addedSinceCommit],
+  ])("and so does a merge, where %s the deleted entry", async (_where, start) => {
+    const box = await start();
+    dropByReplacing(box, "gemini");
+    await expectWaiting(box);
+    commit(box);
+    git(box, "checkout --quiet -b side");
+    commit(box);
+    git(box, "checkout --quiet main");
+    git(box, "merge --quiet side");
+    await expectWaiting(box);
+  });
+
+  test("but on a branch where that file never had the server, `--prune` removes nothing", async () => {
+    const origin = sandbox();
+    await origin.mcpctl("add other -- other");
+    commit(origin);
+    git(origin, "checkout --quiet -b side");
+    for (const id of ["claude", "codex"])
+      editServers(origin, id, (servers) =>
+        Object.assign(servers, { s: { command: "srv", args: ["pkg@1"] } }),
+      );
+    commit(origin);
+    git(origin, "checkout --quiet main");
+    await origin.mcpctl("add s -- srv pkg@1");
+    commit(origin);
+    drop(origin, "gemini");
+    commit(origin);
+    const box = cloneOf(origin);
+    await expectWaiting(box);
+    git(box, "checkout --quiet side");
+    expect(await sync(box, "--prune")).toMatchObject({ changes: [], conflicts: [{ name: "s" }] });
   });
 
   test("but `git restore` takes a reported deletion back", async () => {
@@ -554,18 +600,24 @@ describe("evidence that points two ways is a conflict", () => {
     await expectConflict(box);
   });
 
-  test("with two agents, an editor replaces one file with its old text, and the other's edit is committed", async () => {
-    const box = sandbox({ ".mcpctl.json": { agents: ["claude", "gemini"] } });
-    await box.mcpctl("add s -- srv pkg@1");
-    commit(box);
-    const old = box.read(FILES.project.gemini);
-    await box.mcpctl("add s --force -- srv pkg@2");
-    rmSync(box.path(FILES.project.gemini));
-    box.write(FILES.project.gemini, old);
-    bump(box, "claude", "pkg@3");
-    commit(box);
-    await expectConflict(box);
-  });
+  test.each([
+    ["committed", commit],
+    ["staged, unstaged and committed", (box) => [git(box, "add --all"), git(box, "reset"), commit(box)]],
+  ])(
+    "with two agents, an editor replaces one file with its old text, and the other's edit is %s",
+    async (_how, letGit) => {
+      const box = sandbox({ ".mcpctl.json": { agents: ["claude", "gemini"] } });
+      await box.mcpctl("add s -- srv pkg@1");
+      commit(box);
+      const old = box.read(FILES.project.gemini);
+      await box.mcpctl("add s --force -- srv pkg@2");
+      rmSync(box.path(FILES.project.gemini));
+      box.write(FILES.project.gemini, old);
+      bump(box, "claude", "pkg@3");
+      letGit(box);
+      await expectConflict(box);
+    },
+  );
 
   test("`git clean` takes the files that sync made, and an agent makes its own anew", async () => {
     const box = sandbox();

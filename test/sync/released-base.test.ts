@@ -84,3 +84,17 @@ test("two machines keep different hashes of one server", async () => {
   }
   expect(new Set(hashes).size).toBe(4);
 });
+
+test("a record without `deletedFrom` gains it when a deletion waits, and keeps all else", async () => {
+  const box = sandbox();
+  const recordOf = () => box.data("~/.local/state/mcpctl/bases/user.json").servers.s;
+  await box.mcpctl("add s --scope user -e A=1 -- srv");
+  const { moment: _moment, ...before } = recordOf();
+  expect(Object.keys(before)).toEqual(["settled", "tables", "added"]);
+  setServers(box, "gemini", {}, "user");
+  await box.mcpctl("sync --scope user");
+  const deletedFrom = [`${box.path(FILES.user.gemini)}#mcpServers`];
+  expect(recordOf()).toEqual({ ...before, deletedFrom, moment: expect.anything() });
+  await box.mcpctl("sync --scope user --restore");
+  expect(recordOf()).toEqual({ ...before, moment: expect.anything() });
+});
