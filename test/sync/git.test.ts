@@ -324,6 +324,21 @@ describe("mcpctl's own record counts while git has left the files alone", () => 
     expect([(await sync(box)).code, versions(box)]).toEqual([0, all(version)]);
   });
 
+  test.each(["nothing", "git restore"])(
+    "a deleted entry's old value is an edit once a sync has put the entry back, with %s in between",
+    async (between) => {
+      const box = await committed();
+      drop(box, "gemini");
+      for (const id of ["claude", "codex"]) bump(box, id, "pkg@2");
+      commit(box);
+      await sync(box, "--prefer claude");
+      if (between === "git restore") git(box, "restore .");
+      setServers(box, "gemini", { s: { command: "srv", args: ["pkg@1"], env: { A: "1" } } });
+      commit(box);
+      expect([(await sync(box)).code, versions(box)]).toEqual([0, all("pkg@1")]);
+    },
+  );
+
   test("an editor's undo is carried, though git has seen that the file is as committed", async () => {
     const box = await edited();
     await pause(700);

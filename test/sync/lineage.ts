@@ -98,6 +98,18 @@ export function afterSyncing(version, synced) {
     for (const older of [common, ...common.ancestors]) if (older !== version) version.ancestors.add(older);
 }
 
+/**
+ * The version of an entry that a person writes again. Its old value takes the deletion back, unless their last sync
+ * had already ended that deletion and git has put that aside. Then it is an edit, as any other value would be.
+ */
+export function writtenAgain(version, deletion, synced) {
+  const [common, ...others] = new Set(Object.values(synced ?? {}));
+  if (!common || others.length > 0 || common.value === ABSENT) return version;
+  const wasEnded = [deletion, ...deletion.equals].some((each) => common.ancestors.has(each));
+  if (!wasEnded || !deletion.ancestors.has(version)) return version;
+  return { ...versionOf(version.value, [deletion]), previous: deletion };
+}
+
 /** For files that git may or may not have replaced with their equals: either story of them is right. */
 export function eitherOf(own, committed) {
   // A copy stands for its original, so whatever came after the original comes after it too.

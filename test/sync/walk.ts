@@ -21,6 +21,7 @@ import {
   markSeen,
   soleEditor,
   successorOf,
+  writtenAgain,
 } from "./lineage.ts";
 import { RULES, ruleOf, rulesIn } from "./walk-files.ts";
 
@@ -104,7 +105,9 @@ export class Walk {
     const before = person.view;
     person.view = derivedView(this.#valuesIn(box), [before]);
     for (const [key, versions] of Object.entries(person.view)) {
-      if (versions[id].previous === before[key][id]) afterSyncing(versions[id], person.synced?.[key]);
+      const [earlier, synced] = [before[key][id], person.synced?.[key]];
+      if (isNew && key.startsWith(`${name} `)) versions[id] = writtenAgain(versions[id], earlier, synced);
+      if (versions[id].previous === earlier) afterSyncing(versions[id], synced);
     }
     if (isNew) person.unseen.set(`${id} ${name}`, before);
     else if (field === "deletion") this.#forgetUnseen(person, id, name);
