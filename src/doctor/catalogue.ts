@@ -4,6 +4,7 @@ import { BRIDGE_RULES } from "./bridge.ts";
 import { DRIFT } from "./drift.ts";
 import { COMMON_RULES } from "./examine.ts";
 import { liveRules } from "./live-rules.ts";
+import { UNSELECTED_READER } from "./loose-readers.ts";
 import { SECRET_UNSET } from "./secrets.ts";
 import { SLOW_NPX } from "./slow-npx.ts";
 
@@ -13,6 +14,7 @@ export async function allRules(): Promise<RuleInfo[]> {
     ...COMMON_RULES,
     SECRET_UNSET,
     DRIFT,
+    UNSELECTED_READER,
     ...Object.values(BRIDGE_RULES),
     ...new Set(own.flat()),
     ...liveRules(),

@@ -8,6 +8,7 @@ import { reconcile, withoutConsequences } from "./causes/one-finding.ts";
 import { driftFindings } from "./drift.ts";
 import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
 import { liveFindings } from "./live.ts";
+import { looseReaderFindings } from "./loose-readers.ts";
 import { COMMAND_RULES } from "./rules/commands.ts";
 import { CONTAINER_RULES } from "./rules/containers.ts";
 import { ENTRY_RULES } from "./rules/entries.ts";
@@ -121,6 +122,7 @@ export async function examine(
     nextTurn().then(() => [
       ...applyRules(views, focus, ({ severity }) => severity !== "error"),
       ...driftFindings(workspace, views, focus),
+      ...looseReaderFindings(workspace, views, focus),
     ]),
     nextTurn().then(meanwhile),
   ]);

@@ -30,6 +30,7 @@ export type Advice =
   | { readonly step: "import-server"; readonly name: string; readonly path: string; readonly agent: string }
   | { readonly step: "sync-widening"; readonly scope: Scope }
   | { readonly step: "pin" | "remove"; readonly name: string; readonly agent: string; readonly scope: Scope }
+  | { readonly step: "disable"; readonly name: string; readonly agent: string }
   | { readonly step: "move-alone"; readonly agent: string }
   | {
       readonly step: "add-anew" | "move-to-project" | "reset-filter" | "pick-tools" | "exclude-tool";

@@ -3,10 +3,12 @@ import type { Agent } from "../agents/agent.ts";
 import type { Configuration } from "../agents/configuration.ts";
 import { ownSettings } from "../agents/encode-verified.ts";
 import { isOff } from "../agents/entry.ts";
+import { AGENTS } from "../agents/index.ts";
 import { describeServer, describeTarget } from "../model/describe.ts";
 import { UserError } from "../model/errors.ts";
 import { isObject, sameValue, type Value } from "../model/json.ts";
 import { isLauncherKey } from "../model/launcher-entry.ts";
+import type { Refusal } from "../model/refusal.ts";
 import { maskSecrets } from "../model/secrets.ts";
 import type { Server } from "../model/server.ts";
 import { suspectsIn } from "../model/suspects.ts";
@@ -15,6 +17,7 @@ import { Draft, type Target, targetOf } from "../planning/draft.ts";
 import { carryOffSwitches, guardsAlone } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { addOnEntries, namesWithAddOns } from "../workspace/add-ons.ts";
+import { looseReadings } from "../workspace/loose-readers.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { assertReadable } from "./holders.ts";
 
@@ -116,6 +119,33 @@ function folderTarget(agent: Agent, { folder }: Trust): Target {
   return { agent, scope: "project", name: basename(folder) + sep };
 }
 
+/** Trust must not hand an agent the tools that the project hides from the others. */
+function refuseLooseReader(workspace: Workspace, agent: Agent): Refusal | undefined {
+  const [reading] = looseReadings(workspace, agent);
+  if (!reading) return undefined;
+  const cure = `\`mcpctl agents add ${agent.id}\` gives it the project's restrictions`;
+  return { code: "widening", reason: `${reading.loose.name} would ${reading.widening}; ${cure}` };
+}
+
+/** What to say of the installed agents that have a server here, and that `trust` passes over unless they are named. */
+function notesOnOtherAgents(workspace: Workspace): string[] {
+  const hasServers = (agent: Agent): boolean =>
+    agent.scopes.includes("project") && workspace.names({ agents: [agent], scope: "project" }).length > 0;
+  const present = AGENTS.filter((agent) => agent.isInstalled(workspace.host) && hasServers(agent));
+  const inView = workspace.selection.inView();
+  const unselected = present.filter(
+    (agent) => !inView.includes(agent) && workspace.configuration(agent).trust,
+  );
+  const withOwnTrust = present.filter((agent) => agent.hasOwnTrust);
+  return [
+    ...unselected.map(
+      ({ id, title }) =>
+        `${title} has servers here, but is not selected. Run \`mcpctl agents add ${id}\`, then \`mcpctl trust\` again.`,
+    ),
+    ...withOwnTrust.map(({ title }) => `${title} asks for its own trust when you open the folder.`),
+  ];
+}
+
 /** Grants exactly what was `shown`. */
 export function planTrust(
   workspace: Workspace,
@@ -131,7 +161,10 @@ export function planTrust(
     );
   }
   const draft = new Draft(workspace, { agents: named });
+  if (!named) for (const note of notesOnOtherAgents(workspace)) draft.notes.add(note);
   const granted = grants.filter(({ agent, trust, entries }) => {
+    const refusal = refuseLooseReader(workspace, agent);
+    if (refusal) return draft.skip(folderTarget(agent, trust), refusal);
     const names = entries
       .filter(({ state }) => state !== "rejected" && state !== "invalid")
       .map(({ name }) => name);

@@ -1,6 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Edits } from "../agents/configuration.ts";
-import type { ServerTable } from "../agents/entry.ts";
+import { isOff, type ServerTable } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { type NextBase, recordAgreement, storeBase, type Touched } from "../base/agreement.ts";
 import { launchFingerprint } from "../base/base.ts";
@@ -13,7 +13,7 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import { ownersOf, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
+import { ownersOf, readersOf, serverToEdit, switchedAlong } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
@@ -89,8 +89,11 @@ export class Draft {
     if (staying.length > 0) {
       const reason = `${titlesOf(staying)} would lose it too, since it reads the same file`;
       const [owner] = unselected.filter((agent) => staying.includes(agent));
-      const wayOut = owner ? `; after \`mcpctl agents add ${owner.id}\`, it can go from both` : "";
-      return this.skip(target, { code: "shared-table", reason: reason + wayOut });
+      const waysOut: Message[] = [];
+      if (owner) waysOut.push(`; after \`mcpctl agents add ${owner.id}\`, it can go from both`);
+      if (!isOff(entry) && switchedAlong(this.workspace, entry, staying, false)?.length === 0)
+        waysOut.push([";", { step: "disable", name: entry.name, agent: entry.agent.id }]);
+      return this.skip(target, { code: "shared-table", reason: [reason, waysOut] });
     }
     const erasure = this.workspace.configuration(entry.agent).erase(entry);
     if ("code" in erasure) return this.skip(target, erasure);

@@ -1,12 +1,11 @@
 import type { Agent } from "../agents/agent.ts";
-import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
 import type { Change, FileEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
-import { ownersOf, readersOf } from "../workspace/shared-tables.ts";
-import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { ownersOf, readersOf, switchedAlong } from "../workspace/shared-tables.ts";
+import type { AgentEntry } from "../workspace/workspace.ts";
 import { type Draft, type Target, targetOf } from "./draft.ts";
 
 /** A switch inside the user's own entry reaches exactly as far as that entry, which needs no remark. */
@@ -30,12 +29,8 @@ export function sparesOthers(
     ? readersOf(workspace, agent, scope, name, ownersOf(workspace, entry))
     : [];
   const others = readers.filter((reader) => !named.includes(reader));
-  const edits = others.length > 0 && workspace.configuration(agent).switching?.set(entry, enabled);
-  if (!edits || "code" in edits) return true;
-  const isOffIn = (view: Workspace, reader: Agent): boolean =>
-    view.entries(name, { agents: [reader], scope }).some(isOff);
-  const after = workspace.after(edits);
-  const reached = others.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
+  if (others.length === 0) return true;
+  const reached = switchedAlong(workspace, entry, others, enabled) ?? [];
   const reason = `it would be turned ${enabled ? "on" : "off"} in ${titlesOf(reached)} too, which reads the same entry`;
   return reached.length === 0 || draft.skip(target, { code: "shared-table", reason });
 }

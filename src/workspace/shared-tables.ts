@@ -51,6 +51,22 @@ export function ownersOf(workspace: Workspace, { agent, table }: AgentEntry): Ag
   return AGENTS.filter((other) => other !== agent && other.scopes.includes("project") && owns(other));
 }
 
+/** Those of the `others` that this entry's switch turns on or off too. Undefined if there is no switch to set. */
+export function switchedAlong(
+  workspace: Workspace,
+  entry: AgentEntry,
+  others: readonly Agent[],
+  enabled: boolean,
+): Agent[] | undefined {
+  const edits = workspace.configuration(entry.agent).switching?.set(entry, enabled);
+  if (!edits || "code" in edits) return undefined;
+  const scope = entry.table.scope as Scope;
+  const isOffIn = (view: Workspace, reader: Agent): boolean =>
+    view.entries(entry.name, { agents: [reader], scope }).some(isOff);
+  const after = workspace.after(edits);
+  return others.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
+}
+
 /** One agent for each table in which these agents keep the server: the one that writes it. */
 export function writersOf(
   workspace: Workspace,

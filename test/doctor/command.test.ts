@@ -23,6 +23,7 @@ test("each rule has a test", async () => {
     "consent.test",
     "command.test",
     "bridge.test",
+    "../agents/unselected-readers.test",
     "../packages/npm.test",
   ].map((name) => read(`test/doctor/${name}.ts`));
   expect(rules.map(({ id }) => id).filter((id) => !tests.join().includes(id))).toEqual([]);

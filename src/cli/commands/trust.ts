@@ -43,7 +43,10 @@ async function grant(session: Session, options: Options): Promise<void> {
     title: "trust",
     plan,
     details: () => reviewJson(grants),
-    whenIdle: grants.length > 0 ? "All this is already trusted." : "No installed agent has a server here.",
+    whenIdle:
+      grants.length > 0
+        ? "All this is already trusted."
+        : "No agent that is selected and installed needs trust from mcpctl here.",
   });
 }
 
@@ -61,7 +64,7 @@ export function define(command: Command, session: Session): void {
     });
   withNotes(
     command,
-    "Without --agent, it covers the installed agents that have a server here. If a server changes while " +
+    "Without --agent, it covers the selected agents that are installed and have a server here. If a server changes while " +
       "you decide, nothing is recorded.",
     "--revoke exits 1 if a wider setting still approves the project, and names that setting.",
   );

@@ -68,6 +68,8 @@ function wordAdvice(advice: Advice): string {
       return `\`mcpctl pin ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` keeps it there`;
     case "remove":
       return `\`mcpctl remove ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` deletes it`;
+    case "disable":
+      return `\`mcpctl disable ${advice.name} --agent ${advice.agent}\` turns it off there alone`;
     case "move-alone":
       return `--agent ${advice.agent} moves it alone`;
     case "move-to-project":

@@ -85,18 +85,25 @@ function targetOf(workspace: Workspace, entries: readonly AgentEntry[], syncOf: 
   return describeTarget(entry.server, syncOf(entry) === "ok" ? [] : filledInValues(workspace, entry));
 }
 
+interface Shown extends Pick<Listing, "agents" | "entries"> {
+  /** The entries that are left out, because their agent is selected only for another scope or server. */
+  readonly unlisted: readonly AgentEntry[];
+}
+
 /** One row for each name in each scope or add-on. */
 function rowsOf(
   workspace: Workspace,
   focus: Focus,
-  entries: readonly AgentEntry[],
+  { entries, unlisted }: Shown,
   syncOf: SyncLabel,
 ): ServerRow[] {
   const rowOf = ({ table: { scope, addOn }, name }: AgentEntry): string =>
     keyOf(addOn ? `${addOn.kind} ${addOn.name}` : scope, name);
+  const unlistedByRow = new Map(groupBy(unlisted, rowOf).map((group) => [rowOf(group[0]), group]));
   return groupBy(entries, rowOf).map((group) => ({
     entries: group.toReversed() as typeof group,
     agents: group[0].table.addOn ? [] : (focus.agents ?? listedFor(workspace, group[0])),
+    unselected: unlistedByRow.get(rowOf(group[0]))?.map(({ agent }) => agent) ?? [],
     sync: syncOf(group[0]),
     isPinned: isPinned(workspace, group[0]),
     target: targetOf(workspace, group, syncOf),
@@ -104,19 +111,22 @@ function rowsOf(
 }
 
 /** The agents that the user named or else, in each scope, those that are selected there. */
-function shownIn(workspace: Workspace, focus: Focus): { agents: readonly Agent[]; entries: AgentEntry[] } {
+function shownIn(workspace: Workspace, focus: Focus): Shown {
   const { selection } = workspace;
   const all = sorted(entriesHere(workspace, focus));
-  if (focus.agents) return { agents: focus.agents, entries: all };
+  if (focus.agents) return { agents: focus.agents, entries: all, unlisted: [] };
   const entries = all.filter((entry) => listedFor(workspace, entry).includes(entry.agent));
+  const listed = new Set(entries);
+  const unlisted = all.filter((entry) => !listed.has(entry));
   const here = selection.selectedIfReadable(focus.scope === "user" || !workspace.root ? "user" : "project");
   const hasColumn = (agent: Agent): boolean =>
     here.includes(agent) || entries.some((entry) => entry.agent === agent);
-  return { agents: selection.inView().filter(hasColumn), entries };
+  return { agents: selection.inView().filter(hasColumn), entries, unlisted };
 }
 
 export function listingOf(workspace: Workspace, focus: Focus): Listing {
-  const { agents, entries } = shownIn(workspace, focus);
+  const shown = shownIn(workspace, focus);
+  const { agents, entries } = shown;
   const isSynced = focus.scope !== "local" && (focus.scope !== "project" || workspace.root);
   const drift: Partial<Drift> = isSynced ? findDrift(workspace, focus) : {};
   const syncOf = syncLabels(drift);
@@ -124,7 +134,7 @@ export function listingOf(workspace: Workspace, focus: Focus): Listing {
     agents,
     entries,
     errors: drift.errors,
-    rows: () => rowsOf(workspace, focus, entries, syncOf),
+    rows: () => rowsOf(workspace, focus, shown, syncOf),
     json: () =>
       entries.map((entry) => ({
         ...entryJson(entry),

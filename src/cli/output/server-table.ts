@@ -18,6 +18,8 @@ export interface ServerRow {
   readonly entries: readonly [AgentEntry, ...AgentEntry[]];
   /** The agents that could be expected to have it. */
   readonly agents: readonly Agent[];
+  /** The agents that have it too, in a scope that does not select them. */
+  readonly unselected: readonly Agent[];
   readonly sync: string;
   readonly isPinned: boolean;
   /** The command line or URL, safe to show. */
@@ -59,7 +61,8 @@ function cells({ entries, sync, isPinned, target }: ServerRow, middle: Line): Li
 function columnForEachAgent(rows: readonly ServerRow[], agents: readonly Agent[]): Line[] {
   const stateIn = (row: ServerRow, agent: Agent): Span => {
     const entry = entryOf(row, agent);
-    return entry ? stateSpan(entry, markedState(entry)) : styled("dim", "-");
+    if (entry) return stateSpan(entry, markedState(entry));
+    return styled("dim", row.unselected.includes(agent) ? "unselected" : "-");
   };
   const statesOf = (row: ServerRow): Line => agents.map((agent) => stateIn(row, agent));
   return [header(agents.map(({ id }) => id)), ...rows.map((row) => cells(row, statesOf(row)))];

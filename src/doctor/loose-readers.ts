@@ -1,0 +1,42 @@
+import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
+import { AGENTS } from "../agents/index.ts";
+import { looseReadings } from "../workspace/loose-readers.ts";
+import type { Focus, Workspace } from "../workspace/workspace.ts";
+import { entryFinding, type Finding } from "./finding.ts";
+import type { View } from "./view.ts";
+
+export const UNSELECTED_READER: RuleInfo = {
+  id: "unselected-reader",
+  severity: "warning",
+  summary: "An installed agent that is not selected reads a project's server without its restrictions.",
+};
+
+export function looseReaderFindings(
+  workspace: Workspace,
+  views: readonly View[],
+  { agents, scope = "project", names }: Focus & { readonly names?: readonly string[] },
+): Finding[] {
+  if (scope !== "project") return [];
+  const readers = agents ?? AGENTS.filter((agent) => agent.isInstalled(workspace.host));
+  return readers
+    .flatMap((agent) => looseReadings(workspace, agent))
+    .filter(({ loose }) => names?.includes(loose.name) ?? true)
+    .flatMap(({ loose, restricted, widening }) => {
+      const { id, title } = loose.agent;
+      const fault: Fault = {
+        message: `${title} reads this entry too, and there it would ${widening}.`,
+        hint: [
+          `\`mcpctl agents add ${id}\` gives it the restriction, or`,
+          { step: "disable", name: loose.name, agent: id },
+          ".",
+        ],
+      };
+      // Doctor has a view of an unselected agent only if the user names it, or selects it for themselves.
+      const findings = [loose, restricted].flatMap((entry) =>
+        views
+          .filter(({ agent }) => agent === entry.agent)
+          .map((view) => entryFinding(UNSELECTED_READER, view, entry, fault)),
+      );
+      return findings.slice(0, 1);
+    });
+}

@@ -1,0 +1,57 @@
+import type { Agent } from "../agents/agent.ts";
+import { awaitsTrust } from "../agents/entry.ts";
+import { unlessFailing } from "../model/errors.ts";
+import { narrowed, type ToolFilter, toolsUncovered } from "../model/server.ts";
+import { listOf } from "../model/words.ts";
+import type { AgentEntry, Workspace } from "./workspace.ts";
+
+/*
+ * An agent that the project does not select may still read a selected agent's file, as Copilot CLI does .mcp.json.
+ * It does not know the rules that stand beside that file, and sync gives it none.
+ */
+
+/** One entry, of which an unselected agent gets more than a selected one. */
+export interface LooseReading {
+  readonly loose: AgentEntry;
+  readonly restricted: AgentEntry;
+  /** What the unselected agent lacks, to complete "it would …". */
+  readonly widening: string;
+}
+
+function filterOf({ server, outerFilter }: AgentEntry): ToolFilter {
+  return narrowed(server ?? { excludeTools: [] }, outerFilter);
+}
+
+function wideningOf(loose: AgentEntry, restricted: AgentEntry): string | undefined {
+  const uncovered = toolsUncovered(filterOf(restricted), filterOf(loose));
+  if (uncovered.length > 0) return `offer ${listOf(uncovered)}, which ${restricted.agent.title} hides`;
+  if (restricted.untranslatable && !loose.untranslatable)
+    return `run unguarded, while ${restricted.untranslatable}`;
+  return undefined;
+}
+
+function readingsOf(workspace: Workspace, agent: Agent): LooseReading[] {
+  const { selection } = workspace;
+  const selected = selection.receivers("project");
+  if (selected.includes(agent)) return [];
+  const focus = { agents: [agent], scope: "project" } as const;
+  return workspace
+    .names(focus)
+    .filter((name) => !selection.of("project", name).includes(agent))
+    .flatMap((name) => workspace.entries(name, focus))
+    .filter((loose) => loose.state === "active" || awaitsTrust(loose))
+    .flatMap((loose) =>
+      selected.flatMap((other) => {
+        const restricted = workspace.entry(other, "project", loose.name);
+        if (!restricted || !workspace.isSameTable(restricted.table, loose.table)) return [];
+        const widening = wideningOf(loose, restricted);
+        return widening ? [{ loose, restricted, widening }] : [];
+      }),
+    );
+}
+
+/** Empty for a selected agent, and for one whose files cannot be read. */
+export function looseReadings(workspace: Workspace, agent: Agent): LooseReading[] {
+  if (!workspace.root || !agent.scopes.includes("project")) return [];
+  return unlessFailing(() => readingsOf(workspace, agent)) ?? [];
+}

@@ -1,0 +1,81 @@
+import { describe, expect, test } from "vitest";
+import { sandbox } from "../support/sandbox.ts";
+
+// Copilot CLI and Qwen Code read Claude's .mcp.json whether or not the project selects them.
+
+const HOMES = { copilot: "~/.copilot/config.json", qwen: "~/.qwen/settings.json" };
+const SERVER = { ".mcp.json": { mcpServers: { s: { command: "node" } } } };
+const withRules = (permissions, more) =>
+  sandbox({
+    ".mcpctl.json": { agents: ["claude"] },
+    ...SERVER,
+    ".claude/settings.json": { permissions },
+    ...more,
+  });
+const warnings = async (box, options = "") =>
+  (await box.json(`doctor --offline ${options}`.trim())).findings.filter(
+    ({ rule }) => rule === "unselected-reader",
+  );
+
+describe.each(["copilot", "qwen"])("%s, installed but not selected", (id) => {
+  const installed = { [HOMES[id]]: {} };
+
+  test.each(["deny", "ask"])("gets no trust past a rule to %s, until it is selected", async (rule) => {
+    const box = withRules({ [rule]: ["mcp__s__erase"] }, installed);
+    const trust = `trust --yes --agent ${id}`;
+    const refused = await box.json(trust);
+    expect(refused).toMatchObject({ code: 1, changes: [], skipped: [{ agent: id, code: "widening" }] });
+    expect(refused.skipped[0].reason).toContain(`mcpctl agents add ${id}`);
+    expect(await warnings(box)).toMatchObject([{ server: "s", severity: "warning" }]);
+
+    await box.mcpctl(`agents add ${id}`);
+    expect(await warnings(box)).toEqual([]);
+    expect((await box.json(trust)).code).toBe(0);
+  });
+
+  test("is no concern once the server is off there, as doctor advises", async () => {
+    const box = withRules({ deny: ["mcp__s__erase"] }, installed);
+    const [{ hint }] = await warnings(box);
+    await box.mcpctl(/`mcpctl (disable .+?)`/.exec(hint)[1]);
+    expect(await warnings(box)).toEqual([]);
+  });
+
+  test("gets trust by name for a server without restrictions, and is otherwise pointed to", async () => {
+    const box = withRules({}, installed);
+    expect(await warnings(box)).toEqual([]);
+    expect((await box.mcpctl("trust --yes")).stdout).toContain(`mcpctl agents add ${id}`);
+    expect((await box.json(`trust --yes --agent ${id}`)).changes).toMatchObject([{ agent: id }]);
+  });
+});
+
+test("doctor speaks of an agent that is not installed only when it is named", async () => {
+  const box = withRules({ deny: ["mcp__s__erase"] });
+  expect(await warnings(box)).toEqual([]);
+  expect(await warnings(box, "--agent copilot")).toMatchObject([{ agent: "copilot" }]);
+});
+
+test("a removal from one reader of a file names the switch that works for it alone", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "copilot"] }, ...SERVER });
+  const [{ reason }] = (await box.json("remove s --agent copilot")).skipped;
+  const { changes } = await box.json(/`mcpctl (disable .+?)`/.exec(reason)[1]);
+  expect(changes).toMatchObject([{ agent: "copilot", action: "disable" }]);
+});
+
+test("no switch is advised where the readers share it", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["opencode", "kilo"] } });
+  await box.mcpctl("add s -- node");
+  const [{ reason }] = (await box.json("remove s --agent opencode")).skipped;
+  expect(reason).toBe("Kilo would lose it too, since it reads the same file");
+});
+
+test("list does not show an unselected agent as lacking a server that it has", async () => {
+  const box = sandbox();
+  for (const line of [
+    "add a -- node",
+    "add b -- node b",
+    "agents remove codex",
+    "pin a --agent claude,codex",
+  ])
+    await box.mcpctl(line);
+  expect((await box.mcpctl("list")).stdout).toMatch(/^b +project +pending +untrusted +unselected +ok/m);
+});
