@@ -29,7 +29,12 @@ export type Advice =
   | { readonly step: "use-file"; readonly path: string }
   | { readonly step: "import-server"; readonly name: string; readonly path: string; readonly agent: string }
   | { readonly step: "sync-widening"; readonly scope: Scope }
-  | { readonly step: "pin" | "remove"; readonly name: string; readonly agent: string; readonly scope: Scope }
+  | {
+      readonly step: "pin" | "remove";
+      readonly name: string;
+      readonly agents: readonly string[];
+      readonly scope: Scope;
+    }
   | { readonly step: "disable"; readonly name: string; readonly agent: string }
   | { readonly step: "move-alone"; readonly agent: string }
   | {

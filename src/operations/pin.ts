@@ -73,9 +73,9 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const missing = chosen.filter((agent) => !workspace.entry(agent, scope, name));
 
   const { sides, base } = compare(workspace, { scope, name }, agents);
-  const kept = sides.filter(({ entry }) =>
-    readersOf(workspace, entry.agent, scope, name).some((reader) => chosen.includes(reader)),
-  );
+  const readersWith = ({ agent }: AgentEntry): Agent[] => readersOf(workspace, agent, scope, name, chosen);
+  const isKept = (entry: AgentEntry): boolean => readersWith(entry).some((reader) => chosen.includes(reader));
+  const kept = sides.filter(({ entry }) => isKept(entry));
   const originals = missing.length === chosen.length ? sides : kept;
   const merged = merge(originals, base.settled);
 
@@ -100,21 +100,20 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   }
   if (draft.skipped.length > 0) return draft.abandon();
 
+  // These are not selected, and read another agent's entry in place of a copy.
+  const joining = chosen.filter((agent) => !concerned.includes(agent) && !missing.includes(agent));
   const leaving = agents.filter((agent) => !chosen.includes(agent));
   for (const entry of entries.filter(({ agent }) => !chosen.includes(agent))) {
     const side = sides.find((candidate) => workspace.isSameTable(candidate.entry.table, entry.table));
-    const readers = readersOf(workspace, entry.agent, scope, name);
     // An entry that a chosen agent reads too is no copy, and `remove` below says why it stays.
-    const isCopy = !readers.some((reader) => chosen.includes(reader));
-    const difference = isCopy && whyNotRemovable(side, merged.fields, chosen);
-    const remove: Advice = { step: "remove", name, agent: readers.map(({ id }) => id).join(","), scope };
+    const difference = !isKept(entry) && whyNotRemovable(side, merged.fields, chosen);
+    const remove: Advice = { step: "remove", name, agents: readersWith(entry).map(({ id }) => id), scope };
     if (difference)
       draft.skip(targetOf(entry), { code: "differs", reason: [`${difference}, so it stays;`, remove] });
-    else draft.remove(entry, leaving, withdrawingApprovals(workspace, entry));
+    else draft.remove(entry, leaving, withdrawingApprovals(workspace, entry), joining);
   }
   draft.pin(scope, name, chosen);
   draft.advance();
-  const joining = chosen.filter((agent) => !concerned.includes(agent) && !missing.includes(agent));
   for (const agent of joining) restrictPinnedReader(draft, { agent, scope, name });
   return draft.finish();
 }

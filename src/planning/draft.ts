@@ -79,11 +79,19 @@ export class Draft {
     return isWritten;
   }
 
-  /** Removes an entry, unless an agent that is not `leaving` would lose it too. `along` are edits that go with it. */
-  remove(entry: AgentEntry, leaving: readonly Agent[], along: readonly FileEdit[] = []): boolean {
+  /**
+   * Removes an entry, unless an agent that is not `leaving` would lose it too. `along` are edits that go with it.
+   * The `joining` agents count as selected.
+   */
+  remove(
+    entry: AgentEntry,
+    leaving: readonly Agent[],
+    along: readonly FileEdit[] = [],
+    joining: readonly Agent[] = [],
+  ): boolean {
     if (entry.table.error) throw entry.table.error;
     const target = targetOf(entry);
-    const readers = readersOf(this.workspace, entry.agent, target.scope, target.name);
+    const readers = readersOf(this.workspace, entry.agent, target.scope, target.name, joining);
     const unselected = ownersOf(this.workspace, entry).filter((owner) => !readers.includes(owner));
     const staying = [...readers, ...unselected].filter((reader) => !leaving.includes(reader));
     if (staying.length > 0) {

@@ -59,6 +59,11 @@ export function wouldNotBeCopied(other: AgentEntry, own: AgentEntry): boolean {
   return isOff(other) || guardsAlone(other, own) || (!!other.agentOnlyReason && !own.agentOnlyReason);
 }
 
+/** Turns one server off in a reader that would get no copy of it. */
+function turnOffIfHeldBack(draft: Draft, { agent, scope, name }: Target): void {
+  carryOffSwitches(draft, agent, scope, (other, own) => own.name === name && wouldNotBeCopied(other, own));
+}
+
 /** Whether sync has never seen this project server, and no table but its writer's has it. */
 function isUncopied(workspace: Workspace, { agent, name, table }: AgentEntry): boolean {
   const entries = workspace.selection
@@ -98,8 +103,7 @@ export function restrictNewServers(draft: Draft, reader: Agent, names?: readonly
 export function keepToOwner(draft: Draft, { agent: owner, scope, name }: Target): void {
   const readers = readersOf(draft.workspace, owner, scope, name).filter((reader) => reader !== owner);
   if (readers.length > 0) draft.advance();
-  for (const reader of readers)
-    carryOffSwitches(draft, reader, scope, (other, own) => own.name === name && wouldNotBeCopied(other, own));
+  for (const agent of readers) turnOffIfHeldBack(draft, { agent, scope, name });
 }
 
 /** Gives a newly selected agent the switches and rules that hold for the other readers of its tables. */
@@ -123,5 +127,5 @@ export function restrictPinnedReader(draft: Draft, target: Target): void {
   const { server, outerFilter } = tableEntry(draft.workspace, writer, scope, name) ?? {};
   if (server) draft.put(target, { ...server, ...narrowed(server, outerFilter) });
   draft.advance();
-  carryOffSwitches(draft, agent, scope, (other, own) => own.name === name && wouldNotBeCopied(other, own));
+  turnOffIfHeldBack(draft, target);
 }

@@ -39,7 +39,7 @@ function otherWayOff({ agent, scope, name }: Target): Message {
   const { id, title, hasOwnSwitch } = agent;
   if (hasOwnSwitch)
     return `mcpctl cannot set ${title}'s switch; turn it off in ${title}'s own list of servers`;
-  return [`${title} keeps no switch in its file;`, { step: "remove", name, agent: id, scope }];
+  return [`${title} keeps no switch in its file;`, { step: "remove", name, agents: [id], scope }];
 }
 
 /** Turns one entry on or off by its agent's own means, and says how far that reaches. */

@@ -11,5 +11,5 @@ export function pinToHolders(
 ): Advice {
   const readers = entries.flatMap(({ agent }) => readersOf(workspace, agent, scope, name));
   const ids = new Set(readers.map(({ id }) => id));
-  return { step: "pin", name, agent: [...ids].join(","), scope };
+  return { step: "pin", name, agents: [...ids], scope };
 }

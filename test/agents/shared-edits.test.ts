@@ -116,3 +116,15 @@ test.each([
   await box.mcpctl(command);
   expect(serverIn(box, "claude", "project", "s").excludeTools).toContain("drop");
 });
+
+test.each([
+  ["claude", "copilot", "codex,copilot"],
+  ["claude", "copilot", "copilot"],
+  ["opencode", "kilo", "codex,kilo"],
+])("a pin leaves the entry of %s to an unselected %s that it names (%s)", async (owner, reader, chosen) => {
+  const box = sandbox({ ".mcpctl.json": { agents: [owner, "codex"] } });
+  await box.mcpctl("add s -- srv");
+  const { skipped } = await box.json(`pin s -a ${chosen}`);
+  expect(skipped).toMatchObject([{ agent: owner, code: "shared-table" }]);
+  expect(serverIn(box, reader, "project", "s")).toBeDefined();
+});

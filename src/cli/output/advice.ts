@@ -65,9 +65,9 @@ function wordAdvice(advice: Advice): string {
     case "sync-widening":
       return `\`mcpctl sync --scope ${advice.scope} --allow-widening\` agrees to that.`;
     case "pin":
-      return `\`mcpctl pin ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` keeps it there`;
+      return `\`mcpctl pin ${advice.name} --agent ${advice.agents.join(",")} --scope ${advice.scope}\` keeps it there`;
     case "remove":
-      return `\`mcpctl remove ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` deletes it`;
+      return `\`mcpctl remove ${advice.name} --agent ${advice.agents.join(",")} --scope ${advice.scope}\` deletes it`;
     case "disable":
       return `\`mcpctl disable ${advice.name} --agent ${advice.agent}\` turns it off there alone`;
     case "move-alone":
