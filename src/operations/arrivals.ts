@@ -1,16 +1,20 @@
 import type { Agent } from "../agents/agent.ts";
+import type { OwnSetting } from "../agents/encode-verified.ts";
 import { isOff } from "../agents/entry.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { applyEdits } from "../formats/apply.ts";
 import { differingFields, isRestriction, toFields } from "../model/fields.ts";
 import { type DataObject, valueAt } from "../model/json.ts";
+import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import { listOf } from "../model/words.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { turnOffFor, wouldNotBeCopied } from "../planning/new-readers.ts";
 import type { Conflict } from "../planning/outcome.ts";
 import { agentOnlyRefusal, restrictionLoss } from "../planning/restrictions.ts";
 import { readersOf, serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { ownSettingsOf } from "./add.ts";
+import { ownSettingsOf, settingsLacking } from "./add.ts";
 
 /*
  * Agents that have a file each in one scope may share a table in another, as Claude Code and Copilot CLI do. A move
@@ -58,6 +62,26 @@ export function disagreementsIn({ entries, servers }: Arrival): Conflict | undef
   const versions = entries.map((entry) => ({ agent: entry.agent.id, entry }));
   const hint = "These agents would share one entry. Make them agree first, with `mcpctl sync`.";
   return { name, scope, fields: [...new Set(fields)], versions, hint };
+}
+
+/** Refuses an entry that would lose one of its own settings, because the first entry has another value there. */
+export function refuseToJoin({ entries: [first, ...others] }: Arrival): Refusal | undefined {
+  const contested = others.flatMap((other) => {
+    const inBoth = ownSettingsOf(other).filter(({ path }) => valueAt(first.raw, path) !== undefined);
+    // The move carries an off switch over by itself.
+    const isSwitch = ({ value }: OwnSetting): boolean =>
+      typeof value === "boolean" && isOff(other) !== isOff(first);
+    return settingsLacking(
+      first,
+      inBoth.filter((setting) => !isSwitch(setting)),
+    );
+  });
+  if (contested.length === 0) return undefined;
+  const titles = titlesOf(others.map(({ agent }) => agent));
+  return {
+    code: "differs",
+    reason: `it would share one entry with ${titles}, but they differ in ${listOf(contested)}; make their files agree first`,
+  };
 }
 
 /** The first entry, with the restrictions of all and the settings that only the others' agents know. */

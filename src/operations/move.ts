@@ -27,7 +27,14 @@ import { switchEntry } from "../planning/switch-entry.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { differences, ownSettingsOf, settingsLacking } from "./add.ts";
-import { type Arrival, arrivalsIn, disagreementsIn, joinedEntry, restrictNewReaders } from "./arrivals.ts";
+import {
+  type Arrival,
+  arrivalsIn,
+  disagreementsIn,
+  joinedEntry,
+  refuseToJoin,
+  restrictNewReaders,
+} from "./arrivals.ts";
 import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
 import { relocated, relocationNote } from "./relocate.ts";
 import { entriesIn, scopesHolding, soleScope } from "./scopes.ts";
@@ -84,6 +91,8 @@ function write(draft: Draft, arrival: Arrival, filter: ToolFilter, move: Move): 
     });
   }
   const [entry] = entries;
+  const refusal = refuseToJoin(arrival);
+  if (refusal) return draft.skip(targetOf(entry), refusal);
   const { agent, name } = entry;
   const { raw, server: joined } = joinedEntry(arrival);
   const server = placed(draft.workspace, joined, move);

@@ -108,3 +108,23 @@ test("an unselected agent's switch holds for the selected reader of its new tabl
   await box.mcpctl("move s --to project");
   expect(entryIn(box, "copilot").state).toBe("disabled");
 });
+
+function withSettings(inOpenCode, inKilo) {
+  const holding = (settings) => ({ mcp: { s: { type: "local", command: ["srv"], ...settings } } });
+  return selecting(["opencode", "kilo"], {
+    "~/.config/opencode/opencode.json": holding(inOpenCode),
+    "~/.config/kilo/kilo.json": holding(inKilo),
+  });
+}
+
+test("two values of a setting that mcpctl does not know stop the move", async () => {
+  const { changes, skipped } = await withSettings({ retries: 1 }, { retries: 2 }).json("move s --to project");
+  expect(changes).toEqual([]);
+  expect(skipped).toMatchObject([{ reason: expect.stringContaining("differ in retries") }]);
+});
+
+test("an entry that is on and one that is off become one that is off", async () => {
+  const box = withSettings({ enabled: true }, { enabled: false });
+  await box.mcpctl("move s --to project");
+  expect(entryIn(box, "kilo").state).toBe("disabled");
+});
