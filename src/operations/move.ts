@@ -13,7 +13,7 @@ import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type Server, slotsOf, type ToolFilter } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
 import { listOf } from "../model/words.ts";
-import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
+import { Draft, type Target, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { approvalsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import {
@@ -78,6 +78,12 @@ function withoutProjectAsCwd(raw: DataObject, server: Server): DataObject {
   return isImplied ? compact({ ...raw, cwd: undefined }) : raw;
 }
 
+/** Whether another server stands at the target. Its approval says nothing about this one. */
+function replacesOther(workspace: Workspace, { agent, scope, name }: Target, server: Server): boolean {
+  const occupant = workspace.entry(agent, scope, name);
+  return !!occupant && !isEquivalent(agent.dialect, occupant, server);
+}
+
 /** Writes the entries, already removed, into their new table. Returns false, with a skip, when it cannot. */
 function write(draft: Draft, arrival: Arrival, filter: ToolFilter, move: Move): boolean {
   const { from, to } = move;
@@ -106,17 +112,16 @@ function write(draft: Draft, arrival: Arrival, filter: ToolFilter, move: Move): 
   // A team's file names mcpctl without a path, which an editor that starts from the desktop may not find.
   const needsProgram = entry.launcher && (isShared || from === "project");
   const launcher = needsProgram ? programFor(draft.workspace.host, [agent], to) : entry.launcher;
-  const occupant = draft.workspace.entry(agent, to, name);
+  const target = { agent, scope: to, name };
   const restricted = { ...server, ...narrowed(server, filter) };
   const isWritten = draft.put(
-    { agent, scope: to, name },
+    target,
     newReaders.length > 0 ? withEverySpelling(restricted, entries) : restricted,
     {
       basedOn: { ...entry, launcher, raw: to === "user" ? withoutProjectAsCwd(kept, server) : kept },
       refresh: true,
       autoApprove: entry.autoApprove && !isShared,
-      // An approval of the server that is replaced says nothing about this one.
-      withdrawsApproval: !!occupant && !entry.autoApprove && !isEquivalent(agent.dialect, occupant, server),
+      withdrawsApproval: !entry.autoApprove && replacesOther(draft.workspace, target, server),
       isUsersOwn: from !== "project",
     },
   );
@@ -161,7 +166,7 @@ function newcomersFor(workspace: Workspace, name: string, { from, to, agents }: 
   return (agents ?? workspace.selection.of(to, name)).filter(({ scopes }) => !scopes.includes(from));
 }
 
-/** Why an entry from local scope must stay with its own agent. That is no failure, unless others were asked for. */
+/** Why an entry must stay with its own agent. That is no failure, unless others were asked for. */
 function refuseToShare(entry: AgentEntry, wasAsked: boolean): Refusal | undefined {
   const { agentOnlyReason, state, agent } = entry;
   const isExpected = !wasAsked;
@@ -172,24 +177,27 @@ function refuseToShare(entry: AgentEntry, wasAsked: boolean): Refusal | undefine
   return { code: "restriction-lost", reason: [`${loss};`, { step: "move-alone", agent: agent.id }] };
 }
 
-/** Copies an entry that has left local scope to the other agents, without its auto-approval. */
+/** Copies the entries that have moved to the agents that brought none, without their auto-approval. */
 function share(
   draft: Draft,
-  entry: AgentEntry,
-  newcomers: readonly Agent[],
+  entries: readonly AgentEntry[],
+  takers: readonly Agent[],
   filter: ToolFilter,
   move: Move,
 ): void {
-  const { to, agents: named } = move;
-  const { name } = entry;
-  const server = entry.server && placed(draft.workspace, entry.server, move);
-  if (!server || newcomers.length === 0) return;
-  const refusal = refuseToShare(entry, !!named);
-  const copy = withEverySpelling({ ...server, ...narrowed(server, filter) }, [entry]);
-  for (const agent of newcomers) {
+  const { from, to, agents: named } = move;
+  const [first] = entries;
+  if (!first?.server || takers.length === 0) return;
+  const { name } = first;
+  const refusal = entries.map((entry) => refuseToShare(entry, !!named)).find(Boolean);
+  const filters = [...entries.map(({ server }) => server), filter];
+  const hidden = filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  const copy = withEverySpelling({ ...placed(draft.workspace, first.server, move), ...hidden }, entries);
+  for (const agent of takers) {
     const target = { agent, scope: to, name };
+    const withdrawsApproval = replacesOther(draft.workspace, target, copy);
     if (refusal) draft.skip(target, refusal);
-    else draft.put(target, copy, { replace: true, isUsersOwn: true });
+    else draft.put(target, copy, { replace: true, withdrawsApproval, isUsersOwn: from !== "project" });
   }
   draft.advance();
 }
@@ -246,6 +254,18 @@ function worthKeeping(
   return entries.filter((entry) => kept.includes(entry) || !isSpare(entry));
 }
 
+/** The entries that have the name in the new scope. An agent that is selected only there may have one too. */
+function occupantsOf(
+  workspace: Workspace,
+  name: string,
+  receivers: readonly Agent[],
+  move: Move,
+): AgentEntry[] {
+  const selected = move.agents ? [] : agentsConcerned(workspace, name, move.to);
+  const agents = new Set([...receivers, ...selected]);
+  return [...agents].flatMap((agent) => workspace.entry(agent, move.to, name) ?? []);
+}
+
 function originOf(workspace: Workspace, name: string, { to, agents }: MoveOptions): Scope {
   // From local scope, the agents that are named may be the ones that get the server.
   const isLocal = entriesIn(workspace, name, "local").length > 0;
@@ -293,7 +313,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const receivers = [...agents, ...newcomers];
   const draft = new Draft(workspace, { ...options, agents: receivers });
 
-  const occupants = receivers.flatMap((agent) => workspace.entry(agent, to, name) ?? []);
+  const occupants = occupantsOf(workspace, name, receivers, options);
   const clashes = occupants.flatMap((occupant) => clashesWith(workspace, occupant, entries, options));
   if (clashes.length > 0 && !options.force) {
     const versions = occupants.map((entry) => ({ agent: entry.agent.id, entry }));
@@ -311,7 +331,13 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
     return draft.finish();
   }
   const newReaders = arrivals.flatMap((arrival) => arrival.newReaders);
-  const gainers = [...newcomers, ...newReaders];
+  const tables = moving.map(({ agent }) => workspace.tableFor(agent, to, name));
+  // No arrival writes over these, so they are replaced by a copy.
+  const displaced = occupants
+    .filter((occupant) => !tables.some((table) => workspace.isSameTable(table, occupant.table)))
+    .filter((occupant) => clashesWith(workspace, occupant, entries, options).length > 0)
+    .map(({ agent }) => agent);
+  const gainers = [...newcomers, ...newReaders, ...displaced];
   // Only user scope, or another agent, is beyond the reach of the files that restrict the server here.
   const filter = restrictionsFor(
     workspace,
@@ -328,7 +354,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   draft.advance();
   for (const arrival of arrivals) arrive(draft, arrival, filter, options);
   const lacking = newcomers.filter((agent) => !newReaders.includes(agent));
-  for (const entry of moving) share(draft, entry, lacking, filter, options);
+  share(draft, moving, [...new Set([...lacking, ...displaced])], filter, options);
   if (draft.skipped.some(({ isExpected }) => !isExpected)) return draft.abandon();
   for (const entry of entries) noteRulesLeft(draft, entry);
   for (const entry of moving) notePaths(draft, entry, options);

@@ -128,3 +128,24 @@ test("an entry that is on and one that is off become one that is off", async () 
   await box.mcpctl("move s --to project");
   expect(entryIn(box, "kilo").state).toBe("disabled");
 });
+
+async function withOtherServerIn(id) {
+  const box = selecting(["claude"], { ".mcpctl.json": { agents: ["claude", id] } });
+  await box.mcpctl("add s -s user --exclude-tools drop -- srv");
+  await box.mcpctl(`add s -a ${id} --trust -- other`);
+  return box;
+}
+
+test("a different server in an agent that only the new scope selects is a conflict", async () => {
+  const box = await withOtherServerIn("codex");
+  expect(await box.json("move s --to project")).toMatchObject({ code: 1, changes: [], conflicts: [{}] });
+});
+
+test.each(["codex", "gemini"])("--force replaces that server in %s, and its approval", async (id) => {
+  const box = await withOtherServerIn(id);
+  expect(entryIn(box, id).runsUnasked).toBe(true);
+  await box.mcpctl("move s --to project --force");
+  expect(entryIn(box, id).server).toMatchObject({ command: ["srv"], excludeTools: ["drop"] });
+  expect(entryIn(box, id).runsUnasked).toBeFalsy();
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
