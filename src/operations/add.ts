@@ -15,7 +15,12 @@ import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
 import type { Outcome, Skip } from "../planning/outcome.ts";
-import { agentOnlyRefusal } from "../planning/restrictions.ts";
+import {
+  agentOnlyRefusal,
+  noteStandingRules,
+  restrictionsFor,
+  withStandingRules,
+} from "../planning/restrictions.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { agentsConcerned } from "./holders.ts";
@@ -169,13 +174,18 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
   const namesakes = [...holders.flatMap((agent) => workspace.entry(agent, scope, name) ?? []), ...existing];
   const isReplacing = !!options.force && namesakes.length > 0;
   const oldFilter = combinedFilter(isReplacing ? namesakes : []);
+  // Rules that wait for the name in one agent hold for all, as they would after a sync.
+  const standing = restrictionsFor(workspace, [], agents, { scope, name });
   const written = agents.filter((agent) => {
     const old = existing.find((entry) => entry.agent === agent);
-    const basedOn = (fields.length > 0 || !old) && agent === original?.agent ? original : undefined;
+    const isNew = fields.length > 0 || !old;
+    const basedOn = isNew && agent === original?.agent ? original : undefined;
     const updated = old && addition.update?.(old);
-    const server =
-      updated ??
-      keepingFilter(startable(workspace, serverFor(agent), { agent, scope, name }, agents), oldFilter);
+    const given = keepingFilter(
+      startable(workspace, serverFor(agent), { agent, scope, name }, agents),
+      oldFilter,
+    );
+    const server = updated ?? (isNew ? withStandingRules(given, standing) : given);
     const isSame = !!old && differences(old, server).length === 0;
     return draft.put({ agent, scope, name }, server, {
       autoApprove,
@@ -187,6 +197,7 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
       ...(basedOn && { basedOn }),
     });
   });
+  if (existing.length === 0 && written.length > 1) noteStandingRules(draft, name, standing);
   if (isReplacing) {
     noteKeptFilter(draft, name, serverFor(agents[0] as Agent), oldFilter);
     const replaced = existing.filter(({ agent }) => written.includes(agent));

@@ -40,6 +40,24 @@ export function withEverySpelling(server: Server, originals: readonly AgentEntry
     : server;
 }
 
+/** A rule for all tools turns the server off, and a switch stays with its own agent. */
+function singleTools({ excludeTools }: ToolFilter): string[] {
+  return excludeTools.filter((tool) => tool !== "*");
+}
+
+export function noteStandingRules(draft: Draft, name: string, standing: ToolFilter): void {
+  const tools = singleTools(standing);
+  if (tools.length > 0)
+    draft.notes.add(`${name} excludes ${listOf(tools)}, since an agent has deny rules for that name.`);
+}
+
+/** The server without the tools that a receiver's rules hide under its name before it has an entry. */
+export function withStandingRules(server: Server, standing: ToolFilter): Server {
+  const excludeTools = singleTools(standing);
+  if (excludeTools.length === 0) return server;
+  return { ...server, ...narrowed(server, withEverySpelling({ ...server, excludeTools }, [])) };
+}
+
 /**
  * What rules outside the entries, but in their own scope, hide of a server. That holds for every copy, old or
  * new. One person's rules are left out for a project, so that its sync has one answer on every machine.

@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { Workspace } from "../../src/workspace/workspace.ts";
+import { agent } from "../support/configs.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const denying = (rule) => ({ permissions: { deny: [rule] } });
+const excludedIn = (box, id, scope = "project") =>
+  new Workspace(box.host).entry(agent(id), scope, "s").server.excludeTools;
+
+test.each([
+  ["project", ".claude/settings.json", ["claude", "codex", "copilot"]],
+  ["user", "~/.claude/settings.json", ["claude", "codex", "copilot"]],
+])("add gives every agent the deny rules that %s scope has for the name", async (scope, file, agents) => {
+  const box = sandbox({
+    ".mcpctl.json": { agents },
+    "~/.config/mcpctl/settings.json": { agents },
+    [file]: denying("mcp__s__files_drop"),
+  });
+  const { stdout } = await box.mcpctl(`add s -s ${scope} --exclude-tools own -- srv`);
+  expect(stdout).toContain("s excludes files_drop");
+  expect(excludedIn(box, "codex", scope)).toEqual(["own", "files_drop", "files.drop"]);
+  expect(excludedIn(box, "copilot", scope)).toContain("files.drop");
+  expect((await box.mcpctl(`sync --check --scope ${scope}`)).code).toBe(0);
+});
+
+test("one person's rule stays out of the project's files", async () => {
+  const box = sandbox({ "~/.claude/settings.json": denying("mcp__s__drop") });
+  await box.mcpctl("add s -- srv");
+  expect(excludedIn(box, "codex")).toEqual([]);
+});
+
+test("a rule for the whole server becomes no filter", async () => {
+  const box = sandbox({ ".claude/settings.json": denying("mcp__s") });
+  await box.mcpctl("add s -- srv");
+  expect(excludedIn(box, "codex")).toEqual([]);
+});
+
+test("an agent that has the server already keeps its own settings, and sync gives it the rule", async () => {
+  const box = sandbox({
+    ".claude/settings.json": denying("mcp__s__drop"),
+    ".codex/config.toml": '[mcp_servers.s]\ncommand = "srv"\nrequired = true\n',
+  });
+  await box.mcpctl("add s -- srv");
+  expect(excludedIn(box, "gemini")).toEqual(["drop"]);
+  await box.mcpctl("sync");
+  expect(excludedIn(box, "codex")).toEqual(["drop"]);
+  expect(box.read(".codex/config.toml")).toContain("required = true");
+});
