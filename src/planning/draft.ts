@@ -18,7 +18,13 @@ import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
 import { planFallbacks } from "./fallbacks.ts";
-import { brokenPinNotes, type GainedTable, gainedTables } from "./gained-tables.ts";
+import {
+  brokenPinNotes,
+  filtersToKeep,
+  type GainedTable,
+  gainedTables,
+  overrideNotes,
+} from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
 import { nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
@@ -173,9 +179,11 @@ export class Draft {
     this.keepFallbacksOut(remember !== undefined);
     const editsProject = changes.some(({ scope }) => scope === "project");
     const gained = editsProject ? gainedTables(original, this.workspace) : [];
+    this.keepFilters(gained);
     this.removeRepeats(gained);
     const after = this.workspace;
     for (const note of brokenPinNotes(after, gained)) this.notes.add(note);
+    for (const note of overrideNotes(after, gained)) this.notes.add(note);
     for (const note of this.launcherNotes.sentences()) this.notes.add(note);
     for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
     for (const note of addOnNotes(original, after, changes)) this.notes.add(note);
@@ -218,6 +226,12 @@ export class Draft {
       else this.change({ agent, scope: "project", name }, action, edits);
     }
     if (planned.length > 0) this.advance();
+  }
+
+  private keepFilters(gained: readonly GainedTable[]): void {
+    const kept = filtersToKeep(this.workspace, gained);
+    for (const [entry, server] of kept) this.put(targetOf(entry), server);
+    if (kept.length > 0) this.advance();
   }
 
   /** Takes out the copies that the changes have left a reader with twice: of an edited server, or of a whole table. */

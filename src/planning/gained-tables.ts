@@ -1,7 +1,9 @@
 import type { Agent } from "../agents/agent.ts";
 import { namesIn, type ServerTable } from "../agents/entry.ts";
+import { narrowed, type Server, toolsUncovered } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { serverToEdit } from "../workspace/shared-tables.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
 /*
  * An edit to one server can make an agent read a file that it ignored, as Kilo does opencode.json once the last
@@ -30,4 +32,39 @@ export function brokenPinNotes(after: Workspace, gained: readonly GainedTable[])
     if (unwanted.length === 0) return [];
     return `${agent.title} now reads ${table.file.path} too, so no pin keeps ${listOf(unwanted)} from it.`;
   });
+}
+
+/** An entry of a gained table, and the reader's own entry that it now wins over. */
+interface Override {
+  readonly winner: AgentEntry;
+  readonly own: AgentEntry;
+}
+
+function overridesIn(after: Workspace, gained: readonly GainedTable[]): Override[] {
+  return gained.flatMap(({ agent, table, names }) =>
+    names.flatMap((name) => {
+      const winner = after.entry(agent, "project", name);
+      if (!winner || !after.isSameTable(winner.table, table)) return [];
+      const entries = after.entries(name, { agents: [agent], scope: "project" });
+      const own = entries.findLast((entry) => entry.server && !entry.table.isSecondary);
+      return own ? { winner, own } : [];
+    }),
+  );
+}
+
+/** The entries that would lift a filter of the reader's own, each with the server that keeps it. */
+export function filtersToKeep(after: Workspace, gained: readonly GainedTable[]): [AgentEntry, Server][] {
+  return overridesIn(after, gained).flatMap(({ winner, own }): [AgentEntry, Server][] => {
+    const server = serverToEdit(after, winner);
+    if (!server || !own.server || toolsUncovered(own.server, server).length === 0) return [];
+    return [[winner, { ...server, ...narrowed(server, own.server) }]];
+  });
+}
+
+/** Sync compares only the entry that wins, so nothing else would tell of the difference. */
+export function overrideNotes(after: Workspace, gained: readonly GainedTable[]): string[] {
+  return overridesIn(after, gained).map(
+    ({ winner, own }) =>
+      `${own.agent.title} now takes ${own.name} from ${winner.table.file.path}, which wins over its entry in ${own.table.file.path}.`,
+  );
 }

@@ -70,6 +70,27 @@ test("a command that makes Kilo read opencode.json settles the file's other serv
   expect(Object.keys(box.data("kilo.json").mcp).sort()).toEqual(["both", "s"]);
 });
 
+async function withKilosOwnCopy(edit) {
+  const s = { type: "local", command: ["s"], environment: { A: "{env:A}" } };
+  const mcp = { s, both: { type: "local", command: ["both"] } };
+  const box = sandbox({ ".mcpctl.json": { agents: ["opencode", "kilo"] }, "opencode.json": { mcp } });
+  await box.mcpctl("sync");
+  await box.mcpctl(edit);
+  return box;
+}
+
+test("Kilo keeps its filter when opencode.json comes to win over its copy", async () => {
+  const box = await withKilosOwnCopy("tools both -a kilo --exclude drop");
+  expect((await box.mcpctl("remove s")).code).toBe(0);
+  expect(serverIn(box, "kilo", "project", "both").excludeTools).toEqual(["drop"]);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
+
+test("a copy of Kilo's that differs is named when opencode.json comes to win over it", async () => {
+  const box = await withKilosOwnCopy("set both -a kilo -- other");
+  expect((await box.mcpctl("remove s")).stdout).toContain("Kilo now takes both from");
+});
+
 const advisedIn = ({ stdout }) => /`mcpctl ((?:pin|remove) [^`]+)`/.exec(stdout)[1];
 
 test("the pin that sync advises works for a shared entry", async () => {
