@@ -181,13 +181,11 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     const isNew = fields.length > 0 || !old;
     const basedOn = isNew && agent === original?.agent ? original : undefined;
     const updated = old && addition.update?.(old);
-    const given = keepingFilter(
-      startable(workspace, serverFor(agent), { agent, scope, name }, agents),
-      oldFilter,
-    );
-    const server = updated ?? (isNew ? withStandingRules(given, standing) : given);
+    const target = { agent, scope, name };
+    const given = keepingFilter(startable(workspace, serverFor(agent), target, agents), oldFilter);
+    const server = updated ?? (isNew ? withStandingRules(workspace, given, standing, target, agents) : given);
     const isSame = !!old && differences(old, server).length === 0;
-    return draft.put({ agent, scope, name }, server, {
+    return draft.put(target, server, {
       autoApprove,
       description,
       refresh: autoApprove || description !== undefined || !!basedOn,

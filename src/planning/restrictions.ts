@@ -4,6 +4,7 @@ import type { Refusal } from "../model/refusal.ts";
 import { isSameTool, narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
+import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Draft, Target } from "./draft.ts";
 
@@ -52,9 +53,21 @@ export function noteStandingRules(draft: Draft, name: string, standing: ToolFilt
 }
 
 /** The server without the tools that a receiver's rules hide under its name before it has an entry. */
-export function withStandingRules(server: Server, standing: ToolFilter): Server {
-  const excludeTools = singleTools(standing);
-  if (excludeTools.length === 0) return server;
+export function withStandingRules(
+  workspace: Workspace,
+  server: Server,
+  standing: ToolFilter,
+  target: Target,
+  receivers: readonly Agent[],
+): Server {
+  const tools = singleTools(standing);
+  if (tools.length === 0) return server;
+  // An agent applies its own rules, and to repeat them in its entry may take the launcher.
+  const readers = readersOf(workspace, target.agent, target.scope, target.name, receivers);
+  const applied = readers.map(
+    (reader) => new Set(restrictionsFor(workspace, [], [reader], target).excludeTools),
+  );
+  const excludeTools = tools.filter((tool) => !applied.every((hidden) => hidden.has(tool)));
   return { ...server, ...narrowed(server, withEverySpelling({ ...server, excludeTools }, [])) };
 }
 

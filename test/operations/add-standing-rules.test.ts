@@ -46,3 +46,28 @@ test("an agent that has the server already keeps its own settings, and sync give
   expect(excludedIn(box, "codex")).toEqual(["drop"]);
   expect(box.read(".codex/config.toml")).toContain("required = true");
 });
+
+test.each(["opencode", "opencode,kilo", "opencode,codex"])(
+  "OpenCode's own rules need no launcher in its entry (%s)",
+  async (agents) => {
+    const box = sandbox({
+      ".mcpctl.json": { agents: agents.split(",") },
+      "opencode.json": { permission: { s_drop: "deny" } },
+    });
+    await box.mcpctl("add s -- srv");
+    expect(box.data("opencode.json").mcp.s.command).toEqual(["srv"]);
+    expect((await box.mcpctl("sync --check")).code).toBe(0);
+  },
+);
+
+test("Claude Code and OpenCode each get the other's rules", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude", "opencode"] },
+    ".claude/settings.json": denying("mcp__s__erase"),
+    "opencode.json": { permission: { s_drop: "deny" } },
+  });
+  await box.mcpctl("add s -- srv");
+  expect(excludedIn(box, "claude").toSorted()).toEqual(["drop", "erase"]);
+  expect(excludedIn(box, "opencode").toSorted()).toEqual(["drop", "erase"]);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
