@@ -69,8 +69,8 @@ export function refuseToJoin({ entries: [first, ...others] }: Arrival): Refusal 
   const contested = others.flatMap((other) => {
     const inBoth = ownSettingsOf(other).filter(({ path }) => valueAt(first.raw, path) !== undefined);
     // The move carries an off switch over by itself.
-    const isSwitch = ({ value }: OwnSetting): boolean =>
-      typeof value === "boolean" && isOff(other) !== isOff(first);
+    const isSwitch = ({ path }: OwnSetting): boolean =>
+      ["enabled", "disabled"].includes(path.join(".")) && isOff(other) !== isOff(first);
     return settingsLacking(
       first,
       inBoth.filter((setting) => !isSwitch(setting)),

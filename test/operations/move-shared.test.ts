@@ -149,3 +149,9 @@ test.each(["codex", "gemini"])("--force replaces that server in %s, and its appr
   expect(entryIn(box, id).runsUnasked).toBeFalsy();
   expect((await box.mcpctl("sync --check")).code).toBe(0);
 });
+
+test("an off switch excuses no other setting that is true in one entry and false in the other", async () => {
+  const box = withSettings({ enabled: true, verbose: true }, { enabled: false, verbose: false });
+  const { skipped } = await box.json("move s --to project");
+  expect(skipped).toMatchObject([{ reason: expect.stringContaining("differ in verbose;") }]);
+});
