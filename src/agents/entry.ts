@@ -1,7 +1,7 @@
 import type { Document } from "../formats/types.ts";
 import type { UserError } from "../model/errors.ts";
 import type { DataObject, Path, Value } from "../model/json.ts";
-import type { Scope, Server, ToolFilter } from "../model/server.ts";
+import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import type { ConfigFile } from "../transaction/plan.ts";
 import type { DecodedEntry } from "./dialect.ts";
 
@@ -96,6 +96,11 @@ export type Entry = EntryContent & Status;
 /** Each server's name once, in the order of the tables. */
 export function namesIn(tables: readonly ServerTable[]): string[] {
   return [...new Set(tables.flatMap(({ servers }) => Object.keys(servers)))];
+}
+
+/** What the agent hides of a server, whichever file says so. */
+export function filterInEffect({ server, outerFilter }: EntryContent): ToolFilter {
+  return narrowed(server ?? { excludeTools: [] }, outerFilter);
 }
 
 /** The user or a policy has turned this server off, so it must not start anywhere else through us. */

@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
-import { isOff } from "../agents/entry.ts";
+import { filterInEffect, isOff } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import type { Mention } from "../agents/mention.ts";
@@ -30,13 +30,6 @@ import { entriesIn, scopesHolding } from "./scopes.ts";
 interface Pair {
   readonly old: AgentEntry;
   readonly occupant?: AgentEntry;
-}
-
-const UNRESTRICTED: ToolFilter = { excludeTools: [] };
-
-/** What the agent hides of a server, whichever file says so. */
-function filterInEffect({ server, outerFilter }: AgentEntry): ToolFilter {
-  return narrowed(server ?? UNRESTRICTED, outerFilter);
 }
 
 /** The fields in which an entry with the new name is another server than the `entries`. */

@@ -91,6 +91,29 @@ test("a copy of Kilo's that differs is named when opencode.json comes to win ove
   expect((await box.mcpctl("remove s")).stdout).toContain("Kilo now takes both from");
 });
 
+test.each([
+  [["drop"], [], "warning", "one with another tool filter"],
+  [[], ["drop"], "info", "one with another tool filter"],
+  [["drop"], ["drop"], "info", "an equal one"],
+])(
+  "doctor compares a shadowed entry that hides %j with one that hides %j",
+  async (own, shared, severity, words) => {
+    const hiding = (tools) => {
+      const launcher = tools.flatMap((tool) => ["mcpctl", "run", "--exclude-tool", tool, "--"]);
+      return { mcp: { s: { type: "local", command: [...launcher, "node"] } } };
+    };
+    const box = sandbox({
+      ".mcpctl.json": { agents: ["kilo"] },
+      "kilo.json": hiding(own),
+      "opencode.json": hiding(shared),
+    });
+    const { findings } = await box.json("doctor --offline");
+    expect(findings.filter(({ rule }) => rule === "shadowed")).toMatchObject([
+      { severity, message: expect.stringContaining(words) },
+    ]);
+  },
+);
+
 const advisedIn = ({ stdout }) => /`mcpctl ((?:pin|remove) [^`]+)`/.exec(stdout)[1];
 
 test("the pin that sync advises works for a shared entry", async () => {

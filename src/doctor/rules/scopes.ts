@@ -1,25 +1,33 @@
 import { dirname } from "node:path";
 import type { Rule } from "../../agents/diagnosis.ts";
-import { awaitsTrust } from "../../agents/entry.ts";
+import { awaitsTrust, type Entry, filterInEffect } from "../../agents/entry.ts";
 import { launchFingerprint } from "../../base/base.ts";
+import { toolsUncovered } from "../../model/server.ts";
 import { sentence } from "../../model/words.ts";
 import { entriesHere, isBelowRoot } from "../../workspace/subdirectory.ts";
 import { entriesOf, serverToStart, type View } from "../view.ts";
+
+function offersMore(entry: Entry, other: Entry): boolean {
+  return toolsUncovered(filterInEffect(other), filterInEffect(entry)).length > 0;
+}
 
 export const SCOPE_RULES: readonly Rule<View>[] = [
   {
     id: "shadowed",
     severity: "warning",
-    summary: "An entry of the same name wins over this one. Information if both start the same thing.",
+    summary:
+      "An entry of the same name wins over this one. Information if it starts the same thing, and offers no more tools.",
     *entry(entry, view) {
       if (!entry.server || (entry.state !== "shadowed" && !serverToStart(entry))) return;
       const winner = entriesOf(view, entry.name).findLast(serverToStart);
       if (!winner?.server || winner === entry) return;
       const isSame = launchFingerprint(winner.server) === launchFingerprint(entry.server);
+      const isWider = offersMore(winner, entry);
+      const twin = isWider || offersMore(entry, winner) ? "one with another tool filter" : "an equal one";
       const when = awaitsTrust(winner) ? " once it is trusted" : "";
       yield {
-        severity: isSame ? "info" : "warning",
-        message: `The ${entry.table.scope} entry is shadowed by ${isSame ? "an equal" : "a different"} one in ${winner.table.scope} scope.`,
+        severity: isSame && !isWider ? "info" : "warning",
+        message: `The ${entry.table.scope} entry is shadowed by ${isSame ? twin : "a different one"} in ${winner.table.scope} scope.`,
         effect: `${view.agent.title} uses the one in ${winner.table.file.path}${when}.`,
         hint: "Remove or rename one of them, unless this is meant.",
       };
