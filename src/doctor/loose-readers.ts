@@ -1,7 +1,9 @@
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { AGENTS } from "../agents/index.ts";
+import type { Message } from "../model/message.ts";
 import { looseReadings } from "../workspace/loose-readers.ts";
-import type { Focus, Workspace } from "../workspace/workspace.ts";
+import { switchedAlong } from "../workspace/shared-tables.ts";
+import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import type { View } from "./view.ts";
 
@@ -10,6 +12,14 @@ export const UNSELECTED_READER: RuleInfo = {
   severity: "warning",
   summary: "An installed agent that is not selected reads a project's server without its restrictions.",
 };
+
+function hintFor(workspace: Workspace, loose: AgentEntry, restricted: AgentEntry): Message {
+  const { id } = loose.agent;
+  const select = `\`mcpctl agents add ${id}\` gives it the restriction`;
+  const switchesAlone = switchedAlong(workspace, loose, [restricted.agent], false)?.length === 0;
+  if (!switchesAlone) return `${select}.`;
+  return [`${select}, or`, { step: "disable", name: loose.name, agent: id, scope: "project" }, "."];
+}
 
 export function looseReaderFindings(
   workspace: Workspace,
@@ -22,14 +32,9 @@ export function looseReaderFindings(
     .flatMap((agent) => looseReadings(workspace, agent))
     .filter(({ loose }) => names?.includes(loose.name) ?? true)
     .flatMap(({ loose, restricted, widening }) => {
-      const { id, title } = loose.agent;
       const fault: Fault = {
-        message: `${title} reads this entry too, and there it would ${widening}.`,
-        hint: [
-          `\`mcpctl agents add ${id}\` gives it the restriction, or`,
-          { step: "disable", name: loose.name, agent: id },
-          ".",
-        ],
+        message: `${loose.agent.title} reads this entry too, and there it would ${widening}.`,
+        hint: hintFor(workspace, loose, restricted),
       };
       // Doctor has a view of an unselected agent only if the user names it, or selects it for themselves.
       const findings = [loose, restricted].flatMap((entry) =>

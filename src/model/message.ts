@@ -35,7 +35,7 @@ export type Advice =
       readonly agents: readonly string[];
       readonly scope: Scope;
     }
-  | { readonly step: "disable"; readonly name: string; readonly agent: string }
+  | { readonly step: "disable"; readonly name: string; readonly agent: string; readonly scope: Scope }
   | { readonly step: "move-alone"; readonly agent: string }
   | {
       readonly step: "add-anew" | "move-to-project" | "reset-filter" | "pick-tools" | "exclude-tool";

@@ -106,7 +106,10 @@ export class Draft {
       const waysOut: Message[] = [];
       if (owner) waysOut.push(`; after \`mcpctl agents add ${owner.id}\`, it can go from both`);
       if (!isOff(entry) && switchedAlong(this.workspace, entry, staying, false)?.length === 0)
-        waysOut.push([";", { step: "disable", name: entry.name, agent: entry.agent.id }]);
+        waysOut.push([
+          ";",
+          { step: "disable", name: entry.name, agent: entry.agent.id, scope: target.scope },
+        ]);
       return this.skip(target, { code: "shared-table", reason: [reason, waysOut] });
     }
     const erasure = this.workspace.configuration(entry.agent).erase(entry);

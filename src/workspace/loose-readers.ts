@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
-import { awaitsTrust } from "../agents/entry.ts";
+import { awaitsTrust, filterInEffect } from "../agents/entry.ts";
 import { unlessFailing } from "../model/errors.ts";
-import { narrowed, type ToolFilter, toolsUncovered } from "../model/server.ts";
+import { toolsUncovered } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
 
@@ -18,13 +18,10 @@ export interface LooseReading {
   readonly widening: string;
 }
 
-function filterOf({ server, outerFilter }: AgentEntry): ToolFilter {
-  return narrowed(server ?? { excludeTools: [] }, outerFilter);
-}
-
 function wideningOf(loose: AgentEntry, restricted: AgentEntry): string | undefined {
-  const uncovered = toolsUncovered(filterOf(restricted), filterOf(loose));
-  if (uncovered.length > 0) return `offer ${listOf(uncovered)}, which ${restricted.agent.title} hides`;
+  const uncovered = toolsUncovered(filterInEffect(restricted), filterInEffect(loose));
+  const tools = uncovered.includes("*") ? "all its tools" : listOf(uncovered);
+  if (uncovered.length > 0) return `offer ${tools}, which ${restricted.agent.title} hides`;
   if (restricted.untranslatable && !loose.untranslatable)
     return `run unguarded, while ${restricted.untranslatable}`;
   return undefined;

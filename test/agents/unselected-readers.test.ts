@@ -54,6 +54,35 @@ test("doctor speaks of an agent that is not installed only when it is named", as
   expect(await warnings(box, "--agent copilot")).toMatchObject([{ agent: "copilot" }]);
 });
 
+test("the switch that doctor advises leaves a user's server of the same name on", async () => {
+  const box = withRules({ deny: ["mcp__s__erase"] }, { "~/.copilot/mcp-config.json": SERVER[".mcp.json"] });
+  const [{ hint }] = await warnings(box, "--agent copilot");
+  const { changes } = await box.json(/`mcpctl (disable .+?)`/.exec(hint)[1]);
+  expect(changes).toMatchObject([{ scope: "project" }]);
+});
+
+test("doctor advises no switch that the selected agent shares", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["opencode"] },
+    "opencode.json": { mcp: { s: { type: "local", command: ["node"] } } },
+    ".opencode/opencode.json": { permission: { s_erase: "deny" } },
+  });
+  const [{ hint }] = await warnings(box, "--agent kilo");
+  expect(hint).toBe("`mcpctl agents add kilo` gives it the restriction.");
+});
+
+test("a rule for the whole server is put into words", async () => {
+  const [{ message }] = await warnings(withRules({ deny: ["mcp__s"] }), "--agent copilot");
+  expect(message).toContain("would offer all its tools, which Claude Code hides");
+});
+
+test("a broken file of an unselected agent stops neither doctor nor trust", async () => {
+  const broken = [...Object.values(HOMES), ".qwen/settings.json", ".github/copilot/settings.local.json"];
+  const box = withRules({}, Object.fromEntries(broken.map((file) => [file, "{ broken"])));
+  expect((await box.mcpctl("doctor --offline --strict")).code).toBe(0);
+  expect((await box.mcpctl("trust --yes")).code).toBe(0);
+});
+
 test("a removal from one reader of a file names the switch that works for it alone", async () => {
   const box = sandbox({ ".mcpctl.json": { agents: ["claude", "copilot"] }, ...SERVER });
   const [{ reason }] = (await box.json("remove s --agent copilot")).skipped;

@@ -76,6 +76,25 @@ test("Claude's switches and rules, and Copilot's own, decide what Copilot starts
   expect(await started(box, copilot, names)).toEqual(["on", "off", "mine"]);
 });
 
+test("after the steps that doctor advises, Copilot no longer offers a tool that Claude hides", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude"] },
+    ".claude/settings.json": { permissions: { deny: ["mcp__s__delete"] } },
+  });
+  box.write(".mcp.json", { mcpServers: { s: recorder(box, "s") } });
+  box.write("~/.copilot/config.json", { trustedFolders: [box.project] });
+  expect(await copilot.tools(box)).toContain("s-delete");
+
+  await box.mcpctl("trust --revoke -a copilot");
+  const { findings } = await box.json("doctor --offline");
+  const { hint } = findings.find(({ rule }) => rule === "unselected-reader");
+  await box.mcpctl(/`mcpctl (agents add .+?)`/.exec(hint)[1]);
+  await box.mcpctl("trust --yes");
+  const tools = await copilot.tools(box);
+  expect(tools).toContain("s-read");
+  expect(tools).not.toContain("s-delete");
+});
+
 test("an entry that was written for Copilot in .mcp.json keeps its meaning, and gains it in Claude", async () => {
   const box = sandbox();
   const env = { TOKEN: "t0ken" };

@@ -69,7 +69,7 @@ function wordAdvice(advice: Advice): string {
     case "remove":
       return `\`mcpctl remove ${advice.name} --agent ${advice.agents.join(",")} --scope ${advice.scope}\` deletes it`;
     case "disable":
-      return `\`mcpctl disable ${advice.name} --agent ${advice.agent}\` turns it off there alone`;
+      return `\`mcpctl disable ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` turns it off there alone`;
     case "move-alone":
       return `--agent ${advice.agent} moves it alone`;
     case "move-to-project":
