@@ -161,7 +161,10 @@ export function planTrust(
     );
   }
   const draft = new Draft(workspace, { agents: named });
-  if (!named) for (const note of notesOnOtherAgents(workspace)) draft.notes.add(note);
+  const notes = named ? [] : notesOnOtherAgents(workspace);
+  // With nothing to trust the user was asked nothing, so not even an agent's upkeep is written.
+  if (grants.length === 0) return { ...draft.abandon(), notes, explanations: notes };
+  for (const note of notes) draft.notes.add(note);
   const granted = grants.filter(({ agent, trust, entries }) => {
     const refusal = refuseLooseReader(workspace, agent);
     if (refusal) return draft.skip(folderTarget(agent, trust), refusal);

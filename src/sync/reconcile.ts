@@ -110,7 +110,8 @@ function update(
     !!entry.launcher && base.tables.has(tableId(entry.table)) && changedFields(side).length > 0;
   const refresh = !!basedOn || isEditedLauncher;
   const isFaithful = !entry.isMisread && !entry.filterIsIgnored;
-  if (!refresh && isFaithful && isEquivalent(agent.dialect, entry, server)) return;
+  const meansSame = !refresh && isEquivalent(agent.dialect, entry, server);
+  if (meansSame && isFaithful) return;
   const isRepair = !!basedOn;
   // An undo cannot bring a filled-in secret back, and must not swap the right reference for a made-up one.
   const forgetsOldValues =
@@ -125,6 +126,11 @@ function update(
   if (isWritten && basedOn) {
     draft.notes.add(`${agent.title} had saved ${name} with its references filled in, so they are put back.`);
   }
+  // No field changes, so nothing else in the output says why the file does.
+  if (isWritten && meansSame)
+    draft.notes.add(
+      `${name} is rewritten, so that each agent that reads its entry gets the same server and tools.`,
+    );
 }
 
 /** The merged server as it is written, and where each of its values came from. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 // Copilot CLI and Qwen Code read Claude's .mcp.json whether or not the project selects them.
@@ -81,6 +82,20 @@ test("a broken file of an unselected agent stops neither doctor nor trust", asyn
   const box = withRules({}, Object.fromEntries(broken.map((file) => [file, "{ broken"])));
   expect((await box.mcpctl("doctor --offline --strict")).code).toBe(0);
   expect((await box.mcpctl("trust --yes")).code).toBe(0);
+});
+
+test("trust writes nothing where it has no agent to trust", async () => {
+  const box = withRules({ deny: ["mcp__s__erase"] }, { [HOMES.copilot]: {} });
+  git(box, "init --quiet");
+  const { stdout } = await box.mcpctl("trust", { env: { PATH: `${box.bin}:/usr/bin:/bin` } });
+  expect(stdout).toContain("mcpctl agents add copilot");
+  expect(box.exists(".claude/settings.local.json")).toBe(false);
+});
+
+test("selecting Copilot says why the shared entry changes", async () => {
+  const box = withRules({ deny: ["mcp__s__erase"] });
+  expect((await box.mcpctl("agents add copilot")).stdout).toContain("s is rewritten, so that");
+  expect((await box.mcpctl("agents add qwen")).stdout).not.toContain("is rewritten");
 });
 
 test("a removal from one reader of a file names the switch that works for it alone", async () => {

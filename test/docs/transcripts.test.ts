@@ -65,9 +65,8 @@ test("the getting-started page shows what its commands print; `npm run docs` rew
 async function withFirstResult(opening) {
   const [, command] = opening.match(/^npm install [^&]* && (.*?)^```$/ms);
   const box = machine();
-  box.env.GEMINI_API_KEY = "test";
   const [result] = await outputsOf(box, [command]);
-  expect(result).toContain("no problems");
+  expect(result.match(/(?<=^ +(?:warning|error) ).*/gm)).toEqual(["bridge-signed-out"]);
   const mainLines = result.match(/^(?:add |\d+ server).*\n/gm).join("");
   return opening.replace(/^```text\n.*?^```$/ms, () => fenced("text", mainLines));
 }
