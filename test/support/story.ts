@@ -30,7 +30,8 @@ function quoted(text, prefix = "") {
 
 /** A path that is longer than a line wraps alike wherever the temporary directory is. */
 class LongSandbox extends Sandbox {
-  static prefix = "mcpctl-".padEnd(80, "x");
+  // The last dash keeps the random ending from making one long word, which could be masked as a key.
+  static prefix = `${"mcpctl-".padEnd(79, "x")}-`;
 }
 
 /** Runs commands in a sandbox, and keeps what a user would have seen. */
