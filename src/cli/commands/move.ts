@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { type MoveOptions, planMove } from "../../operations/move.ts";
+import { planMove } from "../../operations/move.ts";
+import type { MoveOptions } from "../../operations/move-entries.ts";
 import { carryOut } from "../carry-out.ts";
 import {
   type FocusOptions,
