@@ -1,7 +1,7 @@
 import type { Document } from "../formats/types.ts";
 import type { UserError } from "../model/errors.ts";
 import type { DataObject, Path, Value } from "../model/json.ts";
-import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import { narrowed, type Scope, type Server, type ToolFilter, toolsUncovered } from "../model/server.ts";
 import type { ConfigFile } from "../transaction/plan.ts";
 import type { DecodedEntry } from "./dialect.ts";
 
@@ -101,6 +101,11 @@ export function namesIn(tables: readonly ServerTable[]): string[] {
 /** What the agent hides of a server, whichever file says so. */
 export function filterInEffect({ server, outerFilter }: EntryContent): ToolFilter {
   return narrowed(server ?? { excludeTools: [] }, outerFilter);
+}
+
+/** The tools that `entry` offers and `other` hides, in words. */
+export function toolsBeyond(entry: EntryContent, other: EntryContent): string[] {
+  return toolsUncovered(filterInEffect(other), filterInEffect(entry));
 }
 
 /** The user or a policy has turned this server off, so it must not start anywhere else through us. */

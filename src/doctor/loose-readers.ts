@@ -2,7 +2,7 @@ import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { AGENTS } from "../agents/index.ts";
 import type { Message } from "../model/message.ts";
 import { looseReadings } from "../workspace/loose-readers.ts";
-import { switchedAlong } from "../workspace/shared-tables.ts";
+import { canBeOffAlone } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import type { View } from "./view.ts";
@@ -16,8 +16,7 @@ export const UNSELECTED_READER: RuleInfo = {
 function hintFor(workspace: Workspace, loose: AgentEntry, restricted: AgentEntry): Message {
   const { id } = loose.agent;
   const select = `\`mcpctl agents add ${id}\` gives it the restriction`;
-  const switchesAlone = switchedAlong(workspace, loose, [restricted.agent], false)?.length === 0;
-  if (!switchesAlone) return `${select}.`;
+  if (!canBeOffAlone(workspace, loose, [restricted.agent])) return `${select}.`;
   return [`${select}, or`, { step: "disable", name: loose.name, agent: id, scope: "project" }, "."];
 }
 

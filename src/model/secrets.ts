@@ -231,3 +231,9 @@ export function masker(known: Iterable<string>): (text: string) => string {
 export function maskSecrets(text: string, known: Iterable<string> = []): string {
   return masker(known)(text);
 }
+
+/** A value as one line of JSON that is safe to show. */
+export function maskedJson(value: Value, known: Iterable<string>): string {
+  const text = JSON.stringify(value, (_key, item) => (typeof item === "bigint" ? `${item}` : item));
+  return maskSecrets(text, known);
+}

@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
-import { filterInEffect, isOff } from "../agents/entry.ts";
+import { isOff, toolsBeyond } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import type { Mention } from "../agents/mention.ts";
@@ -9,7 +9,7 @@ import { UserError } from "../model/errors.ts";
 import { isLaunchField } from "../model/fields.ts";
 import { type DataObject, isObject, sameValue, type Value, valueAt } from "../model/json.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { narrowed, type Scope, type Server, type ToolFilter, toolsUncovered } from "../model/server.ts";
+import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
 import { mentionsOf, withdrawing } from "../planning/mentions.ts";
@@ -79,7 +79,7 @@ function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: bo
   const entry = draft.workspace.entry(target.agent, target.scope, name);
   const written = entry && serverToEdit(draft.workspace, entry);
   if (!written || !old.server || entry.problem) return;
-  const isLifted = toolsUncovered(filterInEffect(old), filterInEffect(entry)).length > 0;
+  const isLifted = toolsBeyond(entry, old).length > 0;
   const filters = [old.server, occupant?.server, isLifted ? old.outerFilter : undefined];
   const server: Server = {
     ...written,

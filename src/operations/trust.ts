@@ -9,7 +9,7 @@ import { UserError } from "../model/errors.ts";
 import { isObject, sameValue, type Value } from "../model/json.ts";
 import { isLauncherKey } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { maskSecrets } from "../model/secrets.ts";
+import { maskedJson } from "../model/secrets.ts";
 import type { Server } from "../model/server.ts";
 import { suspectsIn } from "../model/suspects.ts";
 import { soleVariable } from "../model/template.ts";
@@ -73,8 +73,7 @@ export function reviewTrust(workspace: Workspace, named: readonly Agent[] | unde
 }
 
 function masked(value: Value, key?: string): string {
-  const text = JSON.stringify(value, (_key, item) => (typeof item === "bigint" ? `${item}` : item));
-  return maskSecrets(text, suspectsIn(value, key));
+  return maskedJson(value, suspectsIn(value, key));
 }
 
 function surroundingsOf(server: Server): [string, string][] {

@@ -13,7 +13,7 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import { ownersOf, readersOf, serverToEdit, switchedAlong } from "../workspace/shared-tables.ts";
+import { canBeOffAlone, ownersOf, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
@@ -105,7 +105,7 @@ export class Draft {
       const [owner] = unselected.filter((agent) => staying.includes(agent));
       const waysOut: Message[] = [];
       if (owner) waysOut.push(`; after \`mcpctl agents add ${owner.id}\`, it can go from both`);
-      if (!isOff(entry) && switchedAlong(this.workspace, entry, staying, false)?.length === 0)
+      if (!isOff(entry) && canBeOffAlone(this.workspace, entry, staying))
         waysOut.push([
           ";",
           { step: "disable", name: entry.name, agent: entry.agent.id, scope: target.scope },

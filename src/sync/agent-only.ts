@@ -1,4 +1,4 @@
-import { isOff } from "../agents/entry.ts";
+import { filterInEffect, isOff } from "../agents/entry.ts";
 import { hidesTools, narrowed, type Server, toolsUncovered } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
@@ -8,10 +8,9 @@ import type { AgentEntry } from "../workspace/workspace.ts";
  * restrictions, or a skip. `hasChanged` says that this sync changes the server in the other agents.
  */
 export function followMerge(draft: Draft, entry: AgentEntry, merged: Server, hasChanged: boolean): void {
-  const { server, agentOnlyReason, outerFilter } = entry;
+  const { server, agentOnlyReason } = entry;
   if (!agentOnlyReason || entry.state === "invalid" || isOff(entry)) return;
-  const own = narrowed(server ?? { excludeTools: [] }, outerFilter);
-  const isLooser = hidesTools(merged) && toolsUncovered(merged, own).length > 0;
+  const isLooser = hidesTools(merged) && toolsUncovered(merged, filterInEffect(entry)).length > 0;
   if (isLooser && server) draft.put(targetOf(entry), { ...server, ...narrowed(server, merged) });
   else if (isLooser) {
     const reason = `it is less restricted there, and cannot be rewritten because ${agentOnlyReason}`;

@@ -3,9 +3,9 @@ import { parseDocument } from "../formats/parse.ts";
 import { applyPatches } from "../formats/splices.ts";
 import type { Document } from "../formats/types.ts";
 import { type Position, unlessFailing } from "../model/errors.ts";
-import { type DataObject, type Path, type Value, valueAt } from "../model/json.ts";
+import { type DataObject, type Path, valueAt } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
-import { maskSecrets } from "../model/secrets.ts";
+import { maskedJson } from "../model/secrets.ts";
 import { suspectsIn } from "../model/suspects.ts";
 import type { Conflict } from "../planning/outcome.ts";
 import { mergeData } from "./merge-data.ts";
@@ -69,12 +69,6 @@ function suspectsOf(own: DataObject, versions: readonly Version[]): string[] {
   return versions.flatMap(({ data }) => suspectsIn(mergeData({}, own, data, never, never).merged));
 }
 
-/** A value as one line that is safe to show. */
-function shown(value: Value, suspects: readonly string[]): string {
-  const text = JSON.stringify(value, (_key, each) => (typeof each === "bigint" ? String(each) : each));
-  return maskSecrets(text, suspects);
-}
-
 export function clashAt(
   position: Position,
   path: Path,
@@ -83,7 +77,7 @@ export function clashAt(
 ): Conflict {
   const values = versions.map(({ label, data }) => {
     const value = valueAt(data, path);
-    return { label, text: value === undefined ? undefined : shown(value, suspectsOf(data, versions)) };
+    return { label, text: value === undefined ? undefined : maskedJson(value, suspectsOf(data, versions)) };
   });
   return {
     name: path.join("."),

@@ -7,6 +7,11 @@ export function ancestorsOf(directory: string): string[] {
   return parent === directory ? [directory] : [directory, ...ancestorsOf(parent)];
 }
 
+/** Whether a checkout contains the home directory, as a repository of dotfiles does. */
+export function holdsHome(checkout: string, home: string): boolean {
+  return ancestorsOf(existsSync(home) ? realpathSync(home) : home).includes(checkout);
+}
+
 /** Each directory from the repository's root down to `directory`. Outside a repository, that one alone. */
 export function descentTo(directory: string | undefined, repository: Repository | undefined): string[] {
   const downwards = directory ? ancestorsOf(directory).reverse() : [];

@@ -9,7 +9,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Host } from "../model/host.ts";
-import { ancestorsOf, findRepository } from "../system/git.ts";
+import { findRepository, holdsHome } from "../system/git.ts";
 import { createDirectories, giveToHomeOwner } from "../system/home-owner.ts";
 import { askGit } from "../system/run-git.ts";
 import { explaining, ifPossible, ignoring } from "./files.ts";
@@ -29,8 +29,7 @@ function addPattern(list: string, pattern: string): void {
 /** A repository of dotfiles does not count: a project below it will get one of its own. */
 function isInOwnRepository({ home }: Host, directory: string): boolean {
   const repository = findRepository(directory);
-  const realHome = existsSync(home) ? realpathSync(home) : home;
-  return !!repository && !ancestorsOf(realHome).includes(repository.root);
+  return !!repository && !holdsHome(repository.root, home);
 }
 
 function ignoreFileBeside(path: string): { list: string; pattern: string } {

@@ -9,6 +9,7 @@ import { didYouMean } from "../model/slips.ts";
 import { listOf, sentence } from "../model/words.ts";
 import { addOnEntries, entriesWithAddOns, namesWithAddOns } from "./add-ons.ts";
 import { groupsIn } from "./groups.ts";
+import { readsTable } from "./shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "./workspace.ts";
 
 function whereElse(workspace: Workspace, name: string, searched: readonly Agent[]): Message {
@@ -66,9 +67,7 @@ export function requireEntriesWithAddOns(workspace: Workspace, name: string, foc
 }
 
 function fallbackError(workspace: Workspace, name: string, reader: Agent, table: ServerTable): UserError {
-  const owns = (agent: Agent): boolean =>
-    agent.scopes.includes("project") &&
-    workspace.tables(agent, "project").some((own) => workspace.isSameTable(own, table));
+  const owns = (agent: Agent): boolean => readsTable(workspace, agent, "project", table);
   const isOwnerSelected = workspace.selection.receivers("project").some(owns);
   const command = isOwnerSelected ? "sync" : `agents add ${AGENTS.find(owns)?.id}`;
   return new UserError(

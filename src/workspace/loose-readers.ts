@@ -1,7 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
-import { awaitsTrust, filterInEffect } from "../agents/entry.ts";
+import { awaitsTrust, toolsBeyond } from "../agents/entry.ts";
 import { unlessFailing } from "../model/errors.ts";
-import { toolsUncovered } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
 
@@ -19,7 +18,7 @@ export interface LooseReading {
 }
 
 function wideningOf(loose: AgentEntry, restricted: AgentEntry): string | undefined {
-  const uncovered = toolsUncovered(filterInEffect(restricted), filterInEffect(loose));
+  const uncovered = toolsBeyond(loose, restricted);
   const tools = uncovered.includes("*") ? "all its tools" : listOf(uncovered);
   if (uncovered.length > 0) return `offer ${tools}, which ${restricted.agent.title} hides`;
   if (restricted.untranslatable && !loose.untranslatable)

@@ -15,6 +15,13 @@ import type { AgentEntry, Workspace } from "./workspace.ts";
  * another's. Its entries are then written once, by the first of those agents, in a form that all of them read.
  */
 
+export function readsTable(workspace: Workspace, agent: Agent, scope: Scope, table: ServerTable): boolean {
+  return (
+    agent.scopes.includes(scope) &&
+    workspace.tables(agent, scope).some((own) => workspace.isSameTable(own, table))
+  );
+}
+
 /** The selected or `named` agents that read the table in which `agent` keeps this server. The first one writes it. */
 export function readersOf(
   workspace: Workspace,
@@ -27,9 +34,7 @@ export function readersOf(
   // A pin cannot keep a server from a selected agent that reads the same table.
   const selected = selection.receivers(scope);
   const table = workspace.tableFor(agent, scope, name);
-  const reads = (other: Agent): boolean =>
-    other.scopes.includes(scope) &&
-    workspace.tables(other, scope).some((own) => workspace.isSameTable(own, table));
+  const reads = (other: Agent): boolean => readsTable(workspace, other, scope, table);
   const byTable = workspace.once("selected readers", () => new Map<ServerTable, Agent[]>());
   const readers = [...remembered(byTable, table, () => selected.filter(reads)), agent];
   for (const further of [selection.of(scope, name), named]) {
@@ -65,6 +70,11 @@ export function switchedAlong(
     view.entries(entry.name, { agents: [reader], scope }).some(isOff);
   const after = workspace.after(edits);
   return others.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
+}
+
+/** Whether the entry has a switch that turns it off and leaves it on for the `others`. */
+export function canBeOffAlone(workspace: Workspace, entry: AgentEntry, others: readonly Agent[]): boolean {
+  return switchedAlong(workspace, entry, others, false)?.length === 0;
 }
 
 /** One agent for each table in which these agents keep the server: the one that writes it. */

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { Host } from "../../model/host.ts";
 import { pathsOf } from "../../system/directories.ts";
-import { ancestorsOf } from "../../system/git.ts";
+import { holdsHome } from "../../system/git.ts";
 import { asTyped } from "../../system/working-directory.ts";
 import type { ConfigFile } from "../../transaction/plan.ts";
 import type { Context } from "../configuration.ts";
@@ -47,9 +47,7 @@ function localSettingsFile(host: Host, directory: string): ConfigFile {
 
 /** A repository of dotfiles is no project's own: its settings hold for every directory in the home. */
 export function hasOwnRepository({ host, repository }: Context): boolean {
-  if (!repository) return false;
-  const home = existsSync(host.home) ? realpathSync(host.home) : host.home;
-  return !ancestorsOf(home).includes(repository.mainCheckout);
+  return !!repository && !holdsHome(repository.mainCheckout, host.home);
 }
 
 /** The checkout whose local settings hold in every directory and worktree. A bare repository has none. */

@@ -5,8 +5,14 @@ import { pathsOf } from "../../system/directories.ts";
 import { descentTo } from "../../system/git.ts";
 import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
-import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
-import { namesIn } from "../entry.ts";
+import {
+  type Entry,
+  type EntryContent,
+  type FileProblem,
+  namesIn,
+  type ServerTable,
+  type Status,
+} from "../entry.ts";
 import { contentsNamed, exists, FileReader, interpret, jsonFile, locate, setEntry } from "../files.ts";
 import type { Declaration } from "../kit/declaration.ts";
 import { guardLost, offSwitchesIn } from "../kit/guards.ts";

@@ -1,14 +1,13 @@
 import { dirname } from "node:path";
 import type { Rule } from "../../agents/diagnosis.ts";
-import { awaitsTrust, type Entry, filterInEffect } from "../../agents/entry.ts";
+import { awaitsTrust, type Entry, toolsBeyond } from "../../agents/entry.ts";
 import { launchFingerprint } from "../../base/base.ts";
-import { toolsUncovered } from "../../model/server.ts";
 import { sentence } from "../../model/words.ts";
 import { entriesHere, isBelowRoot } from "../../workspace/subdirectory.ts";
 import { entriesOf, serverToStart, type View } from "../view.ts";
 
 function offersMore(entry: Entry, other: Entry): boolean {
-  return toolsUncovered(filterInEffect(other), filterInEffect(entry)).length > 0;
+  return toolsBeyond(entry, other).length > 0;
 }
 
 export const SCOPE_RULES: readonly Rule<View>[] = [
