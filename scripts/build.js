@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { build } from "rolldown";
 import { licencesOf } from "./licences.js";
 import { plainExports } from "./plain-exports.js";
+import { sharedShapes } from "./shared-shapes.js";
 
 const ROOT = resolve(import.meta.dirname, "..");
 
@@ -20,15 +21,20 @@ const OUTPUT = {
   minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
 };
 
+const PROCESS_MODULES = {
+  "\0import-statement": "export default globalThis.process;",
+  "\0require-call": "module.exports = globalThis.process;",
+};
+
 /**
- * Answers `import process from "node:process"` with the global. The bundler would look at each of its properties,
- * and reading `title` aborts Node 22 in a Windows console that has none.
+ * Answers a request for `node:process` with the global. The bundler and Node would each look at all its properties.
+ * That takes time, and reading `title` aborts Node 22 in a Windows console that has none.
  */
 const globalProcess = {
   name: "global-process",
   resolveId: (id, _importer, { kind }) =>
-    kind === "import-statement" && /^(?:node:)?process$/.test(id) ? "\0process" : null,
-  load: (id) => (id === "\0process" ? "export default globalThis.process;" : null),
+    /^(?:node:)?process$/.test(id) && `\0${kind}` in PROCESS_MODULES ? `\0${kind}` : null,
+  load: (id) => PROCESS_MODULES[id] ?? null,
 };
 
 const { output: chunks } = await build({
@@ -36,7 +42,7 @@ const { output: chunks } = await build({
   input: { main: "src/cli/main.ts" },
   platform: "node",
   external: ["@napi-rs/keyring", "@napi-rs/xattr"],
-  plugins: [globalProcess, plainExports],
+  plugins: [globalProcess, sharedShapes, plainExports],
   resolve: { mainFields: ["module", "main"] },
   output: { ...OUTPUT, cleanDir: true },
 });
