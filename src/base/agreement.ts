@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
-import { isIdleSince, presentMoment } from "../system/reflog.ts";
+import type { Entry } from "../agents/entry.ts";
+import type { Fields } from "../model/fields.ts";
 import type { Bookkeeping } from "../transaction/plan.ts";
 import { writersOf } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -44,6 +45,16 @@ export function withAgreement(
   for (const { side, hashes } of advanced) tables.set(tableId(side.entry.table), hashes);
   const isRemoved = base.isRemoved && sides.length === 0;
   return { ...base, settled, tables, previous, isRemoved, deletedFrom: stillDeletedFrom(base, sides) };
+}
+
+/** Whether the base already says that each of these entries means `fields`, and that nothing waits. */
+export function isSettledOn(base: Base, entries: readonly Entry[], fields: Fields): boolean {
+  const { settled, tables, salt } = base;
+  if (base.isRemoved || base.deletedFrom?.length || settled.size !== fields.size) return false;
+  return (
+    entries.every(({ table }) => tables.get(tableId(table)) === settled) &&
+    [...fields.keys()].every((key) => settled.get(key) === hashOf(fields.get(key), salt))
+  );
 }
 
 /** The tables of a waiting deletion that have not got the server back. */
@@ -104,9 +115,8 @@ export function recordAgreement(before: Workspace, after: Workspace, touched: To
 export function storeBase(workspace: Workspace, { scope, name, base }: NextBase): Bookkeeping[] {
   const record = recordOf(workspace, scope);
   record.assertUsable();
-  const repository = historyOf(workspace, scope)?.repository;
-  const { moment } = base;
-  const isFresh = !repository || (moment !== undefined && isIdleSince(repository, moment));
+  const history = historyOf(workspace, scope);
+  const isFresh = !history || history.isIdleSince(base.moment);
   if (isFresh && record.holds(name, base)) return [];
-  return record.store(name, base, repository ? presentMoment(repository) : { time: Date.now() });
+  return record.store(name, base, history?.present ?? { time: Date.now() });
 }

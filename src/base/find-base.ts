@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
-import { hasIndex, isIdleSince } from "../system/reflog.ts";
+import { hasIndex } from "../system/reflog.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { assign, type Base, missedFields, type Replacement, tableId, UNKNOWN, withoutBase } from "./base.ts";
 import { type Deleters, findDeleters } from "./deleters.ts";
@@ -123,6 +123,6 @@ export function findBase(workspace: Workspace, subject: ScopedName, agents: read
   if (copies.length === 0 || (lacking.length === 0 && disputed.length === 0)) return record;
   const history = historyOf(workspace, scope);
   if (!history || !hasIndex(history.repository)) return record;
-  if (record.moment && isIdleSince(history.repository, record.moment)) return record;
+  if (history.isIdleSince(record.moment)) return record;
   return withHistory(new Inquiry(workspace, subject, agents, record, history));
 }

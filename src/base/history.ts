@@ -6,7 +6,7 @@ import { remembered } from "../model/groups.ts";
 import type { Scope } from "../model/server.ts";
 import { findRepository, type Repository } from "../system/git.ts";
 import { GitFiles, type StoredFile } from "../system/git-files.ts";
-import { hasIndex } from "../system/reflog.ts";
+import { hasIndex, isIdleSince, type Moment, presentMoment } from "../system/reflog.ts";
 import type { ConfigFile } from "../transaction/plan.ts";
 import { type SourceFile, VirtualSnapshot } from "../transaction/snapshot.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -16,6 +16,8 @@ export class History {
   readonly git: GitFiles;
   private readonly documents = new Map<string, Document>();
   private readonly workspaces = new Map<string, Workspace>();
+  private readonly idleness = new Map<string, boolean>();
+  private moment?: Moment;
 
   /** `realPaths` leads from each of the scope's files to where it lies in the repository. */
   private constructor(
@@ -40,6 +42,18 @@ export class History {
     if (!repository) return undefined;
     const inside = links.filter(([, real]) => real.startsWith(repository.root + sep));
     return inside.length > 0 ? new History(workspace, repository, new Map(inside)) : undefined;
+  }
+
+  /** One moment for all that a command records. */
+  get present(): Moment {
+    this.moment ??= presentMoment(this.repository);
+    return this.moment;
+  }
+
+  /** Servers that were recorded together have one moment, and share the answer. */
+  isIdleSince(moment: Moment | undefined): boolean {
+    if (!moment) return false;
+    return remembered(this.idleness, JSON.stringify(moment), () => isIdleSince(this.repository, moment));
   }
 
   realPath({ path }: ConfigFile): string {

@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff, namesIn } from "../agents/entry.ts";
 import { locate } from "../agents/files.ts";
-import { type NextBase, withAgreement } from "../base/agreement.ts";
+import { isSettledOn, type NextBase, withAgreement } from "../base/agreement.ts";
 import { recordOf } from "../base/record-file.ts";
 import type { ScopedName } from "../base/sides.ts";
 import { differingFields, toFields } from "../model/fields.ts";
@@ -58,6 +58,21 @@ function isInStep(workspace: Workspace, { scope, name, agents }: Member): boolea
   const rules = rulesInScope(workspace, entries);
   const wanted = toFields(rules ? { ...first, ...narrowed(first, rules) } : first);
   return servers.every((server) => differingFields(wanted, toFields(server)).length === 0);
+}
+
+/** The next base of a server that is in step. For most, it is the recorded one. */
+function baseInStep(workspace: Workspace, member: Member): NextBase {
+  const { scope, name, agents } = member;
+  const recorded = recordOf(workspace, scope).baseOf(name);
+  const entries = agents.flatMap((agent) => workspace.entry(agent, scope, name) ?? []);
+  const server = entries[0]?.server;
+  // A pinned server's table may have readers that are not among its agents, and that read it otherwise.
+  const isRecorded =
+    server && !workspace.selection.isPinned(scope, name) && isSettledOn(recorded, entries, toFields(server));
+  const base = isRecorded
+    ? recorded
+    : withAgreement(workspace, member, writersOf(workspace, agents, scope, name), recorded);
+  return { scope, name, base: { ...base, twins: undefined } };
 }
 
 /** An unreadable file may hold a restriction or a deletion, so nothing in its scope can be judged. */
@@ -157,18 +172,9 @@ export function syncScope(
 
   const agreed = new Set(members.filter((member) => isInStep(workspace, member)));
   const others = members.filter((member) => !agreed.has(member));
-  const nextBaseOf = (member: Member): NextBase => {
-    const base = withAgreement(
-      workspace,
-      member,
-      writersOf(workspace, member.agents, scope, member.name),
-      recordOf(workspace, scope).baseOf(member.name),
-    );
-    return { scope, name: member.name, base: { ...base, twins: undefined } };
-  };
   return {
     members,
     results: syncMembers(draft, scope, others, options),
-    inStep: () => Array.from(agreed, nextBaseOf),
+    inStep: () => Array.from(agreed, (member) => baseInStep(workspace, member)),
   };
 }
