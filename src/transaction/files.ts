@@ -94,10 +94,29 @@ function targetOf(path: string, known: Map<string, string>): string {
 }
 
 /** The same for all the hard links of a file, and for no other. `target` is free of symlinks. */
-export function identityOf(target: string): string {
+function identityOf(target: string): string {
   const look = (): BigIntStats | undefined => statSync(target, { bigint: true, throwIfNoEntry: false });
   const stats = ignoring(["ENOTDIR", "ELOOP", "EACCES"], look);
   return stats?.isFile() && stats.nlink > 1 ? `${stats.dev}:${stats.ino}` : target;
+}
+
+/** Follows each path's links once. No edit moves a file, so every view of one snapshot shares this. */
+export class Links {
+  private readonly realPaths = new Map<string, string>();
+  private readonly identities = new Map<string, string>();
+
+  follow(path: string): string {
+    return followLinks(path, this.realPaths);
+  }
+
+  /** A path that cannot be followed stands for itself. */
+  tryToFollow(path: string): string {
+    return this.realPaths.get(path) ?? ignoring(["ELOOP", "EACCES"], () => this.follow(path)) ?? path;
+  }
+
+  identityOf(target: string): string {
+    return remembered(this.identities, target, () => identityOf(target));
+  }
 }
 
 export function hasHardLinks(target: string): boolean {

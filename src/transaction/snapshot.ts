@@ -5,7 +5,7 @@ import { parseDocument } from "../formats/parse.ts";
 import type { Document, Edit, Format } from "../formats/types.ts";
 import { UserError, unlessFailing, within } from "../model/errors.ts";
 import { append, remembered } from "../model/groups.ts";
-import { explaining, followLinks, identityOf, ignoring } from "./files.ts";
+import { explaining, ignoring, Links } from "./files.ts";
 import type { ConfigFile, FileEdit } from "./plan.ts";
 
 export type SourceFile = Pick<ConfigFile, "path" | "format">;
@@ -60,8 +60,8 @@ function stillHolds(path: string, { stamp, bytes }: Reading): boolean {
 export class Snapshot {
   private readonly readings = new Map<string, Reading | UserError>();
   private readonly targets = new Map<string, string>();
-  private readonly realPaths = new Map<string, string>();
   private readonly firstLinks = new Map<string, string>();
+  links = new Links();
   /** Every file that was asked for. */
   readonly files: SourceFile[] = [];
 
@@ -97,8 +97,8 @@ export class Snapshot {
   /** The file that a write to `path` lands in. Of a file's hard links, the first one asked for stands for all. */
   target(path: string): string {
     return remembered(this.targets, path, () => {
-      const target = explaining("read", path, () => followLinks(path, this.realPaths));
-      return remembered(this.firstLinks, identityOf(target), () => target);
+      const target = explaining("read", path, () => this.links.follow(path));
+      return remembered(this.firstLinks, this.links.identityOf(target), () => target);
     });
   }
 
@@ -117,7 +117,7 @@ export class Snapshot {
   /** Forgets the files that have changed, so that they are read again. */
   refresh(): void {
     this.targets.clear();
-    this.realPaths.clear();
+    this.links = new Links();
     this.firstLinks.clear();
     for (const path of this.readings.keys()) if (!this.isCurrent(path)) this.readings.delete(path);
   }

@@ -11,7 +11,7 @@ import { sameValue } from "../model/json.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import { configDirectory } from "../system/directories.ts";
 import type { Repository } from "../system/git.ts";
-import { followLinks, identityOf, ignoring } from "../transaction/files.ts";
+import type { Links } from "../transaction/files.ts";
 import type { ConfigFile, FileEdit } from "../transaction/plan.ts";
 import { Snapshot, type SourceFile, VirtualSnapshot } from "../transaction/snapshot.ts";
 import { locateProject, PROJECT_SETTINGS, type Project } from "./project.ts";
@@ -45,9 +45,7 @@ export class Workspace implements Context {
   readonly selection: Selection;
   private readonly cache = new Map<string, unknown>();
   private readonly agentStates = new Map<Agent, AgentState>();
-  /** These two are shared with the workspaces that derive from this one, since no edit moves a file. */
-  private readonly realPaths: Map<string, string>;
-  private readonly identities: Map<string, string>;
+  private readonly links: Links;
 
   constructor(
     readonly host: Host,
@@ -56,8 +54,7 @@ export class Workspace implements Context {
   ) {
     this.root = project.root;
     this.repository = project.repository;
-    this.realPaths = project instanceof Workspace ? project.realPaths : new Map();
-    this.identities = project instanceof Workspace ? project.identities : new Map();
+    this.links = project instanceof Workspace ? project.links : snapshot.links;
     this.selection = new Selection(host, (scope) =>
       scope === "user" || this.root ? this.settings(scope) : undefined,
     );
@@ -171,11 +168,7 @@ export class Workspace implements Context {
 
   /** The file that a write to this one lands in. A path that cannot be followed is reported when it is read. */
   realPath({ path }: ConfigFile): string {
-    return remembered(
-      this.realPaths,
-      path,
-      () => ignoring(["ELOOP", "EACCES"], () => followLinks(path, this.realPaths)) ?? path,
-    );
+    return this.links.tryToFollow(path);
   }
 
   isSameTable(a: ServerTable, b: ServerTable): boolean {
@@ -183,7 +176,7 @@ export class Workspace implements Context {
   }
 
   private identityOf({ file }: ServerTable): string {
-    return remembered(this.identities, file.path, () => identityOf(this.realPath(file)));
+    return this.links.identityOf(this.realPath(file));
   }
 
   /** Every server name in these agents, in the order of their files. */
