@@ -20,6 +20,8 @@ export type Access = Pick<Stats, "mode" | "uid" | "gid">;
 async function flushed(descriptor: number, write?: (descriptor: number) => void): Promise<void> {
   try {
     write?.(descriptor);
+    // A flush holds up the creation of other files, so those that are begun in this turn come first.
+    await new Promise((done) => setImmediate(done));
     await new Promise<void>((done, fail) => fsync(descriptor, (error) => (error ? fail(error) : done())));
   } finally {
     closeSync(descriptor);
