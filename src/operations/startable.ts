@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { withShellPath } from "../agents/shell-path.ts";
+import { remembered } from "../model/groups.ts";
 import type { Server } from "../model/server.ts";
 import type { Target } from "../planning/target.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -24,5 +25,7 @@ export function startable(
   if (!alike.every((other) => written.includes(other))) return server;
   // All desktop agents have the same PATH, so one of them answers for the rest.
   const desktopAgent = alike.find(startsFromDesktop);
-  return desktopAgent ? withShellPath(workspace.host, desktopAgent, server) : server;
+  if (!desktopAgent) return server;
+  const known = workspace.once("startable servers", () => new WeakMap<Server, Server>());
+  return remembered(known, server, () => withShellPath(workspace.host, desktopAgent, server));
 }

@@ -1,4 +1,4 @@
-import * as fs from "node:fs";
+import { mkdir, type NoParamCallback, rmdir, rmdirSync, stat, statSync, utimes } from "node:fs";
 import { UserError } from "../model/errors.ts";
 import { giveToHomeOwner } from "../system/home-owner.ts";
 import { codeOf, explaining, explainingWrite, ifPossible, ignoring } from "./files.ts";
@@ -22,16 +22,17 @@ export interface AgentLock {
 
 function ignoreSignal(): void {}
 
+function makeOwnDirectory(path: string, done: NoParamCallback): void {
+  mkdir(path, OWN_MODE, done);
+}
+
 async function tryLock(path: string): Promise<AgentLock | undefined> {
   const { lock } = await import("proper-lockfile");
   let isHeld = true;
   try {
     const unlock = await lock(path, {
       realpath: false,
-      fs: {
-        ...fs,
-        mkdir: (directory: string, done: fs.NoParamCallback) => fs.mkdir(directory, OWN_MODE, done),
-      },
+      fs: { stat, utimes, rmdir, rmdirSync, mkdir: makeOwnDirectory },
       onCompromised() {
         isHeld = false;
       },
@@ -67,7 +68,7 @@ export async function acquireAgentLock(path: string): Promise<AgentLock> {
  */
 export function clearAbandonedAgentLock(path: string): void {
   explaining("write", path, () => {
-    const stats = fs.statSync(`${path}.lock`, { throwIfNoEntry: false });
-    if (stats && (stats.mode & 0o700) === OWN_MODE) ignoring(["ENOENT"], () => fs.rmdirSync(`${path}.lock`));
+    const stats = statSync(`${path}.lock`, { throwIfNoEntry: false });
+    if (stats && (stats.mode & 0o700) === OWN_MODE) ignoring(["ENOENT"], () => rmdirSync(`${path}.lock`));
   });
 }
