@@ -8,6 +8,8 @@ import { fromUtf16, isUtf16, kindOfUtf16 } from "./utf16.ts";
 
 export { MAX_DEPTH, MAX_FILE_BYTES } from "./limits.ts";
 
+const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
 /** Reads a file as people really save it, or throws a `UserError` that says where and why it cannot. */
 export function parseDocument(file: string, format: Format, bytes: Uint8Array | string): Document {
   if (Buffer.byteLength(bytes) > MAX_FILE_BYTES) throw tooLarge({ file });
@@ -35,7 +37,7 @@ export function decode(file: string, bytes: Uint8Array): string {
     });
   }
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+    return UTF8.decode(bytes);
   } catch {
     const lossy = new TextDecoder().decode(bytes);
     const position = positionAt(lossy, lossy.indexOf("\uFFFD"));

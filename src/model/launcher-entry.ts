@@ -221,11 +221,11 @@ const RUNTIME = /(?:node(?:js)?[\d.]*|bun)(?:\.exe)?$/i;
 /** Splits an entry that starts mcpctl into the words that name the program and its arguments. */
 export function mcpctlInvocation(server: Server): { program: string[]; args: Template[] } | undefined {
   if (server.transport !== "stdio") return undefined;
-  const words = [server.command, ...server.args];
-  const program = words.slice(0, 2).map((word) => plainText(word) ?? "");
-  const length = program.findIndex((word) => MCPCTL.test(word)) + 1;
-  if (length === 0 || (length === 2 && !RUNTIME.test(program[0] ?? ""))) return undefined;
-  return { program: program.slice(0, length), args: words.slice(length) };
+  const command = plainText(server.command) ?? "";
+  if (MCPCTL.test(command)) return { program: [command], args: [...server.args] };
+  const script = plainText(server.args[0] ?? []) ?? "";
+  const isRunByNode = MCPCTL.test(script) && RUNTIME.test(command);
+  return isRunByNode ? { program: [command, script], args: server.args.slice(1) } : undefined;
 }
 
 /** The entry with other words for mcpctl, if it starts that. */
@@ -238,9 +238,9 @@ export function withProgram(server: Server, program: readonly string[]): Server 
 
 /** The server behind a launcher entry, what is wrong with the entry, or undefined for any other entry. */
 export function fromLauncherEntry(entry: Server): Server | string | undefined {
-  const [subcommand = [], ...words] = mcpctlInvocation(entry)?.args ?? [];
-  if (entry.transport !== "stdio" || plainText(subcommand) !== "run") return undefined;
-  const inner = parseLauncherArguments(words, entry.env);
+  const words = mcpctlInvocation(entry)?.args;
+  if (entry.transport !== "stdio" || !words?.[0] || plainText(words[0]) !== "run") return undefined;
+  const inner = parseLauncherArguments(words.slice(1), entry.env);
   if (typeof inner === "string") return inner;
 
   const limits = {

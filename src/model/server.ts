@@ -188,6 +188,7 @@ export function guessTransport(url: string): RemoteServer["transport"] {
 
 /** The filter that hides whatever either hides. */
 export function narrowed(a: ToolFilter, b: ToolFilter | undefined): ToolFilter {
+  if (!hidesTools(a) && !(b && hidesTools(b))) return { includeTools: undefined, excludeTools: [] };
   const allowed = b?.includeTools && new Set(b.includeTools);
   return {
     includeTools: a.includeTools?.filter((tool) => allowed?.has(tool) ?? true) ?? b?.includeTools,

@@ -43,12 +43,16 @@ export function isSecret(part: Part | undefined): part is SecretReference {
   return typeof part === "object" && "secret" in part;
 }
 
+/** Every syntax for references has one of these. Most values have none, and need no closer look. */
+const SIGN_OF_REFERENCE = /[${%<]/;
+
 /** Splits text at each match of a global `syntax`; `read` says what the match stands for. */
 export function parseTemplate(
   text: string,
   syntax: RegExp,
   read: (match: RegExpExecArray) => Part,
 ): Template {
+  if (!SIGN_OF_REFERENCE.test(text)) return text === "" ? [] : [text];
   const parts: Part[] = [];
   let end = 0;
   // No reference opens after the last "}". Looking for the end of each would take quadratic time.
@@ -73,7 +77,7 @@ export function render(
 
 /** The text of a template that holds no reference. */
 export function plainText(value: Template): string | undefined {
-  const [first = ""] = value;
+  const first = value[0] ?? "";
   return value.length <= 1 && typeof first === "string" ? first : undefined;
 }
 
@@ -90,7 +94,7 @@ export function formatReference(reference: Reference): string {
 
 /** The spelling users type and see: `${VAR}`, `${VAR:-default}`, `${secret:NAME}`. */
 export function formatTemplate(value: Template): string {
-  return render(value, formatReference);
+  return plainText(value) ?? render(value, formatReference);
 }
 
 const TYPED_REFERENCE = new RegExp(

@@ -72,6 +72,7 @@ export class PermissionRules {
 
   /** The rules that match this server among others. */
   shared(name: string): Rule[] {
+    if (this.patterns.length === 0 && !name.includes("__")) return [];
     // Claude ends a server's name at the first "__", so to it the tools of `a__b` are tools of `a`.
     const [stem = name, ...rest] = name.split("__");
     const ofStem = (rest.length > 0 ? this.own(stem) : []).map((rule) => ({

@@ -56,6 +56,10 @@ export function toolAccess(policy: Policy, content: EntryContent): ToolAccess {
   const { name } = content;
   const own: ToolFilter = content.server ?? { excludeTools: [] };
   const candidates = policy.rulesAround(name, String(valueAt(content.raw, ["trust"])) === "true");
+  if (candidates.length === 0) {
+    const blocked = policy.objectTo(name);
+    return { filter: { excludeTools: [] }, blocked, untranslatable: policy.doubt, runsUnasked: false };
+  }
   const rules = rulesFor(candidates, content);
   const named = [...new Set(rules.map(({ tool }) => tool))].filter((tool) => tool !== EVERY_TOOL);
   const isHidden = (tool: string): boolean => rulingOn(tool, rules).hiddenBy !== undefined;

@@ -1,7 +1,7 @@
 import type { DataObject } from "../../model/json.ts";
 import { fromLauncherEntry } from "../../model/launcher-entry.ts";
 import { type Server, type StdioServer, variablesOf } from "../../model/server.ts";
-import type { Template } from "../../model/template.ts";
+import type { Part, Template } from "../../model/template.ts";
 import type { LaunchProfile } from "../profile.ts";
 import { ANY_FOLDER, FOLDER_AS_PATH, PROJECT_FOLDER, pathToProject } from "../project-folder.ts";
 import { withoutProjectFolder, withProjectFolder } from "./launcher-directory.ts";
@@ -50,10 +50,16 @@ function pathToProjectOf(server: StdioServer, { format }: TextSyntax): string | 
   });
 }
 
+/** Each of the editor's names for a path has a "$" or a "~". */
+function mayNamePath({ command, args, env, cwd = [] }: StdioServer): boolean {
+  const hasSign = (part: Part): boolean => typeof part === "string" && /[$~]/.test(part);
+  return [command, ...args, ...env.values(), cwd].some((value) => value.some(hasSign));
+}
+
 /** The server with relative paths for `${workspaceFolder}`, and `HOME` for `${userHome}`. */
 export function withoutEditorVariables(written: Server, syntax: TextSyntax, expandsTilde?: boolean): Server {
-  const server = withoutProjectFolder(written);
-  if (server.transport !== "stdio") return server;
+  if (written.transport !== "stdio" || !mayNamePath(written)) return written;
+  const server = withoutProjectFolder(written) as StdioServer;
   const isInProject = server.cwd && syntax.format(server.cwd) === PROJECT_FOLDER;
   const plain = isInProject ? { ...server, cwd: undefined } : server;
   return rewritten(plain, syntax, (text, field) => {

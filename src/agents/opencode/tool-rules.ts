@@ -117,6 +117,8 @@ function accessUnder(all: readonly Rule[], server: string): ToolAccess {
 
 /** Where the versions disagree, the stricter one counts. */
 export function toolAccess(orders: readonly Rule[][], server: string): ToolAccess {
+  if (orders.every((rules) => rules.length === 0))
+    return { filter: { excludeTools: [] }, runsUnasked: false };
   const each = orders.map((rules) => accessUnder(rules, server));
   return {
     filter: each.map(({ filter }) => filter).reduce(narrowed),

@@ -52,6 +52,7 @@ export function toolAccess(
   agent: Value | undefined,
   server: string,
 ): Pick<EntryContent, "outerFilter" | "untranslatable" | "runsUnasked"> {
+  if (agent === undefined) return { runsUnasked: false };
   const permissions = objectAt(agent, ["tool_permissions"]);
   const prefix = rulePrefix(server);
   const rules = Object.entries(objectAt(permissions, ["tools"]))

@@ -66,7 +66,8 @@ export function variableOptions({ options }: ContainerRun): string[] {
 
 /** The variables that a bare `-e NAME` takes from the engine's own environment. */
 export function passedVariables(line: CommandLine): string[] {
-  const run = containerRunOf(line);
+  // Every command asks this of every entry, and few have either subcommand.
+  const run = line.args.some((arg) => /run|exec/.test(arg)) && containerRunOf(line);
   if (!run) return [];
   // In `env NAME=1 docker run -e NAME`, the command line has the value itself.
   const words = line.args.flatMap((arg) => arg.split(" "));
