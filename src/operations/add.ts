@@ -23,8 +23,14 @@ import {
 } from "../planning/restrictions.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
-import { agentsConcerned } from "./holders.ts";
-import { combinedFilter, keepingFilter, noteApprovals, noteKeptFilter, replacing } from "./replace.ts";
+import {
+  combinedFilter,
+  keepingFilter,
+  namesakesOf,
+  noteApprovals,
+  noteKeptFilter,
+  replacing,
+} from "./replace.ts";
 import { startable } from "./startable.ts";
 
 /** An entry that came in one agent's dialect, with settings that only that agent knows. */
@@ -169,11 +175,9 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     return;
   }
 
-  // The restrictions are the server's, so they count in the agents that are not written too.
-  const holders = options.force ? agentsConcerned(workspace, name, scope) : [];
-  const namesakes = [...holders.flatMap((agent) => workspace.entry(agent, scope, name) ?? []), ...existing];
-  const isReplacing = !!options.force && namesakes.length > 0;
-  const oldFilter = combinedFilter(isReplacing ? namesakes : []);
+  const namesakes = options.force ? namesakesOf(workspace, name, scope, existing) : [];
+  const isReplacing = namesakes.length > 0;
+  const oldFilter = combinedFilter(namesakes);
   // Rules that wait for the name in one agent hold for all, as they would after a sync.
   const standing = restrictionsFor(workspace, [], agents, { scope, name });
   const written = agents.filter((agent) => {
@@ -197,7 +201,8 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
   });
   if (existing.length === 0 && written.length > 1) noteStandingRules(draft, name, standing);
   if (isReplacing) {
-    noteKeptFilter(draft, name, serverFor(agents[0] as Agent), oldFilter);
+    const given = serverFor(agents[0] as Agent);
+    noteKeptFilter(draft, name, given, keepingFilter(given, oldFilter));
     const replaced = existing.filter(({ agent }) => written.includes(agent));
     if (!autoApprove) noteApprovals(draft, name, replaced);
   }

@@ -5,7 +5,7 @@ import { AGENTS } from "../agents/index.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { UserError } from "../model/errors.ts";
 import type { Message } from "../model/message.ts";
-import type { Scope } from "../model/server.ts";
+import { narrowed, type Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft } from "../planning/draft.ts";
 import { approvalsOf, withdrawing } from "../planning/mentions.ts";
@@ -17,6 +17,7 @@ import { differences, ownSettingsOf, settingsLacking } from "./add.ts";
 import { arrivalsIn, disagreementsIn } from "./arrivals.ts";
 import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
 import { arrive, type Move, type MoveOptions, notePaths, placed, share } from "./move-entries.ts";
+import { combinedFilter, namesakesOf, noteKeptFilter } from "./replace.ts";
 import { entriesIn, scopesHolding, soleScope } from "./scopes.ts";
 
 /** The other agents that a server from local scope, which is one agent's alone, is shared with. */
@@ -162,12 +163,15 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
     .map(({ agent }) => agent);
   const gainers = [...newcomers, ...newReaders, ...displaced];
   // Only user scope, or another agent, is beyond the reach of the files that restrict the server here.
-  const filter = restrictionsFor(
+  const rules = restrictionsFor(
     workspace,
     to === "user" || gainers.length > 0 ? entries : [],
     [...moving.map(({ agent }) => agent), ...gainers],
     { scope: to, name },
   );
+  // A move is given no new filter, so it lifts nothing of the one that it replaces.
+  const oldFilter = combinedFilter(options.force ? namesakesOf(workspace, name, to, occupants) : []);
+  const filter = narrowed(rules, oldFilter);
 
   for (const entry of entries) {
     // An approval that holds in every scope goes on serving the server.
@@ -180,6 +184,8 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   share(draft, moving, [...new Set([...lacking, ...displaced])], filter, options);
   if (draft.skipped.some(({ isExpected }) => !isExpected)) return draft.abandon();
   for (const entry of entries) noteRulesLeft(draft, entry);
+  const server = moving[0]?.server;
+  if (server) noteKeptFilter(draft, name, server, narrowed(server, oldFilter));
   for (const entry of moving) notePaths(draft, entry, options);
   repin(draft, from, name, false);
   const keepsPin = !!pin && !onlyAddsAgents(pin, workspace.selection.receivers(from));

@@ -1,9 +1,10 @@
 import { differingFields, toFields } from "../model/fields.ts";
 import { isObject, objectAt, sameValue } from "../model/json.ts";
-import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
+import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { type Draft, type PutOptions, targetOf } from "../planning/draft.ts";
-import type { AgentEntry } from "../workspace/workspace.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { agentsConcerned } from "./holders.ts";
 import { controlsOf } from "./snippet/controls.ts";
 
 /*
@@ -29,6 +30,17 @@ export function combinedFilter(entries: readonly AgentEntry[]): ToolFilter {
   return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
 }
 
+/** The restrictions are the server's, so they count in the agents that are not written too. */
+export function namesakesOf(
+  workspace: Workspace,
+  name: string,
+  scope: Scope,
+  replaced: readonly AgentEntry[],
+): AgentEntry[] {
+  const holders = agentsConcerned(workspace, name, scope);
+  return [...holders.flatMap((agent) => workspace.entry(agent, scope, name) ?? []), ...replaced];
+}
+
 /** The new server with each of the old filter's two lists, unless it brings that list itself. */
 export function keepingFilter(server: Server, old: ToolFilter): Server {
   const stillExcluded = old.excludeTools.filter((tool) => !server.includeTools?.includes(tool));
@@ -39,8 +51,9 @@ export function keepingFilter(server: Server, old: ToolFilter): Server {
   };
 }
 
-export function noteKeptFilter(draft: Draft, name: string, server: Server, old: ToolFilter): void {
-  if (differingFields(toFields(server), toFields(keepingFilter(server, old))).length === 0) return;
+/** Tells if the server is written with a `kept` filter that is not its own. */
+export function noteKeptFilter(draft: Draft, name: string, server: Server, kept: ToolFilter): void {
+  if (differingFields(toFields(server), toFields({ ...server, ...kept })).length === 0) return;
   draft.notes.add([`${name} keeps its tool filter;`, { step: "reset-filter", name }]);
 }
 

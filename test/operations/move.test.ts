@@ -114,6 +114,30 @@ test("a different server in the new scope is replaced only with --force", async 
   await expectInSync(box);
 });
 
+test.each([
+  ["user", "project", "", { enabled_tools: ["r", "w"], disabled_tools: ["drop"] }],
+  ["project", "user", "--exclude-tools w ", { enabled_tools: ["r", "w"], disabled_tools: ["w", "drop"] }],
+  ["local", "project", "--include-tools r,x ", { enabled_tools: ["r"], disabled_tools: ["drop"] }],
+])("move --force from %s to %s keeps the filter that it replaces", async (from, to, own, expected) => {
+  const box = sandbox();
+  const lines = { [to]: "--include-tools r,w --exclude-tools drop -- old", [from]: `${own}-- new` };
+  // An entry is not added over one that hides more, so the higher scope's comes first.
+  for (const scope of ["local", "project", "user"].filter((each) => lines[each]))
+    await box.mcpctl(`add s -s ${scope} ${lines[scope]}`);
+  const { stdout } = await box.mcpctl(`move s --from ${from} --to ${to} --force`);
+  expect(stdout).toContain("s keeps its tool filter");
+  expect(serversIn(box, "codex", to).s).toEqual({ command: "new", ...expected });
+  await expectInSync(box);
+});
+
+test("move --force for one agent keeps a restriction that only another holds", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s -a gemini --exclude-tools drop -- old");
+  await box.mcpctl("add s -s user -a codex -- new");
+  await box.mcpctl("move s --from user --to project -a codex --force");
+  expect(serversIn(box, "codex").s).toEqual({ command: "new", disabled_tools: ["drop"] });
+});
+
 test("an entry in the new scope does not lose its own settings without --force", async () => {
   const box = sandbox();
   setServers(box, "codex", { s: { command: "srv" } }, "user");

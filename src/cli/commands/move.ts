@@ -33,6 +33,7 @@ export function define(command: Command, session: Session): void {
     command,
     "It moves in every agent that has both scopes, or in none. From local scope, the server goes to all " +
       "the new scope's agents, or to those that --agent names.",
+    "--force keeps the tool filter of the server that it replaces, beside the moving server's own.",
   );
   withExamples(command, "mcpctl move files --to project", "mcpctl move db --from local --to user");
 }
