@@ -10,7 +10,7 @@ import { differingFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { isObject, sameValue, valueAt } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
-import type { Scope, Server } from "../model/server.ts";
+import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
@@ -19,6 +19,8 @@ import {
   agentOnlyRefusal,
   noteStandingRules,
   restrictionsFor,
+  rulesBeside,
+  withRulesHeldBy,
   withStandingRules,
 } from "../planning/restrictions.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
@@ -95,25 +97,30 @@ export function settingsLacking({ raw }: AgentEntry, settings: readonly OwnSetti
     .map(({ path }) => path.join("."));
 }
 
-/** The entries that hold the name already, and the fields in which they differ from the addition. */
+/**
+ * The entries that hold the name already, and the fields in which they differ from the addition. The `standing`
+ * rules for the name make no difference: they hold for all agents, as they would after a sync.
+ */
 export function clashOf(
   workspace: Workspace,
   { name, serverFor, original }: Addition,
-  focus: Focus,
-): { existing: AgentEntry[]; fields: string[] } {
-  const agents = receiversOf(workspace, name, focus);
+  options: AddOptions,
+): { existing: AgentEntry[]; fields: string[]; standing: ToolFilter } {
+  const scope = defaultScope(options);
+  const agents = receiversOf(workspace, name, options);
   const existing = agents
-    .flatMap((agent) => workspace.entry(agent, defaultScope(focus), name) ?? [])
+    .flatMap((agent) => workspace.entry(agent, scope, name) ?? [])
     .map((entry) => ({ ...entry, server: serverToEdit(workspace, entry, agents) }));
+  // With `force`, a filter that is given replaces the rules that were written for the old one.
+  const staying = existing.length > 0 && !options.force ? namesakesOf(workspace, name, scope, existing) : [];
+  const standing = narrowed(
+    restrictionsFor(workspace, [], agents, { scope, name }),
+    rulesBeside(workspace, staying, scope),
+  );
   // An entry is the same server with or without the PATH that its agent needs.
   const differing = (entry: AgentEntry): string[] => {
-    const server = serverFor(entry.agent);
-    const completed = startable(
-      workspace,
-      server,
-      { agent: entry.agent, scope: defaultScope(focus), name },
-      agents,
-    );
+    const server = withRulesHeldBy(entry, serverFor(entry.agent), standing);
+    const completed = startable(workspace, server, { agent: entry.agent, scope, name }, agents);
     return completed !== server && differences(entry, completed).length === 0
       ? []
       : differences(entry, server);
@@ -122,7 +129,7 @@ export function clashOf(
     ...differing(entry),
     ...(entry.agent === original?.agent ? settingsLacking(entry, original.settings) : []),
   ]);
-  return { existing, fields: [...new Set(fields)] };
+  return { existing, fields: [...new Set(fields)], standing };
 }
 
 function explain(draft: Draft, { name, original, autoApprove }: Addition, written: readonly Agent[]): void {
@@ -163,7 +170,7 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
   assertUsableName(name, agents);
   for (const note of addition.notes ?? []) draft.notes.add(note);
 
-  const { existing, fields } = clashOf(workspace, addition, { agents, scope });
+  const { existing, fields, standing } = clashOf(workspace, addition, { ...options, agents, scope });
   if (fields.length > 0 && !options.force && !existing.every((entry) => addition.update?.(entry))) {
     const versions = existing.map((entry) => ({ agent: entry.agent.id, entry }));
     const hint: Message = [
@@ -178,16 +185,20 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
   const namesakes = options.force ? namesakesOf(workspace, name, scope, existing) : [];
   const isReplacing = namesakes.length > 0;
   const oldFilter = combinedFilter(namesakes);
-  // Rules that wait for the name in one agent hold for all, as they would after a sync.
-  const standing = restrictionsFor(workspace, [], agents, { scope, name });
   const written = agents.filter((agent) => {
     const old = existing.find((entry) => entry.agent === agent);
     const isNew = fields.length > 0 || !old;
     const basedOn = isNew && agent === original?.agent ? original : undefined;
     const updated = old && addition.update?.(old);
     const target = { agent, scope, name };
-    const given = keepingFilter(startable(workspace, serverFor(agent), target, agents), oldFilter);
-    const server = updated ?? (isNew ? withStandingRules(workspace, given, standing, target, agents) : given);
+    const kept = keepingFilter(startable(workspace, serverFor(agent), target, agents), oldFilter);
+    const server =
+      updated ??
+      (isNew
+        ? withStandingRules(workspace, kept, standing, target, agents)
+        : withRulesHeldBy(old, kept, standing));
+    // To write it again would give the table's other readers one agent's rule for all tools.
+    if (!isNew && !isReplacing && server.excludeTools.includes("*")) return true;
     const isSame = !!old && differences(old, server).length === 0;
     return draft.put(target, server, {
       autoApprove,
@@ -199,9 +210,10 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
       ...(basedOn && { basedOn }),
     });
   });
-  if (existing.length === 0 && written.length > 1) noteStandingRules(draft, name, standing);
+  const given = serverFor(agents[0] as Agent);
+  if (!isReplacing && (written.length > 1 || existing.length > 0))
+    noteStandingRules(draft, name, given, standing);
   if (isReplacing) {
-    const given = serverFor(agents[0] as Agent);
     noteKeptFilter(draft, name, given, keepingFilter(given, oldFilter));
     const replaced = existing.filter(({ agent }) => written.includes(agent));
     if (!autoApprove) noteApprovals(draft, name, replaced);

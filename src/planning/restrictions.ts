@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { isSameTool, narrowed, type Server, type ToolFilter } from "../model/server.ts";
+import { isSameTool, narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
@@ -46,8 +46,10 @@ function singleTools({ excludeTools }: ToolFilter): string[] {
   return excludeTools.filter((tool) => tool !== "*");
 }
 
-export function noteStandingRules(draft: Draft, name: string, standing: ToolFilter): void {
-  const tools = singleTools(standing);
+export function noteStandingRules(draft: Draft, name: string, given: Server, standing: ToolFilter): void {
+  const tools = singleTools(standing).filter(
+    (tool) => !given.excludeTools.some((own) => isSameTool(own, tool)),
+  );
   if (tools.length > 0)
     draft.notes.add(`${name} excludes ${listOf(tools)}, since an agent has deny rules for that name.`);
 }
@@ -69,6 +71,23 @@ export function withStandingRules(
   );
   const excludeTools = tools.filter((tool) => !applied.every((hidden) => hidden.has(tool)));
   return { ...server, ...narrowed(server, withEverySpelling({ ...server, excludeTools }, [])) };
+}
+
+/** The rules that stand beside a server's entries. Claude's are then its entry's filter, and wait for none. */
+export function rulesBeside(workspace: Workspace, entries: readonly AgentEntry[], scope: Scope): ToolFilter {
+  const filters = entries.map(({ agent, name, table, server }) =>
+    table.exclusionsFile && server
+      ? { excludeTools: server.excludeTools }
+      : restrictionsFor(workspace, [], [agent], { scope, name }),
+  );
+  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+}
+
+/** The server with the exclusions that its entry has on account of the `standing` rules. */
+export function withRulesHeldBy({ server: held }: AgentEntry, server: Server, standing: ToolFilter): Server {
+  const ruled = new Set(standing.excludeTools.flatMap((tool) => [tool, ...namesSpelled(tool)]));
+  const excludeTools = held?.excludeTools.filter((tool) => ruled.has(tool)) ?? [];
+  return { ...server, ...narrowed(server, { excludeTools }) };
 }
 
 /**

@@ -71,3 +71,40 @@ test("Claude Code and OpenCode each get the other's rules", async () => {
   expect(excludedIn(box, "opencode").toSorted()).toEqual(["drop", "erase"]);
   expect((await box.mcpctl("sync --check")).code).toBe(0);
 });
+
+test.each([
+  ["add s -- srv", ".claude/settings.json", denying("mcp__s__files_drop")],
+  ["add s --exclude-tools own -- srv", ".claude/settings.json", denying("mcp__s__drop")],
+  ["add s --include-tools read -- srv", ".claude/settings.json", denying("mcp__s__drop*")],
+  ["add s -- srv", ".claude/settings.json", denying("mcp__s")],
+  ["add s -- srv", ".claude/settings.json", denying("mcp__s__*")],
+  ["add s -s user -- srv", "~/.claude/settings.json", denying("mcp__s__drop")],
+  ["add s -s local -- srv", ".claude/settings.local.json", denying("mcp__s__drop")],
+  ["add s -- srv", "opencode.json", { permission: { s_files_drop: "deny" } }],
+])("`%s` is no conflict the second time, under a rule in %s: %j", async (line, file, rules) => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude", "codex", "copilot", "opencode"] },
+    [file]: rules,
+  });
+  await box.mcpctl(line);
+  expect(await box.json(line)).toMatchObject({ code: 0, conflicts: [], changes: [] });
+});
+
+test("a repeated add is no conflict once the server is off, or sync has brought a rule", async () => {
+  const box = sandbox({ ".claude/settings.json": denying("mcp__s__drop") });
+  for (const line of ["add s -a codex -- srv", "sync", "disable s"]) await box.mcpctl(line);
+  expect(await box.json("add s -a codex -- srv")).toMatchObject({ code: 0, changes: [] });
+});
+
+test("a repeated add gives the rules to an agent that lacked the server", async () => {
+  const box = sandbox({ ".claude/settings.json": denying("mcp__s__drop") });
+  await box.mcpctl("add s -a claude -- srv");
+  expect((await box.mcpctl("add s -- srv")).stdout).toContain("s excludes drop");
+  expect(excludedIn(box, "codex")).toEqual(["drop"]);
+});
+
+test("an exclusion that no rule accounts for is still a difference", async () => {
+  const box = sandbox({ ".claude/settings.json": denying("mcp__s__drop") });
+  await box.mcpctl("add s -a codex --exclude-tools own -- srv");
+  expect((await box.json("add s -- srv")).conflicts).toMatchObject([{ fields: ["excludeTools.own"] }]);
+});
