@@ -14,22 +14,47 @@ function loginKeyOf({ agent }: RecordedChange): string | undefined {
   return AGENTS.find(({ id }) => id === agent)?.loginKey;
 }
 
-/** Whether the step rewrote an entry around its login, which then belongs to both versions. */
-function keptLogin({ before, after }: Step, key: string): boolean {
+/** The steps of all the changes that were made in the same file as this one. */
+function stepsBeside({ file }: RecordedChange, changes: readonly RecordedChange[]): Step[] {
+  return changes.filter((change) => change.file === file).flatMap(({ steps }) => steps);
+}
+
+/** Whether one step wrote the login that another, or the same, had found. It then belongs to both versions. */
+function keptLogin({ before }: Step, { after }: Step, key: string): boolean {
   const login = valueAt(before, [key]);
   return login !== undefined && sameValue(login, valueAt(after, [key]));
 }
 
-/** The agent renews its tokens, so a login that the command kept is taken as it is now. */
-export function withCurrentLogins(snapshot: Snapshot, change: RecordedChange): RecordedChange {
+function withLogin(entry: Value | undefined, key: string, login?: Value): Value | undefined {
+  return isObject(entry) ? compact({ ...entry, [key]: login }) : entry;
+}
+
+/** The agent renews its tokens, so a login that the command kept or renamed is taken as it is now. */
+export function withCurrentLogins(
+  snapshot: Snapshot,
+  change: RecordedChange,
+  changes: readonly RecordedChange[],
+): RecordedChange {
   const key = loginKeyOf(change);
   if (!key) return change;
   const data = unlessFailing(() => snapshot.read({ path: change.file, format: "json" }))?.data;
+  const all = stepsBeside(change, changes);
+  // An entry that has changed in more than its login may have logged in at another address.
+  const isRename = (from: Step, to: Step): boolean =>
+    isObject(from.before) &&
+    from.after === undefined &&
+    to.before === undefined &&
+    (keptLogin(from, to, key) || sameValue(from.before, to.after)) &&
+    sameValue(withLogin(to.after, key), withLogin(valueAt(data, to.path), key));
+  const withCurrent = (entry: Value | undefined, { path }: Step): Value | undefined =>
+    withLogin(entry, key, valueAt(data, [...path, key]));
   const steps = change.steps.map((step) => {
-    const { path, before, after } = step;
-    if (!isObject(before) || !isObject(after) || !keptLogin(step, key)) return step;
-    const login = { [key]: valueAt(data, [...path, key]) };
-    return { ...step, before: compact({ ...before, ...login }), after: compact({ ...after, ...login }) };
+    const { before, after } = step;
+    if (keptLogin(step, step, key))
+      return { ...step, before: withCurrent(before, step), after: withCurrent(after, step) };
+    const renamed = all.find((other) => isRename(step, other));
+    if (renamed) return { ...step, before: withCurrent(before, renamed) };
+    return all.some((other) => isRename(other, step)) ? { ...step, after: withCurrent(after, step) } : step;
   });
   return { ...change, steps };
 }
@@ -65,7 +90,9 @@ export function variablesOfUndo(changes: readonly RecordedChange[]): string[] {
 export function loginsLostByUndo(changes: readonly RecordedChange[]): string[] {
   const losesLogin = (change: RecordedChange): boolean => {
     const key = loginKeyOf(change);
-    if (!key || change.steps.some((step) => keptLogin(step, key))) return false;
+    if (!key) return false;
+    const all = stepsBeside(change, changes);
+    if (change.steps.some((step) => all.some((other) => keptLogin(step, other, key)))) return false;
     return forgottenBefore(withoutForgottenLogins(change)).length < forgottenBefore(change).length;
   };
   return changes

@@ -91,7 +91,7 @@ export function planUndo(workspace: Workspace, id: number | undefined): Outcome 
     if (!isHere) passedOver.push(record);
     return isHere;
   };
-  const refer: Referrer = (change) => withReferences(host, withCurrentLogins(snapshot, change));
+  const refer: Referrer = (change, all) => withReferences(host, withCurrentLogins(snapshot, change, all));
   const { title, refused, undone, ...plan } = planReversal(host, snapshot, id, refer, isWanted);
   assertAgentsStillStart(workspace, plan.changes);
   const explanations = [

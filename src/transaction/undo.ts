@@ -21,7 +21,7 @@ export interface UndoPlan extends Plan {
 }
 
 /** Rewrites a change that holds markers, so that its agent reads a variable in place of each. */
-export type Referrer = (change: RecordedChange) => RecordedChange;
+export type Referrer = (change: RecordedChange, all: readonly RecordedChange[]) => RecordedChange;
 
 const PAIRS = [
   ["add", "remove"],
@@ -108,7 +108,10 @@ export function planUndo(
   isWanted: (record: JournalRecord) => boolean = () => true,
 ): UndoPlan {
   const [listed, stored] = id === undefined ? latest(host, isWanted) : numbered(host, id);
-  const record = { ...stored, changes: stored.changes.map(refer).map(withoutMarkers) };
+  const record = {
+    ...stored,
+    changes: stored.changes.map((change) => withoutMarkers(refer(change, stored.changes))),
+  };
   allowUtf16(record, snapshot);
   const replay = new Replay(record, snapshot, "before");
   const obstacles = record.changes.map((change) =>

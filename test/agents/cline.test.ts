@@ -89,6 +89,44 @@ test.each(["list", "add other -s user -- other"])(
   },
 );
 
+test.each(["list", "add other -s user -- other"])(
+  "the undo of a rename gives the old name Cline's renewed tokens, also after `%s`",
+  async (later) => {
+    const box = await loggedIn();
+    await box.mcpctl("rename s t");
+    box.write(FILE, box.read(FILE).replace("hush two", "hush anew"));
+    await box.mcpctl(later);
+    const preview = await box.mcpctl("undo 2 --dry-run");
+    const { code, stdout } = await box.mcpctl("undo 2");
+    expect(code).toBe(0);
+    expect(preview.stdout + stdout).not.toMatch(/hush|login/);
+    expect(box.data(FILE).mcpServers.t).toBeUndefined();
+    expect(box.data(FILE).mcpServers.s.oauth.tokens.access_token).toBe("hush anew");
+    expect(texts(box, "user").join()).not.toContain("hush");
+
+    await box.mcpctl("remove s --yes");
+    expect((await box.run("grep", ["-r", "hush", box.home])).stdout).toBe("");
+  },
+);
+
+/** Renames `s`, which has no login yet, and then logs in as Cline would, at `url`. */
+async function loggedInAfterRename(url) {
+  const box = sandbox({ [FILE]: { mcpServers: { s: { type: "streamableHttp", url: URL } } } });
+  await box.mcpctl("agents add cline --scope user --yes");
+  await box.mcpctl("rename s t");
+  box.write(FILE, { mcpServers: { t: { type: "streamableHttp", url, oauth: LOGIN } } });
+  await box.mcpctl("undo");
+  return box.data(FILE).mcpServers;
+}
+
+test("the undo of a rename takes along a first login", async () => {
+  expect(await loggedInAfterRename(URL)).toEqual({ s: { type: "streamableHttp", url: URL, oauth: LOGIN } });
+});
+
+test("the undo of a rename does not take along a login at another address", async () => {
+  expect((await loggedInAfterRename("http://127.0.0.1:2/mcp")).s.oauth).toBeUndefined();
+});
+
 test("a Cline file that is imported by its path is read as Cline reads it", async () => {
   const mcpServers = {
     old: { url: URL, timeout: 60 },
