@@ -7,7 +7,7 @@ import { type FocusOptions, focusOf } from "./options.ts";
 import { errorsJson } from "./output/error.ts";
 import { styled } from "./output/line.ts";
 import { type Listing, listingOf } from "./output/listing.ts";
-import { legendOf, serverTable } from "./output/server-table.ts";
+import { legendOf, type ServerRow, serverTable } from "./output/server-table.ts";
 import { EXIT, type Session } from "./session.ts";
 
 /** The user's servers, or one project's own. */
@@ -39,12 +39,14 @@ function titleOf(project: string | undefined, home: string): string {
   return project.startsWith(home) && /^(?:[\\/]|$)/.test(rest) ? `~${rest}` : project;
 }
 
-async function printSection(session: Session, { project, listings }: Section): Promise<void> {
+/** Resolves to the rows that it has printed. */
+async function printSection(session: Session, { project, listings }: Section): Promise<ServerRow[]> {
   const { terminal, host } = session;
   const title = titleOf(project, host.home);
   const rows = listings.flatMap((listing) => listing.rows());
   const agents = [...new Set(listings.flatMap((listing) => listing.agents))];
   terminal.print([[styled("cyan", title)], ...(await serverTable(rows, agents, terminal))]);
+  return rows;
 }
 
 /** `list --all`: the user's servers once, and then each project's own. */
@@ -73,9 +75,10 @@ export async function listAll(session: Session, options: FocusOptions): Promise<
     return terminal.json({ servers, errors: errorsJson(errors) });
   }
   if (shown.length === 0) terminal.print([["No servers, in any project that the agents know."]]);
+  const rows: ServerRow[] = [];
   for (const section of shown) {
     if (section !== shown[0]) terminal.print([[]]);
-    await printSection(session, section);
+    rows.push(...(await printSection(session, section)));
   }
-  terminal.print(legendOf(shown.flatMap(({ listings }) => listings.flatMap(({ entries }) => entries))));
+  terminal.print(legendOf(rows));
 }

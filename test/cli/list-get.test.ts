@@ -122,3 +122,14 @@ test("a pipe gets one line for a server, however many agents have it", async () 
   const { stdout } = await box.mcpctl("list");
   expect(stdout).toMatch(/^SERVER .* OPENCODE .*\ns +project +pending +untrusted .* srv\n$/);
 });
+
+test.each(["list", "list --all"])("`%s` explains the star only if a cell has it", async (line) => {
+  const holding = (...command) => ({ mcp: { s: { type: "local", command } } });
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["kilo"] },
+    "kilo.json": holding("mcpctl", "run", "--exclude-tool", "drop", "--", "srv"),
+  });
+  expect((await box.mcpctl(line)).stdout).toMatch(/active\*.*\* A filter/s);
+  box.write("opencode.json", holding("other"));
+  expect((await box.mcpctl(line)).stdout).not.toContain("*");
+});

@@ -51,7 +51,8 @@ async function list(session: Session, options: FocusOptions): Promise<void> {
       ...unselectedLines(terminal, workspace, unselected),
     ]);
   } else {
-    terminal.print([...(await serverTable(listing.rows(), agents, terminal)), ...legendOf(entries)]);
+    const rows = listing.rows();
+    terminal.print([...(await serverTable(rows, agents, terminal)), ...legendOf(rows)]);
     const notes = [
       ...inactiveNotes(entries),
       ...(focus.scope === undefined ? localScopeNotes(workspace) : []),

@@ -32,14 +32,16 @@ function markedState(entry: AgentEntry): string {
   return isFiltered(entry) ? `${entry.state}*` : entry.state;
 }
 
-/** Explains the mark, if one of the entries has it. */
-export function legendOf(entries: readonly AgentEntry[]): Line[] {
-  if (!entries.some(isFiltered)) return [];
-  return [[], [styled("dim", "* A filter hides tools. `mcpctl tools <name>` shows which.")]];
-}
-
 function entryOf({ entries }: ServerRow, agent: Agent): AgentEntry | undefined {
   return entries.find((entry) => entry.agent === agent);
+}
+
+/** Explains the mark, if a cell has it. Of an agent's entries in one row, only the one that wins has a cell. */
+export function legendOf(rows: readonly ServerRow[]): Line[] {
+  const isMarked = (row: ServerRow): boolean =>
+    row.entries.some((entry) => isFiltered(entry) && entry === entryOf(row, entry.agent));
+  if (!rows.some(isMarked)) return [];
+  return [[], [styled("dim", "* A filter hides tools. `mcpctl tools <name>` shows which.")]];
 }
 
 function header(middle: readonly string[]): Line {
