@@ -91,10 +91,12 @@ function transportClashes(
     .filter((path) => {
       const [own, other, result] = [ours, theirs, merged].map((data) => valueAt(data, path));
       if (own === undefined || other === undefined || result === own || result === other) return false;
-      const [isOwnLocal, isOtherLocal] = [own, other].map(
-        (raw) => agent.dialect.decode(raw).server?.transport === "stdio",
+      const [first, second, joined] = [own, other, result ?? {}].map(
+        (raw) => agent.dialect.decode(raw).server?.transport,
       );
-      return isOwnLocal !== isOtherLocal;
+      if (first && second) return (first === "stdio") !== (second === "stdio");
+      // A side may be only part of an entry, such as its `env` table. It clashes if it spoils the other.
+      return !!(first ?? second) && !joined;
     });
 }
 

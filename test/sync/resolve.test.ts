@@ -325,3 +325,23 @@ test.each([
   expect(stdout).toContain("mcp_servers.t.args");
   expect(stdout).not.toContain("hunter");
 });
+
+test("a server's `env` table that two branches added in different places is joined", async () => {
+  const env = (line) => `[mcp_servers.t.env]\n${line}\n`;
+  const server = (name) => `[mcp_servers.${name}]\ncommand = "${name}"\n`;
+  const box = sandbox({ [FILES.project.codex]: server("t") + env('A = "1"') + server("s") + env('B = "2"') });
+  expect(await box.json("sync --resolve")).toMatchObject({ code: 0, conflicts: [] });
+  expect(serversIn(box, "codex").t).toEqual({ command: "t", env: { A: "1", B: "2" } });
+});
+
+test.each([
+  ['command = "t"\nargs = ["a"]', 'args = ["b"]', ["mcp_servers.t.args"]],
+  ['args = ["a"]', 'command = "t"', []],
+  ['url = "https://example.com/mcp"', 'args = ["a"]', ["mcp_servers.t"]],
+])(
+  "a table that is only part of an entry clashes only where it must: %j, %j",
+  async (ours, theirs, names) => {
+    const box = await mergedTwice(ours, theirs);
+    expect((await box.json("sync --resolve")).conflicts.map(({ name }) => name)).toEqual(names);
+  },
+);
