@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff, type ServerTable } from "../agents/entry.ts";
 import { recordOf } from "../base/record-file.ts";
-import { narrowed, type Scope } from "../model/server.ts";
+import { hidesTools, narrowed, type Scope } from "../model/server.ts";
 import { readersOf, tableEntry } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Draft, type Target, targetOf } from "./draft.ts";
@@ -106,26 +106,28 @@ export function keepToOwner(draft: Draft, { agent: owner, scope, name }: Target)
   for (const agent of readers) turnOffIfHeldBack(draft, { agent, scope, name });
 }
 
+/** Writes into a shared entry what any reader's rules hide, in a form that all its readers read alike. */
+function shareRules(draft: Draft, target: Target): void {
+  const { agent, scope, name } = target;
+  const [writer] = readersOf(draft.workspace, agent, scope, name);
+  const { server, outerFilter } = tableEntry(draft.workspace, writer, scope, name) ?? {};
+  if (server) draft.put(target, { ...server, ...narrowed(server, outerFilter) });
+}
+
 /** Gives a newly selected agent the switches and rules that hold for the other readers of its tables. */
 export function restrictNewReader(draft: Draft, agent: Agent, scope: Scope): void {
   carryOffSwitches(draft, agent, scope, wouldNotBeCopied);
-  for (const [own] of sharedEntries(draft, agent, scope)) {
-    const [writer] = readersOf(draft.workspace, agent, scope, own.name);
-    const { server, outerFilter } = tableEntry(draft.workspace, writer, scope, own.name) ?? {};
-    const isRestricted = outerFilter?.includeTools || outerFilter?.excludeTools.length;
-    if (server && isRestricted && !isOff(own))
-      draft.put(targetOf(own), { ...server, ...narrowed(server, outerFilter) });
+  for (const [own, others] of sharedEntries(draft, agent, scope)) {
+    const isRestricted = [own, ...others].some(({ outerFilter }) => outerFilter && hidesTools(outerFilter));
+    if (isRestricted && !isOff(own)) shareRules(draft, targetOf(own));
   }
   draft.advance();
 }
 
-/** As `restrictNewReader`, for the one server that a pin has just given to an unselected agent. No sync follows that. */
+/** The same for one server that a pin gives to an unselected agent. No sync follows, so it is written in any case. */
 export function restrictPinnedReader(draft: Draft, target: Target): void {
-  const { agent, scope, name } = target;
-  const [writer, ...others] = readersOf(draft.workspace, agent, scope, name);
-  if (others.length === 0) return;
-  const { server, outerFilter } = tableEntry(draft.workspace, writer, scope, name) ?? {};
-  if (server) draft.put(target, { ...server, ...narrowed(server, outerFilter) });
+  if (readersOf(draft.workspace, target.agent, target.scope, target.name).length === 1) return;
+  shareRules(draft, target);
   draft.advance();
   turnOffIfHeldBack(draft, target);
 }
