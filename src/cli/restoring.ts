@@ -18,7 +18,7 @@ async function review(session: Session, { changes }: Outcome): Promise<Line[]> {
   const distinct = groupBy(written, ({ name, server }) => JSON.stringify([name, settingsToReview(server)]));
   const servers = distinct.map(async ([{ name, server }]) => [
     [styled("bold", name)],
-    ...(await reviewLines(server)),
+    ...(await reviewLines(server, session.terminal.columns)),
   ]);
   return [...(await changeLines(session, changes)), [], ...(await Promise.all(servers)).flat(), []];
 }

@@ -104,3 +104,19 @@ test.each([
   setServers(box, "claude", { s: entry });
   expect((await box.mcpctl("trust")).stderr).toMatch(/launcher env.NODE_OPTIONS +-r .\/payload/);
 });
+
+test("variables that are passed on under their own names share a wrapped line", async () => {
+  const names = Array.from({ length: 20 }, (_, index) => `VARIABLE_${index}`);
+  const passed = Object.fromEntries(names.map((name) => [name, `\${${name}}`]));
+  const env = { ...passed, RENAMED: "${OTHER}", LEVEL: "${LEVEL:-debug}" };
+  const box = project({ ".mcp.json": { mcpServers: { s: { command: "srv", env } } } });
+  const [review] = (await box.mcpctl("trust --dry-run")).stdout.split("\n\n");
+  expect(review.split("\n").slice(1, 6)).toEqual([
+    "  runs         srv",
+    "  env.RENAMED  ${OTHER}",
+    "  env.LEVEL    ${LEVEL:-debug}",
+    "  passes on    VARIABLE_0, VARIABLE_1, VARIABLE_2, VARIABLE_3, VARIABLE_4,",
+    "               VARIABLE_5, VARIABLE_6, VARIABLE_7, VARIABLE_8, VARIABLE_9,",
+  ]);
+  expect(review.match(/VARIABLE_\d+/g)).toEqual(names);
+});

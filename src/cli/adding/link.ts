@@ -24,7 +24,7 @@ export async function addLink(
   for (const pasted of offered)
     terminal.warn([
       ["The link holds ", styled("bold", pasted.name), ":"],
-      ...(await reviewLines(pasted.server)),
+      ...(await reviewLines(pasted.server, terminal.columns)),
     ]);
   // Code can be dressed up to look like a secret, and then a yes is not one to all that would run.
   const isMasked = given

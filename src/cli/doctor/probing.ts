@@ -3,8 +3,8 @@ import type { TrialOptions } from "../../doctor/trials.ts";
 import { describeServer } from "../../model/describe.ts";
 import { MASK } from "../../model/secrets.ts";
 import type { WriteOptions } from "../options.ts";
-import { alignColumns } from "../output/columns.ts";
 import { styled } from "../output/line.ts";
+import { settingLines } from "../output/server-review.ts";
 import { confirm } from "../prompts/ask.ts";
 import type { Session } from "../session.ts";
 import { progressOn } from "./progress.ts";
@@ -21,7 +21,7 @@ export function probing(session: Session, options: WriteOptions): TrialOptions {
     const isMasked = settings.some(([, value]) => value.includes(MASK));
     terminal.warn([
       [styled("bold", name), `, in ${session.shorten(table.file.path)}, is not trusted yet:`],
-      ...(await alignColumns(settings.map(([key, value]) => [`  ${key}`, value]))),
+      ...(await settingLines(settings, terminal.columns)),
       ...(isMasked ? [[styled("yellow", `  Read what ${MASK} hides in the file before you agree.`)]] : []),
     ]);
     return confirm(server.transport === "stdio" ? "Run it once, with your rights?" : "Contact it once?");

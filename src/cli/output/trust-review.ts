@@ -2,8 +2,8 @@ import { maskSecrets } from "../../model/secrets.ts";
 import { listOf } from "../../model/words.ts";
 import { disclose, type Grant } from "../../operations/trust.ts";
 import type { Session } from "../session.ts";
-import { alignColumns } from "./columns.ts";
 import { type Line, styled } from "./line.ts";
+import { settingLines } from "./server-review.ts";
 import { wrap } from "./wrap.ts";
 
 interface Reviewed {
@@ -49,7 +49,7 @@ export function reviewJson(grants: readonly Grant[]): object {
 export async function reviewLines({ terminal }: Session, grants: readonly Grant[]): Promise<Line[]> {
   const lines: Line[] = [];
   for (const { name, agents, settings } of serversOf(grants)) {
-    const rows = await alignColumns(settings.map(([label, text]) => [styled("dim", `  ${label}`), text]));
+    const rows = await settingLines(settings, terminal.columns);
     lines.push([styled("bold", name), ` in ${listOf(agents)}`], ...rows, []);
   }
   for (const { agent, trust } of grants) {
