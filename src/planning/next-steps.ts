@@ -8,7 +8,6 @@ import { unfilledSlots } from "../model/placeholders.ts";
 import { isLeftToServer, referencesOf, type Server, slotsOf } from "../model/server.ts";
 import { isSecret, isVariable } from "../model/template.ts";
 import { listOf } from "../model/words.ts";
-import { DEFAULT_AGENTS } from "../workspace/selection.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { ServerChange, Skip } from "./outcome.ts";
 import { redirectsToRegister } from "./redirects.ts";
@@ -107,8 +106,8 @@ export function nextSteps(before: Workspace, after: Workspace, work: Work): Mess
     .filter(({ agent }) => agent.launch.variables !== "none")
     .flatMap(({ server }) => (server && !isBridge(server) ? neededVariables(server) : []))
     .filter((variable) => !after.host.env[variable]);
-  // A project has the default agents' files for the team's sake, whether or not this machine has those agents.
-  const absent = DEFAULT_AGENTS.filter(
+  // A project has its agents' files for the team's sake, whether or not this machine has those agents.
+  const absent = AGENTS.filter(
     (agent) => changed.some((change) => change.agent === agent) && !agent.isInstalled(after.host),
   );
   const titlesHere = (items: readonly Pick<AgentEntry, "agent">[]): string[] =>

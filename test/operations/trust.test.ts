@@ -120,3 +120,22 @@ test("variables that are passed on under their own names share a wrapped line", 
   ]);
   expect(review.match(/VARIABLE_\d+/g)).toEqual(names);
 });
+
+test("trust for agents that are not installed does not make them count as installed", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude", "gemini", "codex", "copilot", "qwen"] },
+    "~/.gemini/settings.json": {},
+  });
+  const options = { env: { PATH: box.bin } };
+  const restarts = async (line) =>
+    (await box.json(line, options)).notes.filter((note) => note.startsWith("Restart"));
+  for (const line of ["add s -- srv", "trust --agent all --yes", "set s -- other", "add mine -s user -- srv"])
+    expect(await restarts(line), line).toEqual(["Restart Gemini CLI to load the change."]);
+  expect(box.read("~/.codex/config.toml")).not.toContain("mine");
+});
+
+test("an agent off PATH whose settings hold only trust is installed if it has other files", async () => {
+  const box = sandbox({ "~/.codex/config.toml": '[projects."/other"]\n', "~/.codex/history.jsonl": "" });
+  const { notes } = await box.json("add s -- srv", { env: { PATH: box.bin } });
+  expect(notes).toContain("Restart Codex to load the change.");
+});

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { findProgram } from "../../system/programs.ts";
 import type { Agent } from "../agent.ts";
+import { isFileInUse } from "../presence.ts";
 import { ClaudeConfiguration } from "./configuration.ts";
 import { dialect, nameProblem, TITLE } from "./dialect.ts";
 import { configDirectory, PROJECT_FILE, stateFile } from "./locations.ts";
@@ -16,9 +17,7 @@ export const claude: Agent = {
   launch: { path: "shell", variables: "inherited", directory: "project" },
   readsStartDirectory: true,
   isInstalled: (host) =>
-    existsSync(stateFile(host).path) ||
-    existsSync(configDirectory(host)) ||
-    !!findProgram("claude", host.env),
+    existsSync(configDirectory(host)) || !!findProgram("claude", host.env) || isFileInUse(stateFile(host)),
   projectLists: (host) => [{ file: stateFile(host), key: ["projects"] }],
   nameProblem,
   load: (context) => new ClaudeConfiguration(context),

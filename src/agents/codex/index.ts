@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { findProgram } from "../../system/programs.ts";
 import type { Agent } from "../agent.ts";
+import { isFileInUse, isFolderInUse } from "../presence.ts";
 import { CodexConfiguration } from "./configuration.ts";
 import { dialect, nameProblem, TITLE } from "./dialect.ts";
 import { PROJECT_FILE, userPath } from "./locations.ts";
@@ -13,7 +15,14 @@ export const codex: Agent = {
   projectFile: PROJECT_FILE,
   dialect,
   launch: { path: "shell", variables: "forwarded", directory: "project" },
-  isInstalled: (host) => existsSync(userPath(host, "config.toml")) || !!findProgram("codex", host.env),
+  isInstalled(host) {
+    const path = userPath(host, "config.toml");
+    if (findProgram("codex", host.env)) return true;
+    return (
+      (existsSync(path) && isFolderInUse(dirname(path), "config.toml")) ||
+      isFileInUse({ path, format: "toml" })
+    );
+  },
   projectLists: (host) => [
     { file: { path: userPath(host, "config.toml"), format: "toml" }, key: ["projects"] },
   ],

@@ -33,6 +33,8 @@ type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" |
 export interface Declaration extends Given {
   /** The agent counts as installed when this program is on PATH, or when its user file exists. */
   readonly program?: string;
+  /** The name of the file that `trust` makes in the user's folder. Alone there, it does not show that the agent is installed. */
+  readonly trustFile?: string;
   /** In rising precedence. Of two entries with one name, the agent uses the later one whole. */
   readonly tables: readonly TableDeclaration[];
   readonly dialect: DialectDeclaration;

@@ -5,6 +5,7 @@ import { pathsOf } from "../../system/directories.ts";
 import { findProgram } from "../../system/programs.ts";
 import type { Agent } from "../agent.ts";
 import type { Dialect } from "../dialect.ts";
+import { isFolderInUse } from "../presence.ts";
 import { DeclaredConfiguration, locationOf } from "./configuration.ts";
 import type { Declaration } from "./declaration.ts";
 import { declaredDialect } from "./dialect.ts";
@@ -19,6 +20,7 @@ export function defineAgent(declaration: Declaration): Agent {
     connection,
     hooks,
     storedSwitches,
+    trustFile,
     refine = {},
     ...given
   } = declaration;
@@ -45,7 +47,7 @@ export function defineAgent(declaration: Declaration): Agent {
     },
     // An editor is often not on PATH, and has its folder long before it has a file of servers.
     isInstalled: (host) =>
-      declaredFiles(host, undefined).some((path) => existsSync(pathsOf(host).dirname(path))) ||
+      declaredFiles(host, undefined).some((path) => isFolderInUse(pathsOf(host).dirname(path), trustFile)) ||
       serverFiles(host, undefined).some((path) => existsSync(path)) ||
       (program !== undefined && findProgram(program, host.env) !== undefined),
     load: (context) =>
