@@ -50,12 +50,19 @@ export interface Fallback {
   keepOut(name: string, isKeptOut: boolean): FileEdit[];
 }
 
+/** For an agent that shares another's table: its way to pass over the servers there that a pin keeps from it. */
+export interface Veto extends Pick<Fallback, "keptOut" | "keepOut"> {
+  /** The servers that it can pass over. */
+  readonly names: readonly string[];
+}
+
 /** An agent's files as they stand, and the edits that change them. */
 export interface Configuration {
   /** In rising precedence. */
   readonly tables: readonly ServerTable[];
   readonly problems: readonly FileProblem[];
   readonly fallback?: Fallback;
+  readonly veto?: Veto;
   /** In rising precedence. */
   entriesNamed(name: string): Entry[];
   readonly addOns?: {

@@ -49,7 +49,7 @@ export type State =
   /** Waits for the user to trust the folder. */
   | "untrusted"
   | "shadowed"
-  /** The agent has it only when started in another way: in the project's root, or with a profile. */
+  /** The agent has it only when started in another way: in the project's root, or with a profile. Or a pin keeps it out. */
   | "inactive"
   /** Sound, but the agent refuses something else in its configuration. */
   | "unloaded"

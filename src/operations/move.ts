@@ -12,6 +12,7 @@ import { approvalsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { noteRulesLeft, restrictionsFor } from "../planning/restrictions.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
+import { canBeKeptOut, isKeptOut } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { differences, ownSettingsOf, settingsLacking } from "./add.ts";
 import { arrivalsIn, disagreementsIn } from "./arrivals.ts";
@@ -31,15 +32,20 @@ function repin(
   draft: Draft,
   scope: Scope,
   name: string,
-  isPinned: boolean,
+  pin?: readonly Agent[],
   arrived: readonly Agent[] = [],
 ): void {
   const { workspace } = draft;
   // An agent that is selected in the old scope only is kept in sync by the pin alone.
   const concerned = [...agentsConcerned(workspace, name, scope), ...arrived];
-  const holders = AGENTS.filter((agent) => concerned.includes(agent) && workspace.entry(agent, scope, name));
+  const holders = AGENTS.filter((agent) => {
+    const entry = concerned.includes(agent) && workspace.entry(agent, scope, name);
+    return (
+      entry && !isKeptOut(workspace, agent, scope, name) && !(pin && canBeKeptOut(workspace, entry, pin))
+    );
+  });
   const needsPin =
-    holders.length > 0 && (isPinned || !sameAgents(holders, workspace.selection.receivers(scope)));
+    holders.length > 0 && (!!pin || !sameAgents(holders, workspace.selection.receivers(scope)));
   draft.pin(scope, name, needsPin ? holders : undefined);
 }
 
@@ -147,7 +153,8 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   }
 
   const isChosen = to !== "user" || options.agents || pin;
-  const moving = isChosen ? entries : worthKeeping(workspace, name, entries);
+  const held = entries.filter(({ agent }) => !isKeptOut(workspace, agent, from, name));
+  const moving = isChosen ? held : worthKeeping(workspace, name, held);
   const arrivals = arrivalsIn(workspace, moving, to, receivers);
   const disagreements = arrivals.flatMap((arrival) => disagreementsIn(arrival) ?? []);
   if (disagreements.length > 0) {
@@ -187,8 +194,8 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const server = moving[0]?.server;
   if (server) noteKeptFilter(draft, name, server, narrowed(server, oldFilter));
   for (const entry of moving) notePaths(draft, entry, options);
-  repin(draft, from, name, false);
+  repin(draft, from, name);
   const keepsPin = !!pin && !onlyAddsAgents(pin, workspace.selection.receivers(from));
-  repin(draft, to, name, keepsPin, receivers);
+  repin(draft, to, name, keepsPin ? pin : undefined, receivers);
   return draft.finish();
 }

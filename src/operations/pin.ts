@@ -19,7 +19,7 @@ import {
 import { compare } from "../sync/comparison.ts";
 import { merge } from "../sync/merge.ts";
 import { requireEntries, requireWritableEntries } from "../workspace/lookup.ts";
-import { readersOf } from "../workspace/shared-tables.ts";
+import { canBeKeptOut, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { agentsConcerned, assertReadable } from "./holders.ts";
 
@@ -104,6 +104,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const joining = chosen.filter((agent) => !concerned.includes(agent) && !missing.includes(agent));
   const leaving = agents.filter((agent) => !chosen.includes(agent));
   for (const entry of entries.filter(({ agent }) => !chosen.includes(agent))) {
+    if (canBeKeptOut(workspace, entry, chosen)) continue;
     const side = sides.find((candidate) => workspace.isSameTable(candidate.entry.table, entry.table));
     // An entry that a chosen agent reads too is no copy, and `remove` below says why it stays.
     const difference = !isKept(entry) && whyNotRemovable(side, merged.fields, chosen);

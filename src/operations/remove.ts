@@ -5,6 +5,7 @@ import { withdrawingApprovals } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { noteRulesLeft } from "../planning/restrictions.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
+import { canBeKeptOut } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { leaveGroups } from "./groups.ts";
 import { agentsConcerned, assertReadable, noteUnselectedCopies } from "./holders.ts";
@@ -25,8 +26,11 @@ function remove(draft: Draft, name: string, scope: Scope, focus: Focus): AgentEn
   const agents = focus.agents ?? agentsConcerned(workspace, name, scope);
   assertReadable(workspace, agents, scope);
 
-  const removed = requireWritableEntries(workspace, name, { agents, scope }).filter((entry) =>
-    draft.remove(entry, agents, withdrawingApprovals(workspace, entry)),
+  const keepers = belongsIn.filter((agent) => !agents.includes(agent));
+  const removed = requireWritableEntries(workspace, name, { agents, scope }).filter(
+    (entry) =>
+      canBeKeptOut(workspace, entry, keepers) ||
+      draft.remove(entry, agents, withdrawingApprovals(workspace, entry)),
   );
   // An agent that has no entry yet leaves the pin too, or sync would give it one.
   const leaves = (agent: Agent): boolean =>

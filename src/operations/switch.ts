@@ -6,6 +6,7 @@ import type { Outcome } from "../planning/outcome.ts";
 import { sparesOthers, switchEntry } from "../planning/switch-entry.ts";
 import { adjustableAddOns, entriesWithAddOns } from "../workspace/add-ons.ts";
 import { requireEntries } from "../workspace/lookup.ts";
+import { isKeptOut } from "../workspace/shared-tables.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { noteUnselectedCopies } from "./holders.ts";
 
@@ -14,6 +15,7 @@ function reportObstacle(draft: Draft, agent: Agent, { name, scope }: Pick<Target
   const entries = entriesWithAddOns(draft.workspace, name, { agents: [agent], scope });
   const entry = entries.find(isOff) ?? entries.at(-1);
   if (!entry?.reason || entries.some(({ state }) => state === "active")) return;
+  if (isKeptOut(draft.workspace, agent, targetOf(entry).scope, name)) return;
   const isWaiting = awaitsTrust(entry);
   if (isWaiting && draft.changes.some((change) => change.agent === agent.id && change.name === name)) return;
   const reason = `it will not start: ${entry.reason}${isWaiting ? "; run `mcpctl trust`" : ""}`;

@@ -13,18 +13,12 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import { canBeOffAlone, ownersOf, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
+import { canBeOffAlone, isKeptOut, ownersOf, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
 import { planFallbacks } from "./fallbacks.ts";
-import {
-  brokenPinNotes,
-  filtersToKeep,
-  type GainedTable,
-  gainedTables,
-  overrideNotes,
-} from "./gained-tables.ts";
+import { filtersToKeep, type GainedTable, gainedTables, overrideNotes } from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
 import { nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
@@ -99,7 +93,9 @@ export class Draft {
     const target = targetOf(entry);
     const readers = readersOf(this.workspace, entry.agent, target.scope, target.name, joining);
     const unselected = ownersOf(this.workspace, entry).filter((owner) => !readers.includes(owner));
-    const staying = [...readers, ...unselected].filter((reader) => !leaving.includes(reader));
+    const staying = [...readers, ...unselected].filter(
+      (reader) => !leaving.includes(reader) && !isKeptOut(this.workspace, reader, target.scope, target.name),
+    );
     if (staying.length > 0) {
       const reason = `${titlesOf(staying)} would lose it too, since it reads the same file`;
       const [owner] = unselected.filter((agent) => staying.includes(agent));
@@ -185,7 +181,6 @@ export class Draft {
     this.keepFilters(gained);
     this.removeRepeats(gained);
     const after = this.workspace;
-    for (const note of brokenPinNotes(after, gained)) this.notes.add(note);
     for (const note of overrideNotes(after, gained)) this.notes.add(note);
     for (const note of this.launcherNotes.sentences()) this.notes.add(note);
     for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
@@ -262,11 +257,12 @@ export class Draft {
     const { file } = this.workspace.tableFor(target.agent, target.scope, target.name);
     const isShared =
       readers.length > 1 && edits.some((edit) => edit.file.path === file.path && this.hasEffect(edit));
+    const getsIt = (reader: Agent): boolean => !isKeptOut(this.workspace, reader, target.scope, target.name);
     const details = {
       ...options,
       before,
       after: server,
-      readers: isShared ? readers.map(({ id }) => id) : undefined,
+      readers: isShared ? readers.filter(getsIt).map(({ id }) => id) : undefined,
     };
     for (const note of notes) this.notes.add(note);
     this.launcherNotes.add(target.name, planned);

@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
-import type { Fallback } from "../agents/configuration.ts";
+import type { Fallback, Veto } from "../agents/configuration.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import type { Conflict, ServerChange, Skip } from "./outcome.ts";
@@ -7,7 +7,8 @@ import type { Conflict, ServerChange, Skip } from "./outcome.ts";
 /*
  * An agent may start the servers of another agent's table that its own lacks, as Qwen does with .mcp.json. It
  * would misread them, and miss their restrictions. So where a command leaves a server out of its own table, the
- * agent is told to keep that server out, until it has an entry of its own.
+ * agent is told to keep that server out, until it has an entry of its own. An agent that shares the table, as Kilo
+ * does opencode.json, is told the same of a server that is pinned to other agents.
  */
 
 const EDITS_AN_ENTRY = ["add", "update", "remove"];
@@ -42,10 +43,31 @@ function decidedNames(after: Workspace, agent: Agent, { table }: Fallback, work:
   ]);
 }
 
+/** Keeps out the `decided` names that are unwanted, and lets in all that no longer are. */
+function changesOf(
+  agent: Agent,
+  { keptOut, keepOut }: Fallback | Veto,
+  decided: readonly string[],
+  isUnwanted: (name: string) => boolean,
+): FallbackEdits[] {
+  const change = (name: string, isKeptOut: boolean): FallbackEdits => ({
+    agent,
+    name,
+    action: isKeptOut ? "exclude" : "tidy",
+    edits: keepOut(name, isKeptOut),
+  });
+  return [
+    ...decided
+      .filter((name) => isUnwanted(name) && !keptOut.includes(name))
+      .map((name) => change(name, true)),
+    ...keptOut.filter((name) => !isUnwanted(name)).map((name) => change(name, false)),
+  ];
+}
+
 function editsFor(after: Workspace, agent: Agent, selected: readonly Agent[], work: Work): FallbackEdits[] {
   const { fallback } = after.configuration(agent);
   if (!fallback || after.table(agent, "project").error) return [];
-  const { table, keptOut } = fallback;
+  const { table } = fallback;
   const lacksOwn = (name: string): boolean =>
     Object.hasOwn(table.servers, name) && !after.entry(agent, "project", name);
   // A table that no selected agent keeps is there for this one.
@@ -53,16 +75,15 @@ function editsFor(after: Workspace, agent: Agent, selected: readonly Agent[], wo
   const shared = owners.find((own) => after.isSameTable(own, table));
   if (shared?.error) return [];
   const decided = shared ? [...decidedNames(after, agent, fallback, work)] : [];
-  const change = (name: string, isKeptOut: boolean): FallbackEdits => ({
-    agent,
-    name,
-    action: isKeptOut ? "exclude" : "tidy",
-    edits: fallback.keepOut(name, isKeptOut),
-  });
-  return [
-    ...decided.filter((name) => lacksOwn(name) && !keptOut.includes(name)).map((name) => change(name, true)),
-    ...keptOut.filter((name) => !lacksOwn(name)).map((name) => change(name, false)),
-  ];
+  return changesOf(agent, fallback, decided, lacksOwn);
+}
+
+function vetoesFor(after: Workspace, agent: Agent): FallbackEdits[] {
+  const { veto } = after.configuration(agent);
+  // A table that cannot be read may still hold the servers.
+  if (!veto || after.tables(agent, "project").some(({ error }) => error)) return [];
+  const unwanted = veto.names.filter((name) => !after.selection.of("project", name).includes(agent));
+  return changesOf(agent, veto, unwanted, (name) => unwanted.includes(name));
 }
 
 /** `after` holds the command's changes. `coversAll` says that it is about every server, as a sync is. */
@@ -77,7 +98,10 @@ export function planFallbacks(
   );
   if (!after.root || scope === "user" || scope === "local" || !(isProjectWork || coversAll)) return [];
   const selected = after.selection.selectedIfReadable("project");
-  const planned = selected.flatMap((agent) => editsFor(after, agent, selected, work));
+  const planned = selected.flatMap((agent) => [
+    ...editsFor(after, agent, selected, work),
+    ...vetoesFor(after, agent),
+  ]);
   if (isProjectWork) return planned;
   // An entry that the user wrote while its name was kept out may leave a sync nothing else to do.
   const hasOwnEntry = ({ agent, name }: FallbackEdits): boolean => !!after.entry(agent, "project", name);

@@ -1,7 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { namesIn, type ServerTable } from "../agents/entry.ts";
 import { narrowed, type Server, toolsUncovered } from "../model/server.ts";
-import { listOf } from "../model/words.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
@@ -22,15 +21,6 @@ export function gainedTables(before: Workspace, after: Workspace): GainedTable[]
     const isNew = (table: ServerTable): boolean =>
       !before.tables(agent, "project").some((old) => after.isSameTable(old, table));
     return shared.filter(isNew).map((table) => ({ agent, table, names: namesIn([table]) }));
-  });
-}
-
-/** A pin cannot keep a server from a reader of its table. */
-export function brokenPinNotes(after: Workspace, gained: readonly GainedTable[]): string[] {
-  return gained.flatMap(({ agent, table, names }) => {
-    const unwanted = names.filter((name) => !after.selection.of("project", name).includes(agent));
-    if (unwanted.length === 0) return [];
-    return `${agent.title} now reads ${table.file.path} too, so no pin keeps ${listOf(unwanted)} from it.`;
   });
 }
 

@@ -31,7 +31,7 @@ export function readersOf(
   named: readonly Agent[] = [],
 ): [Agent, ...Agent[]] {
   const { selection } = workspace;
-  // A pin cannot keep a server from a selected agent that reads the same table.
+  // A selected agent reads the table whatever a pin says, so even an entry that it passes over must suit it.
   const selected = selection.receivers(scope);
   const table = workspace.tableFor(agent, scope, name);
   const reads = (other: Agent): boolean => readsTable(workspace, other, scope, table);
@@ -54,6 +54,26 @@ export function ownersOf(workspace: Workspace, { agent, table }: AgentEntry): Ag
   const owns = (other: Agent): boolean =>
     workspace.tables(other, "project").some((own) => !own.isSecondary && workspace.isSameTable(own, table));
   return AGENTS.filter((other) => other !== agent && other.scopes.includes("project") && owns(other));
+}
+
+/** Whether a pin has made this reader of a shared table pass over the server. */
+export function isKeptOut(workspace: Workspace, agent: Agent, scope: Scope, name: string): boolean {
+  return scope === "project" && !!workspace.configuration(agent).veto?.keptOut.includes(name);
+}
+
+/** Whether a pin to the `keepers` keeps this entry from its agent, although one of them reads it too. */
+export function canBeKeptOut(
+  workspace: Workspace,
+  { agent, name, table }: AgentEntry,
+  keepers: readonly Agent[],
+): boolean {
+  return (
+    table.scope === "project" &&
+    !keepers.includes(agent) &&
+    workspace.selection.receivers("project").includes(agent) &&
+    !!workspace.configuration(agent).veto?.names.includes(name) &&
+    readersOf(workspace, agent, "project", name, keepers).some((reader) => keepers.includes(reader))
+  );
 }
 
 /** Those of the `others` that this entry's switch turns on or off too. Undefined if there is no switch to set. */

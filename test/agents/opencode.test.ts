@@ -187,7 +187,7 @@ describe("Kilo beside OpenCode", () => {
     expect((await box.mcpctl("agents add opencode")).stdout).toContain("without asking");
     expect([namesIn(box, FILE), namesIn(box, "kilo.json")]).toEqual([["s"], []]);
     await expectInSync(box);
-    expect((await box.json("remove s -a kilo")).skipped).toMatchObject([{ code: "shared-table" }]);
+    expect((await box.json("remove s -a opencode")).skipped).toMatchObject([{ code: "shared-table" }]);
     expect((await box.json("disable s -a kilo")).skipped).toMatchObject([{ code: "shared-table" }]);
     await box.mcpctl("undo");
     expect(namesIn(box, "kilo.json")).toEqual(["s"]);

@@ -64,7 +64,8 @@ test("a command that makes Kilo read opencode.json settles the file's other serv
   const box = sandbox({ ".mcpctl.json": { agents: ["opencode", "kilo"] }, "opencode.json": { mcp } });
   await box.mcpctl("sync");
   await box.mcpctl("remove pinned -a kilo");
-  expect((await box.mcpctl("remove s")).stdout).toContain("no pin keeps pinned from it");
+  await box.mcpctl("remove s");
+  expect(box.data(".kilo/kilo.json").mcp.pinned.enabled).toBe(false);
   expect((await box.mcpctl("sync --check")).code).toBe(0);
   await box.mcpctl("undo");
   expect(Object.keys(box.data("kilo.json").mcp).sort()).toEqual(["both", "s"]);

@@ -40,7 +40,7 @@ test.each([
 
 test("a pin to one reader of a file does not send the user to a removal that is refused", async () => {
   const box = sandbox({ ...selecting("opencode", "kilo"), "opencode.json": READS_FILE });
-  expect((await box.json("pin s --agent opencode")).skipped).toMatchObject([{ code: "shared-table" }]);
+  expect((await box.json("pin s --agent kilo")).skipped).toMatchObject([{ code: "shared-table" }]);
 });
 
 test("a pin to an entry with {file:…} names no false differences, and its removals work", async () => {

@@ -75,3 +75,23 @@ test("an invalid entry costs its file's servers, and a reference in a header onl
   await box.mcpctl("sync");
   expect(await statesIn(box, "kilo")).toMatchObject({ header: "active" });
 });
+
+test("a pin keeps a server of opencode.json from Kilo, even one that says it is enabled", async () => {
+  const box = selecting();
+  box.write("opencode.json", { mcp: { s: { ...local(box, "s"), enabled: true }, t: local(box, "t") } });
+  expect((await box.mcpctl("pin s --agent opencode")).code).toBe(0);
+  expect(await kilo.connected(box)).toEqual(["t"]);
+  expect(await opencode1.connected(box)).toEqual(["s", "t"]);
+
+  await box.mcpctl("unpin s");
+  expect(await kilo.connected(box)).toEqual(["s", "t"]);
+});
+
+test("a pin's switch does no harm once its server has been deleted by hand", async () => {
+  const box = selecting();
+  box.write("opencode.json", { mcp: { s: local(box, "s") } });
+  await box.mcpctl("pin s --agent opencode");
+  box.write("opencode.json", {});
+  box.write(".kilo/kilo.json", { mcp: { ...box.data(".kilo/kilo.json").mcp, own: local(box, "own") } });
+  expect(await kilo.connected(box)).toEqual(["own"]);
+});

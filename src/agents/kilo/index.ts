@@ -65,6 +65,7 @@ export const kilo = defineVariant({
         : undefined,
   },
   ownServiceVariables: { KILO_NO_DAEMON: "1" },
+  vetoFile: ".kilo/kilo.json",
   objectToFile,
   objectToEntry,
   refine: (dialect) => ({

@@ -3,11 +3,12 @@ import { type DataObject, objectAt, sameValue, type Value, valueAt } from "../..
 import type { Refusal } from "../../model/refusal.ts";
 import { narrowed, toolsUncovered } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
-import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
+import { pathsOf } from "../../system/directories.ts";
+import type { Configuration, Context, Edits, NewEntry, Veto } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
 import { isEquivalent } from "../encode-verified.ts";
 import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
-import { contentsNamed, FileReader, interpret, locate, setEntry } from "../files.ts";
+import { contentsNamed, FileReader, interpret, jsonFile, locate, setEntry, setValue } from "../files.ts";
 import { guardLost, hasOffSwitch, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "../kit/guards.ts";
 import type { Mention } from "../mention.ts";
 import { inNestedSpelling } from "./dialect.ts";
@@ -20,7 +21,7 @@ import {
   withLayersAbove,
 } from "./layers.ts";
 import { mentionsIn, modeWidened } from "./mentions.ts";
-import { areMerged, inheritedKeys, isStub, namesakesBelow } from "./merging.ts";
+import { areMerged, inheritedKeys, isStub, isVeto, namesakesBelow, VETO } from "./merging.ts";
 import { pluginLost } from "./plugins.ts";
 import { Escapes, refuseStrayFile } from "./substitutions.ts";
 import { rulesOf, type ToolAccess, toolAccess } from "./tool-rules.ts";
@@ -36,6 +37,7 @@ export class LayeredConfiguration implements Configuration {
   readonly layers: readonly Layer[];
   readonly ignored: readonly IgnoredFile[];
   readonly switching: Configuration["switching"];
+  readonly veto: Veto | undefined;
   private readonly rules = new Map<string, ReturnType<typeof rulesOf>>();
   private readonly obstacles = new Map<ServerTable, string | undefined>();
   private readonly escapes: Escapes;
@@ -53,6 +55,7 @@ export class LayeredConfiguration implements Configuration {
     this.ignored = ignored;
     this.problems = reader.problems;
     this.escapes = new Escapes(layers);
+    this.veto = this.readVeto();
     this.switching = {
       reach: REACH_OF_OFF_SWITCH,
       set: (entry, enabled) => [setEntry(entry, this.switched(entry, enabled))],
@@ -122,6 +125,33 @@ export class LayeredConfiguration implements Configuration {
     return [setEntry(entry, undefined)];
   }
 
+  private readVeto(): Veto | undefined {
+    const { host, root } = this.context;
+    const { vetoFile } = this.variant;
+    if (!vetoFile || !root) return undefined;
+    const path = pathsOf(host).join(root, vetoFile);
+    const table = this.tables.find(({ file }) => file.path === path);
+    // A file that the agent drops switches nothing off.
+    if (table && this.obstacleTo(table)) return undefined;
+    const serversAt = ({ data }: Layer): [string, Value][] => Object.entries(objectAt(data, ["mcp"]));
+    const shared = this.layers.filter(
+      ({ scope, writable, isHome }) => scope === "project" && writable && !isHome,
+    );
+    const own = this.layers.filter((layer) => layer.path === path).flatMap(serversAt);
+    return {
+      names: shared
+        .flatMap(serversAt)
+        .flatMap(([name]) => (table && Object.hasOwn(table.servers, name) ? [] : name)),
+      keptOut: own.flatMap(([name, raw]) => (isVeto(raw) ? name : [])),
+      keepOut: (name, isKeptOut) => [
+        {
+          ...setValue(table?.file ?? jsonFile(path, false), ["mcp", name], isKeptOut ? VETO : undefined),
+          order: isKeptOut ? "first" : "last",
+        },
+      ],
+    };
+  }
+
   private isOff(raw: Value): boolean {
     return hasOffSwitch(this.variant.dialect, raw);
   }
@@ -160,6 +190,9 @@ export class LayeredConfiguration implements Configuration {
 
   private statusOf(content: EntryContent, all: readonly EntryContent[], { blocked }: ToolAccess): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
+    // It is not off, since the agents that the pin names may still get copies.
+    if (this.veto?.keptOut.includes(content.name))
+      return { state: "inactive", reason: `the project's pin keeps it from ${this.variant.title}` };
     if (this.isOff(content.raw)) return TURNED_OFF;
     if (blocked) return { state: "blocked", reason: blocked };
     const winner = all.findLast(({ server }) => server);

@@ -6,6 +6,7 @@ import type { Context } from "../configuration.ts";
 import type { ServerTable } from "../entry.ts";
 import { exists, type FileReader, jsonFile, type ReadFile } from "../files.ts";
 import { type Location, locationsAbove, locationsOf, managedPaths } from "./locations.ts";
+import { isVeto } from "./merging.ts";
 import type { Objection, Variant } from "./variant.ts";
 
 const FLAT = ["mcp"];
@@ -51,7 +52,7 @@ function tablesIn(reader: FileReader, layer: Layer, variant: Variant, isHome: bo
   const settings = settingsAmongServers(layer.data);
   const whole = reader.table(layer, FLAT, layer.writable);
   const servers = Object.fromEntries(
-    Object.entries(whole.servers).filter(([key]) => !settings.includes(key)),
+    Object.entries(whole.servers).filter(([key, raw]) => !settings.includes(key) && !isVeto(raw)),
   );
   const flat = { ...whole, servers, isSecondary: !isHome };
   if (!variant.hasTwoVersions || !layer.document || whole.error) return [flat];

@@ -1,4 +1,4 @@
-import { isObject, type Value, valueAt } from "../../model/json.ts";
+import { isObject, sameValue, type Value, valueAt } from "../../model/json.ts";
 import type { EntryContent } from "../entry.ts";
 
 /*
@@ -14,6 +14,13 @@ const INHERITED: Readonly<Record<string, readonly string[]>> = {
 /** An entry that only turns its namesake on or off. */
 export function isStub(raw: Value): boolean {
   return isObject(raw) && Object.keys(raw).length === 1 && typeof raw.enabled === "boolean";
+}
+
+/** The stub that carries out a pin. Its second key tells it from a switch of the user's, which mcpctl must leave. */
+export const VETO = { enabled: false, mcpctl: "pinned to other agents" };
+
+export function isVeto(raw: Value): boolean {
+  return sameValue(raw, VETO);
 }
 
 /** The dotted keys that `upper` would get from `lower`. */

@@ -20,6 +20,8 @@ export interface Variant extends Pick<Declaration, "id" | "title" | "checkedWith
   readonly hasTwoVersions?: boolean;
   /** What keeps one run from joining a service that is running already. */
   readonly ownServiceVariables?: Readonly<Record<string, string>>;
+  /** A project's file that wins over opencode.json, and so can switch off a server there for this agent alone. */
+  readonly vetoFile?: string;
   refine?(dialect: Dialect): Dialect;
   objectToFile?(file: ReadFile): Objection | undefined;
   /** Why it skips an entry that would be valid in another file. */

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { sandbox } from "../support/sandbox.ts";
+
+const SWITCHES = ".kilo/kilo.json";
+const agents = ["codex", "opencode", "kilo"];
+
+const keptOut = (box) => Object.keys((box.exists(SWITCHES) && box.data(SWITCHES).mcp) || {});
+
+async function after(...lines) {
+  const box = sandbox({ ".mcpctl.json": { agents }, "~/.config/mcpctl/settings.json": { agents } });
+  for (const line of lines) expect((await box.mcpctl(line)).code, line).toBe(0);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+  return box;
+}
+
+const pinned = (...lines) => after("add s -- node", "pin s -a opencode", ...lines);
+
+test.each(["pin s -a opencode", "remove s -a kilo"])("`%s` keeps the server from Kilo", async (line) => {
+  const box = await after("add s -- node", line);
+  expect((await box.json("list -a opencode,kilo")).servers).toMatchObject([
+    { agent: "opencode", state: "active" },
+    { agent: "kilo", state: "inactive" },
+  ]);
+  expect((await box.json("doctor --offline -a opencode,kilo")).findings).toEqual([]);
+  await box.mcpctl("undo");
+  expect(box.exists(".kilo")).toBe(false);
+});
+
+test.each([
+  ["unpin s,sync", []],
+  ["add s -a kilo -- node", []],
+  ["remove s", []],
+  ["remove s -a opencode", []],
+  ["pin s -a codex", []],
+  ["rename s t", ["t"]],
+  ["disable s -a opencode,enable s", ["s"]],
+  ["move s --to user,move s --to project", ["s"]],
+])("after `%s`, Kilo is kept from %j", async (lines, names) => {
+  expect(keptOut(await pinned(...lines.split(",")))).toEqual(names);
+});
+
+test("a server that is kept from Kilo does not move into its user file", async () => {
+  const box = await pinned("move s --to user");
+  expect((await box.json("list")).servers).toMatchObject([{ agent: "opencode", scope: "user" }]);
+  expect(keptOut(box)).toEqual([]);
+});
+
+test("a server that is kept from Kilo can still be copied, and its edits still suit Kilo", async () => {
+  const box = await pinned("pin s -a opencode,codex");
+  const { changes } = await box.json("set s -e A=${A}");
+  expect(changes.map(({ agent }) => agent).sort()).toEqual(["codex", "opencode"]);
+  expect(box.read("opencode.json")).not.toContain("{env:");
+});
+
+test("sync carries out a pin that was written by hand, and leaves a switch of the user's", async () => {
+  const local = { type: "local", command: ["node"] };
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["opencode", "kilo"], pins: { s: ["opencode"] } },
+    "opencode.json": { mcp: { s: local, mine: local } },
+    [SWITCHES]: { mcp: { mine: { enabled: false } } },
+  });
+  await box.mcpctl("sync");
+  expect(keptOut(box)).toEqual(["mine", "s"]);
+  box.write(".mcpctl.json", { agents: ["opencode", "kilo"] });
+  await box.mcpctl("sync");
+  expect(keptOut(box)).toEqual(["mine"]);
+});
