@@ -18,7 +18,13 @@ import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
 import { planFallbacks } from "./fallbacks.ts";
-import { filtersToKeep, type GainedTable, gainedTables, overrideNotes } from "./gained-tables.ts";
+import {
+  filtersToKeep,
+  type GainedTable,
+  gainedTables,
+  overrideNotes,
+  secondaryTables,
+} from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
 import { nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
@@ -181,7 +187,9 @@ export class Draft {
     this.keepFilters(gained);
     this.removeRepeats(gained);
     const after = this.workspace;
-    for (const note of overrideNotes(after, gained)) this.notes.add(note);
+    const coversProject = remember && after.root && this.policy.scope !== "user";
+    for (const note of overrideNotes(after, coversProject ? secondaryTables(after) : gained))
+      this.notes.add(note);
     for (const note of this.launcherNotes.sentences()) this.notes.add(note);
     for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
     for (const note of addOnNotes(original, after, changes)) this.notes.add(note);

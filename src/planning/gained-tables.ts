@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { isEquivalent } from "../agents/encode-verified.ts";
 import { namesIn, type ServerTable } from "../agents/entry.ts";
 import { narrowed, type Server, toolsUncovered } from "../model/server.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
@@ -15,16 +16,23 @@ export interface GainedTable {
   readonly names: readonly string[];
 }
 
-export function gainedTables(before: Workspace, after: Workspace): GainedTable[] {
-  return after.selection.selectedIfReadable("project").flatMap((agent) => {
-    const shared = after.tables(agent, "project").filter(({ isSecondary }) => isSecondary);
-    const isNew = (table: ServerTable): boolean =>
-      !before.tables(agent, "project").some((old) => after.isSameTable(old, table));
-    return shared.filter(isNew).map((table) => ({ agent, table, names: namesIn([table]) }));
-  });
+/** The tables that the selected agents read beside their own. */
+export function secondaryTables(workspace: Workspace): GainedTable[] {
+  return workspace.selection.selectedIfReadable("project").flatMap((agent) =>
+    workspace
+      .tables(agent, "project")
+      .filter(({ isSecondary }) => isSecondary)
+      .map((table) => ({ agent, table, names: namesIn([table]) })),
+  );
 }
 
-/** An entry of a gained table, and the reader's own entry that it now wins over. */
+export function gainedTables(before: Workspace, after: Workspace): GainedTable[] {
+  return secondaryTables(after).filter(
+    ({ agent, table }) => !before.tables(agent, "project").some((old) => after.isSameTable(old, table)),
+  );
+}
+
+/** An entry of a gained table, and the reader's own entry that it wins over. */
 interface Override {
   readonly winner: AgentEntry;
   readonly own: AgentEntry;
@@ -52,9 +60,11 @@ export function filtersToKeep(after: Workspace, gained: readonly GainedTable[]):
 }
 
 /** Sync compares only the entry that wins, so nothing else would tell of the difference. */
-export function overrideNotes(after: Workspace, gained: readonly GainedTable[]): string[] {
-  return overridesIn(after, gained).map(
-    ({ winner, own }) =>
-      `${own.agent.title} now takes ${own.name} from ${winner.table.file.path}, which wins over its entry in ${own.table.file.path}.`,
-  );
+export function overrideNotes(after: Workspace, tables: readonly GainedTable[]): string[] {
+  return overridesIn(after, tables)
+    .filter(({ winner, own }) => winner.server && !isEquivalent(own.agent.dialect, own, winner.server))
+    .map(
+      ({ winner, own }) =>
+        `${own.agent.title} takes ${own.name} from ${winner.table.file.path}, which wins over its different entry in ${own.table.file.path}.`,
+    );
 }
