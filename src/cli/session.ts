@@ -34,6 +34,14 @@ export class Session {
     return inHome === undefined ? path : `~${sep}${inHome}`;
   }
 
+  /** A sentence with the configuration files that it names made as short. */
+  shortenFilesIn(text: string): string {
+    const { cwd, home } = this.host;
+    const folders = [cwd, home].map((folder) => (folder + sep).replace(/\W/g, "\\$&")).join("|");
+    const file = new RegExp(`(?<= (?:in|or|from) )(?:${folders})\\S*\\.(?:jsonc?|toml|env)\\b`, "g");
+    return text.replace(file, (path) => this.shorten(path));
+  }
+
   showPosition({ file, line, column }: Position): string {
     return [this.shorten(file), line, column].filter(Boolean).join(":");
   }

@@ -89,7 +89,9 @@ test("Kilo keeps its filter when opencode.json comes to win over its copy", asyn
 
 test("a copy of Kilo's that differs is named when opencode.json comes to win over it", async () => {
   const box = await withKilosOwnCopy("set both -a kilo -- other");
-  expect((await box.mcpctl("remove s")).stdout).toContain("Kilo takes both from");
+  expect((await box.mcpctl("remove s")).stdout).toContain(
+    "Kilo takes both from opencode.json, which wins over its different entry in kilo.json.",
+  );
   expect((await box.mcpctl("sync")).stdout).toContain("Kilo takes both from");
   expect((await box.mcpctl("sync --scope user")).stdout).not.toContain("Kilo");
 });

@@ -41,14 +41,9 @@ export function findingJson(finding: Finding): object {
 }
 
 function paragraph(session: Session, label: string, text: string, style?: Style): Line[] {
-  const short = shortened(session, text);
+  const short = session.shortenFilesIn(text);
   const line = [INDENT, styled("dim", label), style ? styled(style, short) : short];
   return session.terminal.prose(line, "stdout", INDENT.length + label.length);
-}
-
-/** The files that a sentence mentions, as the user would type them. */
-function shortened(session: Session, text: string): string {
-  return text.replace(/(?<= (?:in|or) )\/\S*\.(?:json|toml|env)\b/g, (path) => session.shorten(path));
 }
 
 function subjectOf(session: Session, { server, file }: Finding): string {

@@ -109,7 +109,7 @@ export async function conflictLines(session: Session, conflict: Conflict): Promi
 }
 
 /** Agents that were skipped for one reason share a line. */
-function skipLines(skipped: readonly Skip[]): Line[] {
+function skipLines(session: Session, skipped: readonly Skip[]): Line[] {
   const groups = new Map<string, Skip & { agents: string[] }>();
   for (const skip of skipped) {
     const key = JSON.stringify([skip.name, skip.scope, words(skip.reason)]);
@@ -119,7 +119,7 @@ function skipLines(skipped: readonly Skip[]): Line[] {
     styled("yellow", "skipped"),
     " ",
     styled("bold", name),
-    ` in ${listOf(agents)} (${scope}): ${words(reason)}`,
+    ` in ${listOf(agents)} (${scope}): ${session.shortenFilesIn(words(reason))}`,
   ]);
 }
 
@@ -139,10 +139,14 @@ export async function outcomeLines(
   const prose = (lines: readonly Line[]): Line[] => lines.flatMap((line) => session.terminal.prose(line));
   const sections: Line[][] = [
     await changeLines(session, changes),
-    prose(skipLines(skipped)),
+    prose(skipLines(session, skipped)),
     ...(await Promise.all(conflicts.map((conflict) => conflictLines(session, conflict)))),
     prose(distinctWords(conflicts.map(({ hint }) => hint)).map((hint) => [hint])),
-    prose(distinctWords([...closing, ...(isIdle ? [whenIdle] : [])]).map((note) => [note])),
+    prose(
+      distinctWords([...closing, ...(isIdle ? [whenIdle] : [])]).map((note) => [
+        session.shortenFilesIn(note),
+      ]),
+    ),
   ].filter((section) => section.length > 0);
   return sections.flatMap((section, index) => (index === 0 ? section : [[], ...section]));
 }
