@@ -5,7 +5,7 @@ import { MCPCTL } from "../support/sandbox.ts";
 import { inTurn, interleaved, printTable, verdict } from "./measure.ts";
 import { ADD_MCP, BenchProject, smallServers } from "./projects.ts";
 
-const SERVERS = 10;
+const AMOUNTS = [10, 100];
 const ROUNDS = 11;
 const COMMAND = ["node", "/srv/extra.js"];
 
@@ -28,17 +28,17 @@ const THEIR_IDS = {
 const IDS = { project: Object.keys(THEIR_IDS).slice(0, -3), user: Object.keys(THEIR_IDS) };
 
 /** Both programs start from the same files, with the same servers in every agent. */
-function synced(scope) {
+function synced(scope, amount) {
   const box = new BenchProject(0);
   // add-mcp finds Claude Code by this directory.
   box.write("~/.claude/settings.json", {});
-  editServers(box, "claude", (servers) => Object.assign(servers, smallServers(SERVERS)), scope);
+  editServers(box, "claude", (servers) => Object.assign(servers, smallServers(amount)), scope);
   return box.setUp("agents", "add", ...IDS[scope], "--scope", scope, "--yes");
 }
 
-async function row(work, scope, args, before = () => {}) {
+async function row(work, scope, amount, args, before = () => {}) {
   const timed = (words) => {
-    const box = synced(scope);
+    const box = synced(scope, amount);
     before(box);
     const check = () => {
       const workspace = new Workspace(box.host);
@@ -56,6 +56,7 @@ async function row(work, scope, args, before = () => {}) {
   const ratio = (theirs - node) / (ours - node);
   return [
     `${work}, ${IDS[scope].length} agents, ${scope} scope`,
+    amount,
     ours,
     theirs,
     node,
@@ -64,19 +65,21 @@ async function row(work, scope, args, before = () => {}) {
   ];
 }
 
+async function rowsFor(scope, amount) {
+  const named = IDS[scope].flatMap((id) => ["-a", THEIR_IDS[id]]);
+  const addByHand = (box) =>
+    editServers(box, "claude", (servers) => Object.assign(servers, { extra: { command: "extra" } }), scope);
+  return [
+    await row("add", scope, amount, {
+      ours: ["add", "extra", "--", ...COMMAND],
+      theirs: [COMMAND.join(" "), "-n", "extra", ...named],
+    }),
+    await row("sync one new server", scope, amount, { ours: ["sync"], theirs: ["sync"] }, addByHand),
+  ];
+}
+
 export async function compareWithManyAgents() {
-  const rows = await inTurn(Object.keys(IDS), async (scope) => {
-    const named = IDS[scope].flatMap((id) => ["-a", THEIR_IDS[id]]);
-    const addByHand = (box) =>
-      editServers(box, "claude", (servers) => Object.assign(servers, { extra: { command: "extra" } }), scope);
-    return [
-      await row("add", scope, {
-        ours: ["add", "extra", "--", ...COMMAND],
-        theirs: [COMMAND.join(" "), "-n", "extra", ...named],
-      }),
-      await row("sync one new server", scope, { ours: ["sync"], theirs: ["sync"] }, addByHand),
-    ];
-  });
-  const header = ["Work", "mcpctl", "add-mcp", "Bare Node", "Faster by, above Node", "1.5x"];
-  printTable(`The agents that both know, with ${SERVERS} servers, ms`, header, rows.flat());
+  const rows = await inTurn(AMOUNTS, (amount) => inTurn(Object.keys(IDS), (scope) => rowsFor(scope, amount)));
+  const header = ["Work", "Servers", "mcpctl", "add-mcp", "Bare Node", "Faster by, above Node", "1.5x"];
+  printTable("The agents that both know, ms", header, rows.flat(2));
 }
