@@ -66,6 +66,17 @@ test("the pin, the groups and the off state follow, sync agrees, and undo restor
   expect(states(box, "a")).toEqual(["disabled", "disabled"]);
 });
 
+test("a server that is pinned to one agent is shown as one rename and one pin", async () => {
+  const box = sandbox();
+  await box.mcpctl("add a -- srv");
+  await box.mcpctl("pin a -a gemini");
+  const { stdout } = await box.mcpctl("rename a b");
+  expect(stdout.match(/^(?:rename|pin) .*/gm)).toEqual([
+    "rename  a -> b  gemini  project  .gemini/settings.json",
+    "pin     b       gemini  project  .mcpctl.json",
+  ]);
+});
+
 test("a user's server stays off in another project, and Codex's layers stay together", async () => {
   const box = withServer(
     { "~/.claude.json": { projects: { "/other": { disabledMcpServers: ["a"] } } } },

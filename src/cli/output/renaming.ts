@@ -9,6 +9,8 @@ export function withRenamesJoined({ changes, renamed }: Outcome): readonly Serve
     changes.some((change) => change.action === "pin" && change.scope === scope);
   return changes.flatMap((change) => {
     if (change.action === "unpin" && change.name === renamed.from && isPinnedAgain(change)) return [];
+    // A pin names its agents where another change names its one agent.
+    if (change.action === "pin") return change;
     if (change.action === "remove" && find(renamed.to, change)) return [];
     const removal = change.name === renamed.to ? find(renamed.from, change) : undefined;
     if (removal?.action !== "remove") return change;
