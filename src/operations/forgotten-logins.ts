@@ -29,6 +29,19 @@ function withLogin(entry: Value | undefined, key: string, login?: Value): Value 
   return isObject(entry) ? compact({ ...entry, [key]: login }) : entry;
 }
 
+/** The entries that went under one name and came under another. Of several equal ones, nothing tells which is which. */
+function renamesAmong(steps: readonly Step[]): { from: Step; to: Step }[] {
+  const removals = steps.filter(({ before, after }) => isObject(before) && after === undefined);
+  const additions = steps.filter(({ before }) => before === undefined);
+  return removals.flatMap((from) => {
+    const [to, ...otherAdditions] = additions.filter(({ after }) => sameValue(after, from.before));
+    if (!to || otherAdditions.length > 0) return [];
+    return removals.some((other) => other !== from && sameValue(other.before, from.before))
+      ? []
+      : { from, to };
+  });
+}
+
 /** The agent renews its tokens, so a login that the command kept or renamed is taken as it is now. */
 export function withCurrentLogins(
   snapshot: Snapshot,
@@ -38,23 +51,19 @@ export function withCurrentLogins(
   const key = loginKeyOf(change);
   if (!key) return change;
   const data = unlessFailing(() => snapshot.read({ path: change.file, format: "json" }))?.data;
-  const all = stepsBeside(change, changes);
-  // An entry that has changed in more than its login may have logged in at another address.
-  const isRename = (from: Step, to: Step): boolean =>
-    isObject(from.before) &&
-    from.after === undefined &&
-    to.before === undefined &&
-    (keptLogin(from, to, key) || sameValue(from.before, to.after)) &&
-    sameValue(withLogin(to.after, key), withLogin(valueAt(data, to.path), key));
+  // An entry that has since changed in more than its login may have logged in at another address.
+  const isAsWritten = ({ path, after }: Step): boolean =>
+    sameValue(withLogin(after, key), withLogin(valueAt(data, path), key));
+  const renames = renamesAmong(stepsBeside(change, changes)).filter(({ to }) => isAsWritten(to));
   const withCurrent = (entry: Value | undefined, { path }: Step): Value | undefined =>
     withLogin(entry, key, valueAt(data, [...path, key]));
   const steps = change.steps.map((step) => {
     const { before, after } = step;
     if (keptLogin(step, step, key))
       return { ...step, before: withCurrent(before, step), after: withCurrent(after, step) };
-    const renamed = all.find((other) => isRename(step, other));
-    if (renamed) return { ...step, before: withCurrent(before, renamed) };
-    return all.some((other) => isRename(other, step)) ? { ...step, after: withCurrent(after, step) } : step;
+    const rename = renames.find(({ from }) => from === step);
+    if (rename) return { ...step, before: withCurrent(before, rename.to) };
+    return renames.some(({ to }) => to === step) ? { ...step, after: withCurrent(after, step) } : step;
   });
   return { ...change, steps };
 }

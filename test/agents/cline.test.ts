@@ -127,6 +127,19 @@ test("the undo of a rename does not take along a login at another address", asyn
   expect((await loggedInAfterRename("http://127.0.0.1:2/mcp")).s.oauth).toBeUndefined();
 });
 
+test("an undo gives no entry the login of another at the same address", async () => {
+  const theirs = { type: "http", url: URL };
+  const box = sandbox({ "~/.claude.json": { mcpServers: { a: theirs, b: theirs } } });
+  await box.mcpctl("agents add claude cline --scope user --yes");
+  box.write("~/.claude.json", { mcpServers: { c: theirs, d: theirs } });
+  await box.mcpctl("sync --scope user --yes --from claude");
+  const { c, d } = box.data(FILE).mcpServers;
+  const loginAs = (token) => ({ tokens: { access_token: token } });
+  box.write(FILE, { mcpServers: { c: { ...c, oauth: loginAs("one") }, d: { ...d, oauth: loginAs("two") } } });
+  await box.mcpctl("undo");
+  expect(box.read(FILE).match(/"(?:one|two)"/g)).toEqual(['"one"', '"two"']);
+});
+
 test("a Cline file that is imported by its path is read as Cline reads it", async () => {
   const mcpServers = {
     old: { url: URL, timeout: 60 },
