@@ -1,24 +1,41 @@
 import { existsSync } from "node:fs";
-import { parseDocument } from "../formats/parse.ts";
+import { join } from "node:path";
 import { unlessFailing } from "../model/errors.ts";
-import { sameValue } from "../model/json.ts";
-import type { SourceFile } from "../transaction/snapshot.ts";
-import { listDirectory, smallFileText } from "./files.ts";
+import { type DataObject, isObject } from "../model/json.ts";
+import { Snapshot } from "../transaction/snapshot.ts";
+import { listDirectory } from "./files.ts";
 
 /*
  * An agent that is not on PATH is known by its files. But `trust` also writes for one that is not there, and what it
  * leaves must not pass for that agent.
  */
 
-/** Whether the folder exists, and holds more than the `trustFile`. */
-export function isFolderInUse(path: string, trustFile?: string): boolean {
-  const names = trustFile ? listDirectory(path).map(({ name }) => name) : [];
-  return existsSync(path) && !sameValue(names, [trustFile ?? ""]);
+/** What `trust` writes in an agent's folder. */
+export interface TrustRecord {
+  readonly file: string;
+  /** Set if the agent keeps other things in that file too. */
+  readonly key?: string;
 }
 
-/** Whether the file exists, and holds more than the `projects` in which trust is recorded. */
-export function isFileInUse({ path, format }: SourceFile): boolean {
-  if (!existsSync(path)) return false;
-  const data = unlessFailing(() => parseDocument(path, format, smallFileText(path)).data);
-  return !sameValue(Object.keys(data ?? {}), ["projects"]);
+/** Whether there is a value, and each stands under this key, at whatever depth. */
+function holdsOnly(data: DataObject, key: string): boolean {
+  const members = Object.entries(data);
+  return (
+    members.length > 0 &&
+    members.every(([name, value]) => (isObject(value) ? holdsOnly(value, key) : name === key))
+  );
+}
+
+/** Whether the file exists, and holds more than the key in which trust is recorded. */
+export function isFileInUse(path: string, trustKey: string): boolean {
+  const format = path.endsWith(".toml") ? "toml" : "json";
+  const data = unlessFailing(() => new Snapshot().read({ path, format })?.data);
+  return data ? !holdsOnly(data, trustKey) : existsSync(path);
+}
+
+/** Whether the folder exists, and holds more than the record of trust. */
+export function isFolderInUse(folder: string, trust?: TrustRecord): boolean {
+  const names = trust ? listDirectory(folder).map(({ name }) => name) : [];
+  if (!trust || names.length !== 1 || names[0] !== trust.file) return existsSync(folder);
+  return trust.key !== undefined && isFileInUse(join(folder, trust.file), trust.key);
 }

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { setServers } from "../support/configs.ts";
+import { agent, setServers } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { KEYS, mcpctlInTerminal } from "../support/terminal.ts";
 
@@ -138,4 +138,12 @@ test("an agent off PATH whose settings hold only trust is installed if it has ot
   const box = sandbox({ "~/.codex/config.toml": '[projects."/other"]\n', "~/.codex/history.jsonl": "" });
   const { notes } = await box.json("add s -- srv", { env: { PATH: box.bin } });
   expect(notes).toContain("Restart Codex to load the change.");
+});
+
+test.each([
+  ["copilot", "~/.copilot/config.json", { trustedFolders: ["/other"], model: "x" }],
+  ["claude", "~/.claude.json", { projects: { "/other": { mcpServers: { s: { command: "srv" } } } } }],
+])("%s is installed if the file that records its trust holds more", (id, path, content) => {
+  const { host, bin } = sandbox({ [path]: content });
+  expect(agent(id).isInstalled({ ...host, env: { ...host.env, PATH: bin } })).toBe(true);
 });

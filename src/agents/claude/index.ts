@@ -17,7 +17,9 @@ export const claude: Agent = {
   launch: { path: "shell", variables: "inherited", directory: "project" },
   readsStartDirectory: true,
   isInstalled: (host) =>
-    existsSync(configDirectory(host)) || !!findProgram("claude", host.env) || isFileInUse(stateFile(host)),
+    existsSync(configDirectory(host)) ||
+    !!findProgram("claude", host.env) ||
+    isFileInUse(stateFile(host).path, "hasTrustDialogAccepted"),
   projectLists: (host) => [{ file: stateFile(host), key: ["projects"] }],
   nameProblem,
   load: (context) => new ClaudeConfiguration(context),

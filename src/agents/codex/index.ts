@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { findProgram } from "../../system/programs.ts";
 import type { Agent } from "../agent.ts";
-import { isFileInUse, isFolderInUse } from "../presence.ts";
+import { isFolderInUse } from "../presence.ts";
 import { CodexConfiguration } from "./configuration.ts";
 import { dialect, nameProblem, TITLE } from "./dialect.ts";
 import { PROJECT_FILE, userPath } from "./locations.ts";
@@ -17,11 +17,9 @@ export const codex: Agent = {
   launch: { path: "shell", variables: "forwarded", directory: "project" },
   isInstalled(host) {
     const path = userPath(host, "config.toml");
-    if (findProgram("codex", host.env)) return true;
-    return (
-      (existsSync(path) && isFolderInUse(dirname(path), "config.toml")) ||
-      isFileInUse({ path, format: "toml" })
-    );
+    const isInUse =
+      existsSync(path) && isFolderInUse(dirname(path), { file: "config.toml", key: "trust_level" });
+    return isInUse || !!findProgram("codex", host.env);
   },
   projectLists: (host) => [
     { file: { path: userPath(host, "config.toml"), format: "toml" }, key: ["projects"] },

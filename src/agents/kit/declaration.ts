@@ -9,6 +9,7 @@ import type { Diagnosis } from "../diagnosis.ts";
 import type { Dialect } from "../dialect.ts";
 import type { ServerTable } from "../entry.ts";
 import type { HookFile, HookSpelling } from "../hooks.ts";
+import type { TrustRecord } from "../presence.ts";
 
 /** The parts of an `Agent` that a declaration gives as they are. */
 type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" | "hasOuterRules"> &
@@ -33,8 +34,8 @@ type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" |
 export interface Declaration extends Given {
   /** The agent counts as installed when this program is on PATH, or when its user file exists. */
   readonly program?: string;
-  /** The name of the file that `trust` makes in the user's folder. Alone there, it does not show that the agent is installed. */
-  readonly trustFile?: string;
+  /** Alone in the user's folder, it does not show that the agent is installed. */
+  readonly trustRecord?: TrustRecord;
   /** In rising precedence. Of two entries with one name, the agent uses the later one whole. */
   readonly tables: readonly TableDeclaration[];
   readonly dialect: DialectDeclaration;

@@ -10,7 +10,7 @@ export const qwen = defineAgent({
   title: TITLE,
   checkedWith: "The real CLI, without an account.",
   program: "qwen",
-  trustFile: "mcpApprovals.json",
+  trustRecord: { file: "mcpApprovals.json" },
   tables: [
     { scope: "user", file: (host) => ({ path: userPath(host, "settings.json") }), key: "mcpServers" },
     { scope: "project", file: PROJECT_FILE, key: "mcpServers" },
