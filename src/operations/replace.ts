@@ -54,7 +54,8 @@ export function keepingFilter(server: Server, old: ToolFilter): Server {
 /** Tells if the server is written with a `kept` filter that is not its own. */
 export function noteKeptFilter(draft: Draft, name: string, server: Server, kept: ToolFilter): void {
   if (differingFields(toFields(server), toFields({ ...server, ...kept })).length === 0) return;
-  draft.notes.add([`${name} keeps its tool filter;`, { step: "reset-filter", name }]);
+  const effect = kept.includeTools?.length === 0 ? ", which leaves it no tools" : "";
+  draft.notes.add([`${name} keeps its tool filter${effect};`, { step: "reset-filter", name }]);
 }
 
 /** How to write over `old`. A server that stays the same keeps its own settings, except an approval. */

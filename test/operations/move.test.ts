@@ -130,6 +130,15 @@ test.each([
   await expectInSync(box);
 });
 
+test("move --force says so when two allow-lists leave no tool", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s --include-tools r -- old");
+  await box.mcpctl("add s -s user --include-tools x -- new");
+  expect((await box.mcpctl("move s --from user --to project --force")).stdout).toContain(
+    "leaves it no tools",
+  );
+});
+
 test("move --force for one agent keeps a restriction that only another holds", async () => {
   const box = sandbox();
   await box.mcpctl("add s -a gemini --exclude-tools drop -- old");
