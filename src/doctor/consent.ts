@@ -55,7 +55,7 @@ function dependsOnDirectory(server: Server, view: View): boolean {
 
 /** Where mcpctl cannot read an agent's trust, its project entries are active without anyone having agreed. */
 function isAccepted({ agent, state, table }: AgentEntry, { context }: View): boolean {
-  // The only inactive servers that doctor sees are those of the user's own profiles.
+  // An inactive server is not off: it is in a profile of the user's, or only a pin keeps it from this agent.
   const starts = state === "active" || state === "inactive";
   return starts && (table.scope !== "project" || !!context.configuration(agent).trust);
 }

@@ -7,7 +7,7 @@ import { UserError } from "../model/errors.ts";
 import type { Message } from "../model/message.ts";
 import { narrowed, type Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import { Draft } from "../planning/draft.ts";
+import { Draft, targetOf } from "../planning/draft.ts";
 import { approvalsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { noteRulesLeft, restrictionsFor } from "../planning/restrictions.ts";
@@ -96,6 +96,16 @@ function occupantsOf(
   return [...agents].flatMap((agent) => workspace.entry(agent, move.to, name) ?? []);
 }
 
+/** An agent keeps one entry in the new scope, so a different one that it passes over here would be lost. */
+function refuseToDropHidden(draft: Draft, entries: readonly AgentEntry[]): void {
+  for (const entry of entries) {
+    const winner = entries.findLast(({ agent, server }) => agent === entry.agent && server);
+    if (!entry.server || !winner?.server || isEquivalent(entry.agent.dialect, entry, winner.server)) continue;
+    const reason = `its entry in ${entry.table.file.path} differs from the one in ${winner.table.file.path}, and would be lost; delete one of the two`;
+    draft.skip(targetOf(entry), { code: "differs", reason });
+  }
+}
+
 function originOf(workspace: Workspace, name: string, { to, agents }: MoveOptions): Scope {
   // From local scope, the agents that are named may be the ones that get the server.
   const isLocal = entriesIn(workspace, name, "local").length > 0;
@@ -180,6 +190,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const oldFilter = combinedFilter(options.force ? namesakesOf(workspace, name, to, occupants) : []);
   const filter = narrowed(rules, oldFilter);
 
+  refuseToDropHidden(draft, entries);
   for (const entry of entries) {
     // An approval that holds in every scope goes on serving the server.
     const spent = approvalsOf(workspace, entry).filter(({ entryScope }) => entryScope);

@@ -19,7 +19,7 @@ import {
 import { compare } from "../sync/comparison.ts";
 import { merge } from "../sync/merge.ts";
 import { requireEntries, requireWritableEntries } from "../workspace/lookup.ts";
-import { canBeKeptOut, readersOf } from "../workspace/shared-tables.ts";
+import { canBeKeptOut, readersOf, readsTable } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { agentsConcerned, assertReadable } from "./holders.ts";
 
@@ -73,7 +73,10 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const missing = chosen.filter((agent) => !workspace.entry(agent, scope, name));
 
   const { sides, base } = compare(workspace, { scope, name }, agents);
-  const readersWith = ({ agent }: AgentEntry): Agent[] => readersOf(workspace, agent, scope, name, chosen);
+  const readersWith = ({ agent, table }: AgentEntry): Agent[] =>
+    readersOf(workspace, agent, scope, name, chosen).filter((reader) =>
+      readsTable(workspace, reader, scope, table),
+    );
   const isKept = (entry: AgentEntry): boolean => readersWith(entry).some((reader) => chosen.includes(reader));
   const kept = sides.filter(({ entry }) => isKept(entry));
   const originals = missing.length === chosen.length ? sides : kept;

@@ -11,11 +11,16 @@ import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { noteUnselectedCopies } from "./holders.ts";
 
 /** Reports what keeps an enabled server from starting. */
-function reportObstacle(draft: Draft, agent: Agent, { name, scope }: Pick<Target, "name"> & Focus): void {
+function reportObstacle(
+  draft: Draft,
+  agent: Agent,
+  { name, scope, agents }: Pick<Target, "name"> & Focus,
+): void {
   const entries = entriesWithAddOns(draft.workspace, name, { agents: [agent], scope });
   const entry = entries.find(isOff) ?? entries.at(-1);
   if (!entry?.reason || entries.some(({ state }) => state === "active")) return;
-  if (isKeptOut(draft.workspace, agent, targetOf(entry).scope, name)) return;
+  // The pin is the user's own wish, unless they have named this agent.
+  if (!agents && isKeptOut(draft.workspace, agent, targetOf(entry).scope, name)) return;
   const isWaiting = awaitsTrust(entry);
   if (isWaiting && draft.changes.some((change) => change.agent === agent.id && change.name === name)) return;
   const reason = `it will not start: ${entry.reason}${isWaiting ? "; run `mcpctl trust`" : ""}`;
@@ -41,7 +46,7 @@ function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean
   }
 
   const judged = enabled ? agents.filter((agent) => !refused.includes(agent)) : [];
-  for (const agent of judged) reportObstacle(draft, agent, { name, scope });
+  for (const agent of judged) reportObstacle(draft, agent, { ...focus, name });
   if (!enabled) noteUnselectedCopies(draft, name, focus);
 }
 

@@ -13,16 +13,23 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import { canBeOffAlone, isKeptOut, ownersOf, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
+import {
+  canBeOffAlone,
+  isKeptOut,
+  ownersOf,
+  readersOf,
+  readsTable,
+  serverToEdit,
+} from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
 import { planFallbacks } from "./fallbacks.ts";
 import {
   filtersToKeep,
-  type GainedTable,
   gainedTables,
   overrideNotes,
+  type SecondaryTable,
   secondaryTables,
 } from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
@@ -99,8 +106,11 @@ export class Draft {
     const target = targetOf(entry);
     const readers = readersOf(this.workspace, entry.agent, target.scope, target.name, joining);
     const unselected = ownersOf(this.workspace, entry).filter((owner) => !readers.includes(owner));
+    const hasIt = (reader: Agent): boolean =>
+      readsTable(this.workspace, reader, target.scope, entry.table) &&
+      !isKeptOut(this.workspace, reader, target.scope, target.name);
     const staying = [...readers, ...unselected].filter(
-      (reader) => !leaving.includes(reader) && !isKeptOut(this.workspace, reader, target.scope, target.name),
+      (reader) => !leaving.includes(reader) && hasIt(reader),
     );
     if (staying.length > 0) {
       const reason = `${titlesOf(staying)} would lose it too, since it reads the same file`;
@@ -234,14 +244,14 @@ export class Draft {
     if (planned.length > 0) this.advance();
   }
 
-  private keepFilters(gained: readonly GainedTable[]): void {
+  private keepFilters(gained: readonly SecondaryTable[]): void {
     const kept = filtersToKeep(this.workspace, gained);
     for (const [entry, server] of kept) this.put(targetOf(entry), server);
     if (kept.length > 0) this.advance();
   }
 
   /** Takes out the copies that the changes have left a reader with twice: of an edited server, or of a whole table. */
-  private removeRepeats(gained: readonly GainedTable[]): void {
+  private removeRepeats(gained: readonly SecondaryTable[]): void {
     const edited = [...this.touched.values()].flatMap(({ scope, name, agents }) =>
       Array.from(agents, (agent) => this.workspace.entry(agent, scope, name)),
     );

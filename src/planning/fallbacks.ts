@@ -98,12 +98,10 @@ export function planFallbacks(
   );
   if (!after.root || scope === "user" || scope === "local" || !(isProjectWork || coversAll)) return [];
   const selected = after.selection.selectedIfReadable("project");
-  const planned = selected.flatMap((agent) => [
-    ...editsFor(after, agent, selected, work),
-    ...vetoesFor(after, agent),
-  ]);
-  if (isProjectWork) return planned;
+  const fallbacks = selected.flatMap((agent) => editsFor(after, agent, selected, work));
+  const vetoes = selected.flatMap((agent) => vetoesFor(after, agent));
+  if (isProjectWork) return [...fallbacks, ...vetoes];
   // An entry that the user wrote while its name was kept out may leave a sync nothing else to do.
   const hasOwnEntry = ({ agent, name }: FallbackEdits): boolean => !!after.entry(agent, "project", name);
-  return planned.filter(hasOwnEntry).filter(({ agent }) => agents?.includes(agent) ?? true);
+  return [...fallbacks.filter(hasOwnEntry), ...vetoes].filter(({ agent }) => agents?.includes(agent) ?? true);
 }

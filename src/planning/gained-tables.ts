@@ -10,14 +10,14 @@ import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
  * reference has left it. That changes what the agent has of every server there.
  */
 
-export interface GainedTable {
+export interface SecondaryTable {
   readonly agent: Agent;
   readonly table: ServerTable;
   readonly names: readonly string[];
 }
 
 /** The tables that the selected agents read beside their own. */
-export function secondaryTables(workspace: Workspace): GainedTable[] {
+export function secondaryTables(workspace: Workspace): SecondaryTable[] {
   return workspace.selection.selectedIfReadable("project").flatMap((agent) =>
     workspace
       .tables(agent, "project")
@@ -26,7 +26,7 @@ export function secondaryTables(workspace: Workspace): GainedTable[] {
   );
 }
 
-export function gainedTables(before: Workspace, after: Workspace): GainedTable[] {
+export function gainedTables(before: Workspace, after: Workspace): SecondaryTable[] {
   return secondaryTables(after).filter(
     ({ agent, table }) => !before.tables(agent, "project").some((old) => after.isSameTable(old, table)),
   );
@@ -38,7 +38,7 @@ interface Override {
   readonly own: AgentEntry;
 }
 
-function overridesIn(after: Workspace, gained: readonly GainedTable[]): Override[] {
+function overridesIn(after: Workspace, gained: readonly SecondaryTable[]): Override[] {
   return gained.flatMap(({ agent, table, names }) =>
     names.flatMap((name) => {
       const winner = after.entry(agent, "project", name);
@@ -51,7 +51,7 @@ function overridesIn(after: Workspace, gained: readonly GainedTable[]): Override
 }
 
 /** The entries that would lift a filter of the reader's own, each with the server that keeps it. */
-export function filtersToKeep(after: Workspace, gained: readonly GainedTable[]): [AgentEntry, Server][] {
+export function filtersToKeep(after: Workspace, gained: readonly SecondaryTable[]): [AgentEntry, Server][] {
   return overridesIn(after, gained).flatMap(({ winner, own }): [AgentEntry, Server][] => {
     const server = serverToEdit(after, winner);
     if (!server || !own.server || toolsUncovered(own.server, server).length === 0) return [];
@@ -60,7 +60,7 @@ export function filtersToKeep(after: Workspace, gained: readonly GainedTable[]):
 }
 
 /** Sync compares only the entry that wins, so nothing else would tell of the difference. */
-export function overrideNotes(after: Workspace, tables: readonly GainedTable[]): string[] {
+export function overrideNotes(after: Workspace, tables: readonly SecondaryTable[]): string[] {
   return overridesIn(after, tables)
     .filter(({ winner, own }) => winner.server && !isEquivalent(own.agent.dialect, own, winner.server))
     .map(

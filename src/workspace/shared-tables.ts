@@ -69,6 +69,7 @@ export function canBeKeptOut(
 ): boolean {
   return (
     table.scope === "project" &&
+    !!table.isSecondary &&
     !keepers.includes(agent) &&
     workspace.selection.receivers("project").includes(agent) &&
     !!workspace.configuration(agent).veto?.names.includes(name) &&
@@ -89,7 +90,8 @@ export function switchedAlong(
   const isOffIn = (view: Workspace, reader: Agent): boolean =>
     view.entries(entry.name, { agents: [reader], scope }).some(isOff);
   const after = workspace.after(edits);
-  return others.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
+  const readers = others.filter((reader) => !isKeptOut(workspace, reader, scope, entry.name));
+  return readers.filter((reader) => isOffIn(workspace, reader) !== isOffIn(after, reader));
 }
 
 /** Whether the entry has a switch that turns it off and leaves it on for the `others`. */

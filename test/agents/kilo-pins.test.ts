@@ -65,3 +65,52 @@ test("sync carries out a pin that was written by hand, and leaves a switch of th
   await box.mcpctl("sync");
   expect(keptOut(box)).toEqual(["mine"]);
 });
+
+const entry = (word) => ({ type: "local", command: ["node", word] });
+
+test.each([
+  { mcp: { s: { ...entry("mine"), enabled: false } } },
+  { mcp: { s: entry("mine") }, permission: { "s_*": "deny" } },
+])("a pin in the project hides no restriction of the user's own server: %j", async (settings) => {
+  const box = await pinned();
+  box.write("~/.config/kilo/kilo.json", settings);
+  const { changes, skipped } = await box.json("sync --scope user --yes");
+  expect(changes).toEqual([]);
+  expect(skipped[0].reason).toMatch(/it is (?:disabled|blocked) in Kilo/);
+});
+
+function withKilosOwnEntry() {
+  return sandbox({
+    ".mcpctl.json": { agents: ["opencode", "kilo"] },
+    "opencode.json": { mcp: { s: entry("a") } },
+    "kilo.json": { mcp: { s: entry("b") } },
+  });
+}
+
+test("remove --agent kilo also takes out Kilo's own entry, which would come back with the other's removal", async () => {
+  const box = withKilosOwnEntry();
+  expect((await box.mcpctl("remove s -a kilo")).code).toBe(0);
+  expect(box.data("kilo.json").mcp).toEqual({});
+  expect(box.data("opencode.json").mcp).toEqual({ s: entry("a") });
+  expect(keptOut(box)).toEqual(["s"]);
+});
+
+test("neither a pin nor a move drops a different entry of Kilo's own", async () => {
+  const box = withKilosOwnEntry();
+  for (const line of ["move s --to user", "pin s -a opencode", "move s --to user"]) {
+    expect((await box.json(line)).skipped, line).toMatchObject([{ agent: "kilo", code: "differs" }]);
+    expect(box.data("kilo.json").mcp).toEqual({ s: entry("b") });
+  }
+});
+
+test("enable says that the pin keeps the server from Kilo, if Kilo is named", async () => {
+  const { skipped } = await (await pinned()).json("enable s -a kilo");
+  expect(skipped).toMatchObject([{ reason: "it will not start: the project's pin keeps it from Kilo" }]);
+});
+
+test("the switch goes with a server that was deleted by hand", async () => {
+  const box = await pinned();
+  box.write("opencode.json", { mcp: {} });
+  await box.mcpctl("sync");
+  expect(keptOut(box)).toEqual([]);
+});

@@ -190,9 +190,6 @@ export class LayeredConfiguration implements Configuration {
 
   private statusOf(content: EntryContent, all: readonly EntryContent[], { blocked }: ToolAccess): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
-    // It is not off, since the agents that the pin names may still get copies.
-    if (this.veto?.keptOut.includes(content.name))
-      return { state: "inactive", reason: `the project's pin keeps it from ${this.variant.title}` };
     if (this.isOff(content.raw)) return TURNED_OFF;
     if (blocked) return { state: "blocked", reason: blocked };
     const winner = all.findLast(({ server }) => server);
@@ -204,6 +201,9 @@ export class LayeredConfiguration implements Configuration {
     const deciding = all.findLast(({ raw }) => this.isOff(raw) || valueAt(raw, ["enabled"]) === true);
     if (deciding && this.isOff(deciding.raw))
       return { state: "disabled", reason: `its namesake in ${deciding.table.file.path} turns it off` };
+    // It is not off, since the agents that the pin names may still get copies.
+    if (this.veto?.keptOut.includes(content.name))
+      return { state: "inactive", reason: `the project's pin keeps it from ${this.variant.title}` };
     const obstacle = remembered(this.obstacles, content.table, () => this.obstacleTo(content.table));
     return obstacle ? { state: "unloaded", reason: obstacle } : { state: "active" };
   }
