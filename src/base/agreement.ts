@@ -51,6 +51,7 @@ export function withAgreement(
 export function isSettledOn(base: Base, entries: readonly Entry[], fields: Fields): boolean {
   const { settled, tables, salt } = base;
   if (base.isRemoved || base.deletedFrom?.length || settled.size !== fields.size) return false;
+  // The record gives a table that has no difference the very same hashes as `settled`.
   return (
     entries.every(({ table }) => tables.get(tableId(table)) === settled) &&
     [...fields.keys()].every((key) => settled.get(key) === hashOf(fields.get(key), salt))

@@ -152,6 +152,7 @@ export class BaseRecord {
     const byTable = Object.entries(objectAt(stored, ["tables"]));
     const byAgent = Object.entries(objectAt(stored, ["agents"]));
     const settledHashes = toHashes(settled, salt);
+    // `isSettledOn` knows a table without differences by this shared map.
     const hashesWith = (differences: DataObject): Hashes =>
       Object.keys(differences).length === 0 ? settledHashes : toHashes({ ...settled, ...differences }, salt);
     const tables = new Map<string, Hashes>();

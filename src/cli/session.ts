@@ -34,7 +34,7 @@ export class Session {
     return inHome === undefined ? path : `~${sep}${inHome}`;
   }
 
-  /** A sentence with the configuration files that it names made as short. */
+  /** Shortens each configuration file that a sentence names after "in", "or" or "from". */
   shortenFilesIn(text: string): string {
     const { cwd, home } = this.host;
     const folders = [cwd, home].map((folder) => (folder + sep).replace(/\W/g, "\\$&")).join("|");

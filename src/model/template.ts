@@ -44,7 +44,7 @@ export function isSecret(part: Part | undefined): part is SecretReference {
 }
 
 /** Every syntax for references has one of these. Most values have none, and need no closer look. */
-const SIGN_OF_REFERENCE = /[${%<]/;
+export const SIGN_OF_REFERENCE = /[${%<]/;
 
 /** Splits text at each match of a global `syntax`; `read` says what the match stands for. */
 export function parseTemplate(

@@ -197,8 +197,9 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
       (isNew
         ? withStandingRules(workspace, kept, standing, target, agents)
         : withRulesHeldBy(old, kept, standing));
-    // To write it again would give the table's other readers one agent's rule for all tools.
-    if (!isNew && !isReplacing && server.excludeTools.includes("*")) return true;
+    // Such an entry counts as written. To write it again would give one agent's rule to its table's other readers.
+    const isBlockedByRule = !isNew && !isReplacing && server.excludeTools.includes("*");
+    if (isBlockedByRule) return true;
     const isSame = !!old && differences(old, server).length === 0;
     return draft.put(target, server, {
       autoApprove,

@@ -73,7 +73,7 @@ export function withStandingRules(
   return { ...server, ...narrowed(server, withEverySpelling({ ...server, excludeTools }, [])) };
 }
 
-/** The rules that stand beside a server's entries. Claude's are then its entry's filter, and wait for none. */
+/** The rules that stand beside a server's entries. Once Claude has the entry, its deny rules are read as that entry's exclusions. */
 export function rulesBeside(workspace: Workspace, entries: readonly AgentEntry[], scope: Scope): ToolFilter {
   const filters = entries.map(({ agent, name, table, server }) =>
     table.exclusionsFile && server

@@ -96,7 +96,8 @@ function transportClashes(
       );
       if (first && second) return (first === "stdio") !== (second === "stdio");
       // A side may be only part of an entry, such as its `env` table. It clashes if it spoils the other.
-      return !!(first ?? second) && !joined;
+      const hasWholeSide = first !== undefined || second !== undefined;
+      return hasWholeSide && joined === undefined;
     });
 }
 

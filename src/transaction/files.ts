@@ -100,7 +100,7 @@ function identityOf(target: string): string {
   return stats?.isFile() && stats.nlink > 1 ? `${stats.dev}:${stats.ino}` : target;
 }
 
-/** Follows each path's links once. No edit moves a file, so every view of one snapshot shares this. */
+/** Follows each path's links once. No edit moves a file, so the answers hold for the workspace after a plan's edits too. */
 export class Links {
   private readonly realPaths = new Map<string, string>();
   private readonly identities = new Map<string, string>();

@@ -61,9 +61,13 @@ export class Snapshot {
   private readonly readings = new Map<string, Reading | UserError>();
   private readonly targets = new Map<string, string>();
   private readonly firstLinks = new Map<string, string>();
-  links = new Links();
+  private currentLinks = new Links();
   /** Every file that was asked for. */
   readonly files: SourceFile[] = [];
+
+  get links(): Links {
+    return this.currentLinks;
+  }
 
   /** Undefined when the file is missing. */
   read(file: SourceFile): Document | undefined {
@@ -117,7 +121,7 @@ export class Snapshot {
   /** Forgets the files that have changed, so that they are read again. */
   refresh(): void {
     this.targets.clear();
-    this.links = new Links();
+    this.currentLinks = new Links();
     this.firstLinks.clear();
     for (const path of this.readings.keys()) if (!this.isCurrent(path)) this.readings.delete(path);
   }

@@ -5,6 +5,7 @@ import {
   parseTemplate,
   type Reference,
   render,
+  SIGN_OF_REFERENCE,
   type Template,
   template,
   VARIABLE_NAME,
@@ -41,6 +42,8 @@ function referenceIn(match: RegExpExecArray): Reference {
 
 /** For a field in which the agent expands these forms. */
 export function textSyntax(forms: readonly string[]): TextSyntax {
+  const unseen = forms.find((form) => !SIGN_OF_REFERENCE.test(form));
+  if (unseen) throw new Error(`Add the sign of ${unseen} to SIGN_OF_REFERENCE.`);
   const pattern = new RegExp(forms.map(patternOf).join("|"), "g");
   return {
     parse: (text) => parseTemplate(text, pattern, referenceIn),

@@ -18,7 +18,7 @@ export function settingsToReview(server: Server): [string, string][] {
 /** The name of a variable that a setting merely passes on under that name. */
 function passedOn([label, text]: Setting): string | undefined {
   const name = /^env\.(\w+)$/.exec(label)?.[1];
-  return text === `\${${name}}` ? name : undefined;
+  return name && text === `\${${name}}` ? name : undefined;
 }
 
 /** A line for each setting. The variables that are passed on share the last, which is wrapped. */
