@@ -17,8 +17,11 @@ function withAllAgents(
   given: Scope | undefined,
   named: readonly Agent[],
 ): Agent[] | undefined {
-  const inScope = (scope: Scope): Agent[] =>
-    AGENTS.filter((agent) => named.includes(agent) || workspace.selection.selected(scope).includes(agent));
+  const isAble = (agent: Agent): boolean => command !== "trust" || !!workspace.configuration(agent).trust;
+  const inScope = (scope: Scope): Agent[] => {
+    const able = workspace.selection.selected(scope).filter(isAble);
+    return AGENTS.filter((agent) => named.includes(agent) || able.includes(agent));
+  };
   const scope = given ?? (ABOUT_THE_PROJECT.includes(command) ? "project" : undefined);
   if (scope) return inScope(scope);
   // A pin has to list its agents.

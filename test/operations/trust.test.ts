@@ -147,3 +147,15 @@ test.each([
   const { host, bin } = sandbox({ [path]: content });
   expect(agent(id).isInstalled({ ...host, env: { ...host.env, PATH: bin } })).toBe(true);
 });
+
+test("`--agent all` passes over the agents whose trust mcpctl cannot set, unless they are named too", async () => {
+  const box = project({ ".mcpctl.json": { agents: ["claude", "opencode", "kilo", "zed"] } });
+  for (const line of ["trust --agent all --yes", "trust --agent all --revoke"])
+    expect(await box.json(line), line).toMatchObject({ code: 0, changes: [{ agent: "claude" }] });
+  expect((await box.json("trust --agent all,opencode --yes")).error.code).toBe("unsupported");
+});
+
+test("`--agent all` trusts nothing where no selected agent has folder trust", async () => {
+  const box = project({ ".mcpctl.json": { agents: ["opencode"] } });
+  expect(await box.json("trust --agent all --yes")).toMatchObject({ code: 0, changes: [] });
+});

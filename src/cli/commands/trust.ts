@@ -64,8 +64,8 @@ export function define(command: Command, session: Session): void {
     });
   withNotes(
     command,
-    "Without --agent, it covers the selected agents that are installed and have a server here. If a server changes while " +
-      "you decide, nothing is recorded.",
+    "Without --agent, it covers the selected agents that are installed and have a server here. With --agent all, it " +
+      "covers every selected agent whose trust mcpctl can set. If a server changes while you decide, nothing is recorded.",
     "--revoke exits 1 if a wider setting still approves the project, and names that setting.",
   );
   withExamples(command, "mcpctl trust", "mcpctl trust --agent codex --yes", "mcpctl trust --revoke");
