@@ -17,12 +17,10 @@ export interface TrustRecord {
   readonly key?: string;
 }
 
-/** Whether there is a value, and each stands under this key, at whatever depth. */
+/** Whether each value stands under this key, at whatever depth. A revoke may leave none. */
 function holdsOnly(data: DataObject, key: string): boolean {
-  const members = Object.entries(data);
-  return (
-    members.length > 0 &&
-    members.every(([name, value]) => (isObject(value) ? holdsOnly(value, key) : name === key))
+  return Object.entries(data).every(([name, value]) =>
+    isObject(value) ? Object.keys(value).length > 0 && holdsOnly(value, key) : name === key,
   );
 }
 

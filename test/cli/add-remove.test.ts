@@ -94,7 +94,7 @@ test("a truncated ~/.claude.json is not overwritten", async () => {
 });
 
 test("user scope defaults to the agents found on this machine", async () => {
-  const box = sandbox({ "~/.codex/config.toml": "" });
+  const box = sandbox({ "~/.codex/config.toml": 'model = "x"\n' });
   const { changes } = await box.json("add s -s user -- srv", { env: { PATH: box.bin } });
   expect(changes.map(({ agent }) => agent)).toEqual(["codex"]);
 });

@@ -96,7 +96,7 @@ test("the pin goes along", async () => {
 });
 
 test("an agent that is not installed gets no user file", async () => {
-  const box = sandbox({ "~/.claude.json": {} });
+  const box = sandbox({ "~/.claude.json": { numStartups: 1 } });
   const options = { env: { PATH: box.bin } };
   await box.mcpctl("add s -- srv");
   await box.mcpctl("move s --from project --to user", options);

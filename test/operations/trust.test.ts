@@ -159,3 +159,15 @@ test("`--agent all` trusts nothing where no selected agent has folder trust", as
   const box = project({ ".mcpctl.json": { agents: ["opencode"] } });
   expect(await box.json("trust --agent all --yes")).toMatchObject({ code: 0, changes: [] });
 });
+
+test.each(["trust --revoke", "undo"])(
+  "what `%s` leaves of trust does not pass for an agent",
+  async (line) => {
+    const agents = ["claude", "gemini", "codex", "copilot", "qwen"];
+    const box = sandbox({ ".mcpctl.json": { agents } });
+    const env = { ...box.env, PATH: box.bin };
+    for (const step of ["add s -- srv", "trust --agent all --yes", line])
+      expect((await box.mcpctl(step, { env })).code, step).toBe(0);
+    expect(agents.filter((id) => agent(id).isInstalled({ ...box.host, env }))).toEqual([]);
+  },
+);
