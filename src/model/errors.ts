@@ -11,7 +11,7 @@ export const ERROR_CODES = {
   "needs-confirmation": "A step needs a yes, and there is no terminal to ask on.",
   "not-found": "A name or path fits nothing.",
   ambiguous: "A name fits several things.",
-  "no-agent": "No agent is installed.",
+  "no-agent": "No agent is both selected and installed.",
   "no-project": "The command needs a project, and this is the home directory.",
   unsupported: "The agent or server has no such feature.",
   "invalid-name": "A name cannot be used.",

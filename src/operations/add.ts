@@ -74,10 +74,26 @@ export function defaultScope({ agents, scope }: Focus): Scope {
   return scope ?? (agents?.every((agent) => !agent.scopes.includes("project")) ? "user" : "project");
 }
 
+function noReceiver({ host, selection }: Workspace, scope: Scope): UserError {
+  const selected = selection.selected(scope);
+  const others = AGENTS.filter(
+    (agent) => agent.scopes.includes(scope) && !selected.includes(agent) && agent.isInstalled(host),
+  );
+  // A list of agents or a pin may name only those that this version does not know.
+  if (scope !== "user" || selected.length === 0 || selection.receivers(scope).length > 0)
+    return new UserError("no-agent", "no known agent is selected for this server", { step: "name-agent" });
+  if (others.length === 0)
+    return new UserError("no-agent", "no agent was found on this machine", { step: "name-agent" });
+  return new UserError("no-agent", "none of the selected agents is on this machine", [
+    { step: "select-for-user", agents: others.map(({ id }) => id) },
+    `selects ${titlesOf(others)}.`,
+  ]);
+}
+
 export function receiversOf(workspace: Workspace, name: string, focus: Focus): readonly Agent[] {
   const agents = focus.agents ?? workspace.selection.of(defaultScope(focus), name);
   if (agents.length > 0) return agents;
-  throw new UserError("no-agent", "no agent was found on this machine", { step: "name-agent" });
+  throw noReceiver(workspace, defaultScope(focus));
 }
 
 export function differences(entry: AgentEntry, server: Server): string[] {

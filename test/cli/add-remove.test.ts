@@ -99,6 +99,19 @@ test("user scope defaults to the agents found on this machine", async () => {
   expect(changes.map(({ agent }) => agent)).toEqual(["codex"]);
 });
 
+test("add names the installed agent to select when none of the selected ones is here", async () => {
+  const box = sandbox();
+  const options = { env: { PATH: box.bin } };
+  expect((await box.mcpctl("add s -s user -- srv", options)).stderr).toContain("no agent was found");
+
+  box.write("~/.copilot/settings.json", {});
+  const { stderr } = await box.mcpctl("add s -s user -- srv", options);
+  expect(stderr).toContain("none of the selected agents is on this machine");
+  expect(stderr).toContain("`mcpctl agents add copilot --scope user`");
+  await box.mcpctl("agents add copilot --scope user", options);
+  expect((await box.json("add s -s user -- srv", options)).changes).toMatchObject([{ agent: "copilot" }]);
+});
+
 test("only --trust grants auto-approval, and remove takes it back", async () => {
   const box = sandbox();
   await box.mcpctl("add s --trust --description Mine -- srv");

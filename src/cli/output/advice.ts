@@ -12,6 +12,8 @@ function wordAdvice(advice: Advice): string {
   switch (advice.step) {
     case "name-agent":
       return "Name one with --agent.";
+    case "select-for-user":
+      return `\`mcpctl agents add ${advice.agents.join(" ")} --scope user\``;
     case "leave-agent-out":
       return "Leave it out of --agent.";
     case "use-agent":
