@@ -4,18 +4,21 @@ import type { Configuration } from "../agents/configuration.ts";
 import { ownSettings } from "../agents/encode-verified.ts";
 import { isOff } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
+import { FORWARDED_VARIABLES, isBridge } from "../bridge/registration.ts";
 import { describeServer, describeTarget } from "../model/describe.ts";
 import { UserError } from "../model/errors.ts";
+import type { Host } from "../model/host.ts";
 import { isObject, sameValue, type Value } from "../model/json.ts";
-import { isLauncherKey } from "../model/launcher-entry.ts";
+import { isLauncherKey, mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { maskedJson } from "../model/secrets.ts";
 import type { Server } from "../model/server.ts";
 import { suspectsIn } from "../model/suspects.ts";
-import { soleVariable } from "../model/template.ts";
+import { soleVariable, type Template } from "../model/template.ts";
 import { Draft, type Target, targetOf } from "../planning/draft.ts";
 import { carryOffSwitches, guardsAlone } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
+import { absoluteProgram, mcpctlOnPath } from "../system/own-program.ts";
 import { addOnEntries, namesWithAddOns } from "../workspace/add-ons.ts";
 import { looseReadings } from "../workspace/loose-readers.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
@@ -103,6 +106,21 @@ export function disclose({ agent, raw, server, native, launcher }: AgentEntry): 
     ...(launcher && native ? launcherSurroundings(native, shown) : []),
     ...own.map(({ path, value }): [string, string] => [path.join("."), masked(value, path.at(-1))]),
   ];
+}
+
+/** Whether the entry starts this mcpctl's bridge, and sets nothing that could make it run something else. */
+export function isOwnBridge(host: Host, { server, native, agentOnlyReason }: AgentEntry): boolean {
+  const startsUs = (each: Server): boolean => {
+    const program = mcpctlInvocation(each)?.program;
+    if (!program || each.transport !== "stdio" || each.cwd) return false;
+    const isForwarded = ([key, value]: [string, Template]): boolean =>
+      FORWARDED_VARIABLES.includes(key) && soleVariable(value) === key;
+    if (![...each.env].every(isForwarded)) return false;
+    return sameValue(program, ["mcpctl"])
+      ? mcpctlOnPath(host) === "ours"
+      : sameValue(program, absoluteProgram(host));
+  };
+  return !!server && !agentOnlyReason && isBridge(server) && [server, native ?? server].every(startsUs);
 }
 
 function contentOf(grants: readonly Grant[]): Value {

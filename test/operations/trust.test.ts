@@ -171,3 +171,28 @@ test.each(["trust --revoke", "undo"])(
     expect(agents.filter((id) => agent(id).isInstalled({ ...box.host, env }))).toEqual([]);
   },
 );
+
+const OWN_BRIDGE = "mcpctl's own bridge";
+
+test("the review says of the bundled bridge that it is mcpctl's own, if mcpctl is on PATH", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "gemini", "codex", "qwen"] } });
+  await box.mcpctl("add gemini");
+  const review = async (options) => (await box.mcpctl("trust --agent all", options)).stderr;
+  expect(await review()).toContain(`gemini in claude, gemini, codex and qwen\n  This is ${OWN_BRIDGE}`);
+  expect(await review({ env: { PATH: "/usr/bin:/bin" } })).not.toContain(OWN_BRIDGE);
+});
+
+test.each([
+  { command: "./mcpctl" },
+  { command: "node", args: ["tools/mcpctl.cjs", "serve", "gemini"] },
+  { command: "./mcpctl", args: ["run", "--", "mcpctl", "serve", "gemini"] },
+  { env: { PATH: "./bin" } },
+  { env: { NODE_OPTIONS: "--require ./x.js" } },
+  { env: { MCPCTL_HOME: "./theirs" } },
+])("the review does not vouch for a bridge with %j", async (fields) => {
+  const box = sandbox();
+  setServers(box, "claude", { gemini: { command: "mcpctl", args: ["serve", "gemini"], ...fields } });
+  const { stderr } = await box.mcpctl("trust --agent claude");
+  expect(stderr).toContain("serve gemini");
+  expect(stderr).not.toContain(OWN_BRIDGE);
+});

@@ -42,7 +42,7 @@ async function grant(session: Session, options: Options): Promise<void> {
   await carryOut(session, options, {
     title: "trust",
     plan,
-    details: () => reviewJson(grants),
+    details: () => reviewJson(session, grants),
     whenIdle:
       grants.length > 0
         ? "All this is already trusted."

@@ -1,6 +1,7 @@
+import type { Host } from "../../model/host.ts";
 import { maskSecrets } from "../../model/secrets.ts";
 import { listOf } from "../../model/words.ts";
-import { disclose, type Grant } from "../../operations/trust.ts";
+import { disclose, type Grant, isOwnBridge } from "../../operations/trust.ts";
 import type { Session } from "../session.ts";
 import { type Line, styled } from "./line.ts";
 import { settingLines } from "./server-review.ts";
@@ -10,32 +11,39 @@ interface Reviewed {
   readonly name: string;
   readonly agents: string[];
   readonly settings: readonly [string, string][];
+  readonly isOwnBridge: boolean;
 }
 
 /** Agents that would run the very same thing share one block. */
-function serversOf(grants: readonly Grant[]): Reviewed[] {
+function serversOf(host: Host, grants: readonly Grant[]): Reviewed[] {
   const blocks = new Map<string, Reviewed>();
   for (const { agent, entries, otherCommands } of grants) {
     const disclosed = [
-      ...entries.map((entry) => ({ name: entry.name, settings: disclose(entry) })),
+      ...entries.map((entry) => ({
+        name: entry.name,
+        settings: disclose(entry),
+        isOwnBridge: isOwnBridge(host, entry),
+      })),
       ...otherCommands.map((command) => ({
         name: "(settings)",
         settings: [["runs", maskSecrets(command)] as [string, string]],
+        isOwnBridge: false,
       })),
     ];
     for (const server of disclosed) {
-      const key = JSON.stringify([server.name, server.settings.toSorted()]);
+      const key = JSON.stringify([server.name, server.settings.toSorted(), server.isOwnBridge]);
       blocks.set(key, { ...server, agents: [...(blocks.get(key)?.agents ?? []), agent.id] });
     }
   }
   return [...blocks.values()].sort((a, b) => a.name.localeCompare(b.name, "en"));
 }
 
-export function reviewJson(grants: readonly Grant[]): object {
+export function reviewJson({ host }: Session, grants: readonly Grant[]): object {
   return {
-    servers: serversOf(grants).map((server) => ({
-      ...server,
-      settings: Object.fromEntries(server.settings),
+    servers: serversOf(host, grants).map(({ name, settings, agents }) => ({
+      name,
+      settings: Object.fromEntries(settings),
+      agents,
     })),
     folders: grants.map(({ agent, trust: { folder, alsoEnables } }) => ({
       agent: agent.id,
@@ -46,11 +54,14 @@ export function reviewJson(grants: readonly Grant[]): object {
 }
 
 /** Nothing here is clipped: the end of a command matters as much as its start. */
-export async function reviewLines({ terminal }: Session, grants: readonly Grant[]): Promise<Line[]> {
+export async function reviewLines({ host, terminal }: Session, grants: readonly Grant[]): Promise<Line[]> {
   const lines: Line[] = [];
-  for (const { name, agents, settings } of serversOf(grants)) {
+  for (const { name, agents, settings, isOwnBridge } of serversOf(host, grants)) {
+    const nature = isOwnBridge
+      ? wrap(["  This is mcpctl's own bridge to Gemini CLI."], terminal.columns)
+      : [];
     const rows = await settingLines(settings, terminal.columns);
-    lines.push([styled("bold", name), ` in ${listOf(agents)}`], ...rows, []);
+    lines.push([styled("bold", name), ` in ${listOf(agents)}`], ...nature, ...rows, []);
   }
   for (const { agent, trust } of grants) {
     lines.push(
