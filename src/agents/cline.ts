@@ -1,5 +1,5 @@
 import type { Host } from "../model/host.ts";
-import { compact, type DataObject, isObject } from "../model/json.ts";
+import { compact, type DataObject, isObject, sameValue, valueAt } from "../model/json.ts";
 import { fromLauncherEntry } from "../model/launcher-entry.ts";
 import type { Server } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
@@ -102,8 +102,14 @@ class ClineConfiguration extends DeclaredConfiguration {
 
   /** Cline keeps its login in the entry, and would send those tokens to whatever address the entry names next. */
   override write(entry: NewEntry): Edits {
-    const [previous] = this.contentsNamed(entry.name);
-    const keepsAddress = addressOf(previous?.native) === addressOf(entry.native);
+    const { oauth } = entry.raw;
+    // A renamed entry brings the login that stands under its old name.
+    const holders = Object.entries(entry.table.servers).filter(
+      ([, raw]) => oauth !== undefined && sameValue(valueAt(raw, ["oauth"]), oauth),
+    );
+    const keepsAddress = holders
+      .flatMap(([name]) => this.contentsNamed(name))
+      .some(({ native }) => addressOf(native) === addressOf(entry.native));
     return super.write(keepsAddress ? entry : { ...entry, raw: compact({ ...entry.raw, oauth: undefined }) });
   }
 }

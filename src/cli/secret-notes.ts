@@ -15,7 +15,9 @@ export function lostSecretNotes(changes: readonly RecordedChange[]): string[] {
     );
   }
   if (logins.length > 0)
-    notes.push(`mcpctl keeps no copy of a login; after an undo, ${listOf(logins)} would need a new one.`);
+    notes.push(
+      `mcpctl keeps no copy of a login that has left the files; after an undo, ${listOf(logins)} would need a new one.`,
+    );
   return notes;
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { editServers, serversIn, texts } from "../support/configs.ts";
+import { editServers, serversIn, setServers, texts } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const FILE = "~/.cline/data/settings/cline_mcp_settings.json";
@@ -45,6 +45,27 @@ test("Cline's login stays through an edit, but does not follow the entry to anot
   expect(await syncEdit({ headers: { A: "b" } })).toEqual({ transport, oauth: LOGIN });
   const url = "http://127.0.0.1:2/mcp";
   expect(await syncEdit({ url })).toEqual({ transport: { ...transport, url } });
+});
+
+/** Renames `s` by hand in Claude Code's file, and lets a sync carry that. */
+async function syncRename(box, change) {
+  setServers(box, "claude", { t: { ...serversIn(box, "claude", "user").s, ...change } }, "user");
+  return box.mcpctl("sync --scope user --yes");
+}
+
+test("Cline's login stays through a rename that sync carries, and through its undo", async () => {
+  const box = await loggedIn();
+  const { s } = box.data(FILE).mcpServers;
+  expect((await syncRename(box)).stdout).not.toContain("login");
+  expect(box.data(FILE).mcpServers).toEqual({ t: s });
+  await box.mcpctl("undo");
+  expect(box.data(FILE).mcpServers).toEqual({ s });
+});
+
+test("Cline's login does not follow a new name to another address", async () => {
+  const box = await loggedIn();
+  await syncRename(box, { url: "http://127.0.0.1:2/mcp" });
+  expect(box.data(FILE).mcpServers.t.oauth).toBeUndefined();
 });
 
 test("Cline's login outlasts a filter, unless the address changes behind the launcher", async () => {
