@@ -1,10 +1,10 @@
 import type { Agent } from "../agents/agent.ts";
 import { isEquivalent } from "../agents/encode-verified.ts";
 import { isOff } from "../agents/entry.ts";
-import { type Hashes, hashesOf, tableId } from "../base/base.ts";
+import { assign, type Hashes, hashesOf, tableId } from "../base/base.ts";
 import { canHold, type Side } from "../base/sides.ts";
 import { literalSecretsOf } from "../model/describe.ts";
-import { differingFields, type Fields, fromFields, toFields } from "../model/fields.ts";
+import { differingFields, EXCLUDED_TOOL, type Fields, fromFields, toFields } from "../model/fields.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
@@ -17,6 +17,8 @@ import { changedFields, type Merge, merge } from "./merge.ts";
 import type { Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
 import { type Widening, wideningOf, withoutWidening } from "./widening.ts";
+
+const ALL_TOOLS = `${EXCLUDED_TOOL}*`;
 
 export interface ReconcileOptions {
   readonly mayWrite: (agent: Agent) => boolean;
@@ -62,6 +64,36 @@ function withoutEditsOfOffEntries(
   return own.conflicts.length > 0
     ? { sides: [], merged: { ...own, settled: base.settled } }
     : { sides: running, merged: own };
+}
+
+/**
+ * A rule for all of a server's tools is read as an exclusion, but it is a switch, and so no edit for the others.
+ * Its side is left out, since to write it would lift the rule or give it to the table's other readers.
+ */
+function withoutBlockingRules(
+  draft: Draft,
+  comparison: Comparison,
+  merged: Merge,
+): { sides: readonly ComparedSide[]; merged: Merge } {
+  const { sides, base } = comparison;
+  const ruled = sides.filter(({ fields }) => fields.has(ALL_TOOLS));
+  const others = sides.filter((side) => !ruled.includes(side));
+  const fields = new Map(merged.fields);
+  fields.delete(ALL_TOOLS);
+  const isSwitch = ruled.length > 0 && ruled.every(({ entry }) => entry.state === "blocked");
+  if (!isSwitch || !alreadyHaveEveryValue(others, fields))
+    return withoutEditsOfOffEntries(draft, comparison, merged);
+
+  for (const side of ruled) {
+    const missed = differingFields(side.fields, fields).filter(
+      (field) => field !== ALL_TOOLS && canHold(side, field),
+    );
+    const reason = `it takes no changes while ${side.entry.reason}`;
+    if (missed.length > 0) draft.skip(targetOf(side.entry), { code: "turned-off", reason, isExpected: true });
+  }
+  const settled = new Map(merged.settled);
+  assign(settled, ALL_TOOLS, base.settled.get(ALL_TOOLS));
+  return withoutEditsOfOffEntries(draft, { ...comparison, sides: others }, { ...merged, fields, settled });
 }
 
 /** How `server` would widen these sides and new copies. A renamed server's copies replace its `formerEntries`. */
@@ -165,7 +197,7 @@ export function reconcile(
   for (const [agent, refusal] of copying.refused) {
     if (missing.includes(agent)) draft.skip({ agent, scope, name }, refusal);
   }
-  const { sides, merged } = withoutEditsOfOffEntries(draft, comparison, all);
+  const { sides, merged } = withoutBlockingRules(draft, comparison, all);
   const { server, origins } = completed(comparison, merged, copying, rename);
   const writable = sides.filter(({ entry }) => mayWrite(entry.agent));
 

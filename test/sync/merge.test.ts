@@ -276,3 +276,41 @@ test("a file that its own agent refuses is synced, and the cause is named", asyn
   expect(summary(result)).toEqual(["add s claude", "add s codex"]);
   expect(result.notes[0]).toMatch(/settings\.json:1: .*byte-order mark/);
 });
+
+const BLOCKING = { ".claude/settings.json": { permissions: { deny: ["mcp__s"] } } };
+
+test.each([
+  ["claude,gemini,codex", "list"],
+  ["claude,gemini,codex", "disable s -a gemini,codex"],
+  ["claude,copilot,gemini", "list"],
+  ["claude,copilot", "list"],
+])("a rule for the whole server leaves sync quiet in %s, after `%s`", async (agents, line) => {
+  const box = sandbox({ ...BLOCKING, ".mcpctl.json": { agents: agents.split(",") } });
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl(line);
+  for (const round of ["first", "second"])
+    expect(await box.json("sync"), round).toMatchObject({ code: 0, changes: [], skipped: [] });
+});
+
+test("an entry under a rule for the whole server takes the others' edits once the rule has gone", async () => {
+  const box = sandbox(BLOCKING);
+  await box.mcpctl("add s -- srv v1");
+  set(box, "gemini", { args: ["v2"] });
+  const result = await box.json("sync");
+  expect(summary(result)).toEqual(["update s codex"]);
+  expect(result.skipped).toMatchObject([{ agent: "claude", code: "turned-off" }]);
+
+  box.write(".claude/settings.json", {});
+  await box.mcpctl("sync");
+  expect(everywhere(box, ({ args }) => args)).toEqual([["v2"], ["v2"], ["v2"]]);
+});
+
+test("an edit under a rule for the whole server does not reach the others", async () => {
+  const box = sandbox(BLOCKING);
+  await box.mcpctl("add s -- srv v1");
+  set(box, "claude", { args: ["v2"] });
+  expect(await box.json("sync")).toMatchObject({
+    changes: [],
+    skipped: [{ agent: "gemini" }, { agent: "codex" }],
+  });
+});
