@@ -75,8 +75,8 @@ export interface Configuration {
   };
   /** Why the agent would no longer start if the entries of this name were as they are in `next`. */
   breakageIn?(next: Configuration, name: string): string | undefined;
-  /** Exclusions that already wait, outside any entry, for a server of this name. */
-  standingExclusions?(name: string, table: ServerTable): string[];
+  /** The filter that already waits, outside any entry, for a server of this name. */
+  standingFilter?(name: string, table: ServerTable): ToolFilter;
   /** Whether a rule outside any entry would let a new server of this name run unasked. */
   hasStandingApproval?(name: string, table: ServerTable): boolean;
   /** What the agent fills references from, where that is more than the environment. */

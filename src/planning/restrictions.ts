@@ -15,10 +15,9 @@ export function restrictionsFor(
   receivers: readonly Agent[],
   { scope, name }: Omit<Target, "agent">,
 ): ToolFilter {
-  const standing = receivers.map((agent) => ({
-    excludeTools:
-      workspace.configuration(agent).standingExclusions?.(name, workspace.table(agent, scope)) ?? [],
-  }));
+  const standing = receivers.map((agent) =>
+    workspace.configuration(agent).standingFilter?.(name, workspace.table(agent, scope)),
+  );
   const filters = [...originals.map(({ outerFilter }) => outerFilter), ...standing];
   return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
 }
@@ -46,12 +45,21 @@ function singleTools({ excludeTools }: ToolFilter): string[] {
   return excludeTools.filter((tool) => tool !== "*");
 }
 
+/** Whether a filter has an allow-list that names none but these tools. */
+function allowsAtMost({ includeTools }: ToolFilter, tools: readonly string[]): boolean {
+  return !!includeTools?.every((tool) => tools.includes(tool));
+}
+
 export function noteStandingRules(draft: Draft, name: string, given: Server, standing: ToolFilter): void {
   const tools = singleTools(standing).filter(
     (tool) => !given.excludeTools.some((own) => isSameTool(own, tool)),
   );
   if (tools.length > 0)
     draft.notes.add(`${name} excludes ${listOf(tools)}, since an agent has deny rules for that name.`);
+  if (!standing.includeTools || allowsAtMost(given, standing.includeTools)) return;
+  const { includeTools = [] } = narrowed(given, standing);
+  const offered = includeTools.length > 0 ? `only ${listOf(includeTools)}` : "no tools";
+  draft.notes.add(`${name} offers ${offered}, since an agent's rules for that name deny the others.`);
 }
 
 /** The server without the tools that a receiver's rules hide under its name before it has an entry. */
@@ -63,14 +71,15 @@ export function withStandingRules(
   receivers: readonly Agent[],
 ): Server {
   const tools = singleTools(standing);
-  if (tools.length === 0) return server;
+  const allowed = standing.includeTools;
+  if (tools.length === 0 && !allowed) return server;
   // An agent applies its own rules, and to repeat them in its entry may take the launcher.
   const readers = readersOf(workspace, target.agent, target.scope, target.name, receivers);
-  const applied = readers.map(
-    (reader) => new Set(restrictionsFor(workspace, [], [reader], target).excludeTools),
-  );
+  const filters = readers.map((reader) => restrictionsFor(workspace, [], [reader], target));
+  const applied = filters.map(({ excludeTools }) => new Set(excludeTools));
+  const includeTools = allowed && filters.every((own) => allowsAtMost(own, allowed)) ? undefined : allowed;
   const excludeTools = tools.filter((tool) => !applied.every((hidden) => hidden.has(tool)));
-  return { ...server, ...narrowed(server, withEverySpelling({ ...server, excludeTools }, [])) };
+  return { ...server, ...narrowed(server, withEverySpelling({ ...server, includeTools, excludeTools }, [])) };
 }
 
 /** The rules that stand beside a server's entries. Once Claude has the entry, its deny rules are read as that entry's exclusions. */
@@ -83,11 +92,13 @@ export function rulesBeside(workspace: Workspace, entries: readonly AgentEntry[]
   return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
 }
 
-/** The server with the exclusions that its entry has on account of the `standing` rules. */
+/** The server with the filter that its entry has on account of the `standing` rules. */
 export function withRulesHeldBy({ server: held }: AgentEntry, server: Server, standing: ToolFilter): Server {
   const ruled = new Set(standing.excludeTools.flatMap((tool) => [tool, ...namesSpelled(tool)]));
   const excludeTools = held?.excludeTools.filter((tool) => ruled.has(tool)) ?? [];
-  return { ...server, ...narrowed(server, { excludeTools }) };
+  const allowed = standing.includeTools;
+  const includeTools = held && allowed && allowsAtMost(held, allowed) ? allowed : undefined;
+  return { ...server, ...narrowed(server, { includeTools, excludeTools }) };
 }
 
 /**
@@ -120,9 +131,10 @@ export function agentOnlyRefusal(agent: Agent, agentOnlyReason: string): Refusal
 export function noteRulesLeft(draft: Draft, { agent, name, table }: AgentEntry): void {
   if (table.scope !== "user") return;
   const { workspace } = draft;
-  const tools = workspace.configuration(agent).standingExclusions?.(name, workspace.table(agent, "user"));
-  if (!tools?.length) return;
+  const { includeTools, excludeTools } = restrictionsFor(workspace, [], [agent], { scope: "user", name });
+  const tools = includeTools ? `all but ${listOf(includeTools)}` : listOf(excludeTools);
+  if (!tools) return;
   draft.notes.add(
-    `${agent.title}'s user settings still deny ${listOf(tools)} for ${name}: such rules guard every project.`,
+    `${agent.title}'s user settings still deny ${tools} for ${name}: such rules guard every project.`,
   );
 }

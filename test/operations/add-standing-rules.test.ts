@@ -4,6 +4,7 @@ import { agent } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const denying = (rule) => ({ permissions: { deny: [rule] } });
+const ONLY_QUERY = { permission: { "s_*": "deny", s_query: "allow" } };
 const excludedIn = (box, id, scope = "project") =>
   new Workspace(box.host).entry(agent(id), scope, "s").server.excludeTools;
 
@@ -81,6 +82,9 @@ test.each([
   ["add s -s user -- srv", "~/.claude/settings.json", denying("mcp__s__drop")],
   ["add s -s local -- srv", ".claude/settings.local.json", denying("mcp__s__drop")],
   ["add s -- srv", "opencode.json", { permission: { s_files_drop: "deny" } }],
+  ["add s -- srv", "opencode.json", ONLY_QUERY],
+  ["add s --include-tools query,read -- srv", "opencode.json", ONLY_QUERY],
+  ["add s --include-tools read -- srv", "opencode.json", ONLY_QUERY],
 ])("`%s` is no conflict the second time, under a rule in %s: %j", async (line, file, rules) => {
   const box = sandbox({
     ".mcpctl.json": { agents: ["claude", "codex", "copilot", "opencode"] },
@@ -107,4 +111,33 @@ test("an exclusion that no rule accounts for is still a difference", async () =>
   const box = sandbox({ ".claude/settings.json": denying("mcp__s__drop") });
   await box.mcpctl("add s -a codex --exclude-tools own -- srv");
   expect((await box.json("add s -- srv")).conflicts).toMatchObject([{ fields: ["excludeTools.own"] }]);
+});
+
+test.each([
+  ["add s -- srv", ["query"], "s offers only query"],
+  ["add s --include-tools query,read -- srv", ["query"], "s offers only query"],
+  ["add s --include-tools read -- srv", [], "s offers no tools"],
+])("`%s` gives every agent the allow-list that OpenCode's rules make", async (line, tools, note) => {
+  const agents = ["claude", "gemini", "codex", "opencode", "kilo"];
+  const box = sandbox({ ".mcpctl.json": { agents }, "opencode.json": ONLY_QUERY });
+  expect((await box.mcpctl(line)).stdout).toContain(note);
+  const workspace = new Workspace(box.host);
+  for (const id of agents)
+    expect(workspace.entry(agent(id), "project", "s").server.includeTools, id).toEqual(tools);
+  expect(await box.json("sync --check")).toMatchObject({ code: 0, changes: [] });
+});
+
+test("OpenCode's own allow-list needs no launcher in its entry", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["codex", "opencode"] }, "opencode.json": ONLY_QUERY });
+  await box.mcpctl("add s -- srv");
+  expect(box.data("opencode.json").mcp.s.command).toEqual(["srv"]);
+});
+
+test("an allow-list that came after the server makes no conflict, before or after a sync", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["codex", "opencode"] } });
+  await box.mcpctl("add s -- srv");
+  box.write("opencode.json", { ...box.data("opencode.json"), ...ONLY_QUERY });
+  expect(await box.json("add s -- srv")).toMatchObject({ code: 0, changes: [] });
+  await box.mcpctl("sync");
+  expect(await box.json("add s -- srv")).toMatchObject({ code: 0, changes: [] });
 });

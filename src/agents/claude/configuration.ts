@@ -101,9 +101,9 @@ export class ClaudeConfiguration implements Configuration {
     return this.permissions.approvesSome({ name, table });
   }
 
-  standingExclusions(name: string, table: ServerTable): string[] {
+  standingFilter(name: string, table: ServerTable): ToolFilter {
     const [content] = contentsNamed(name, [table], dialect);
-    return content?.server ? [] : this.permissions.ownExclusions({ name, table });
+    return { excludeTools: content?.server ? [] : this.permissions.ownExclusions({ name, table }) };
   }
 
   guardLostByRenaming(old: string, name: string): string | undefined {
@@ -148,7 +148,7 @@ export class ClaudeConfiguration implements Configuration {
     const hiding = refuseToHide(entry, this.tables, dialect, ({ server }) => toolsLost(server, inEffect));
     if (hiding) return hiding;
     return [
-      ...permissions.denying(entry, [...denied, ...this.standingExclusions(name, table)]),
+      ...permissions.denying(entry, [...denied, ...this.standingFilter(name, table).excludeTools]),
       ...permissions.asking(entry, askedByRule),
       setEntry(entry, withCopilotFilter(isRemote ? askingAbout(raw, asked) : raw, previous, filter)),
       ...(entry.withdrawsApproval ? permissions.withdrawingApproval(entry) : []),

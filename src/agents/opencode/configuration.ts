@@ -1,7 +1,7 @@
 import { remembered } from "../../model/groups.ts";
 import { type DataObject, objectAt, sameValue, type Value, valueAt } from "../../model/json.ts";
 import type { Refusal } from "../../model/refusal.ts";
-import { narrowed, toolsUncovered } from "../../model/server.ts";
+import { narrowed, type ToolFilter, toolsUncovered } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
 import { pathsOf } from "../../system/directories.ts";
 import type { Configuration, Context, Edits, NewEntry, Veto } from "../configuration.ts";
@@ -82,8 +82,8 @@ export class LayeredConfiguration implements Configuration {
     });
   }
 
-  standingExclusions(name: string, { scope }: ServerTable): string[] {
-    return [...this.access(name, scope).filter.excludeTools];
+  standingFilter(name: string, { scope }: ServerTable): ToolFilter {
+    return this.access(name, scope).filter;
   }
 
   hasStandingApproval(name: string): boolean {
