@@ -17,6 +17,8 @@ import { keepToOwner } from "../planning/new-readers.ts";
 import type { Outcome, Skip } from "../planning/outcome.ts";
 import {
   agentOnlyRefusal,
+  hidesMore,
+  noteOnRulesToSync,
   noteStandingRules,
   restrictionsFor,
   rulesBeside,
@@ -228,13 +230,18 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     });
   });
   const given = serverFor(agents[0] as Agent);
-  if (!isReplacing && (written.length > 1 || existing.length > 0))
-    noteStandingRules(draft, name, given, standing);
   if (isReplacing) {
-    noteKeptFilter(draft, name, given, keepingFilter(given, oldFilter));
+    const kept = keepingFilter(given, oldFilter);
+    noteKeptFilter(draft, name, given, kept);
+    noteStandingRules(draft, name, kept, standing);
     const replaced = existing.filter(({ agent }) => written.includes(agent));
     if (!autoApprove) noteApprovals(draft, name, replaced);
-  }
+  } else if (existing.length === agents.length) {
+    // Claude holds a filter as rules, so nothing tells whether the rules or the filter came first.
+    const held = existing.map((old) => withRulesHeldBy(old, given, standing));
+    if (held.every((server) => hidesMore(server, given)))
+      noteKeptFilter(draft, name, given, held[0] as Server);
+  } else if (written.length > 1 || existing.length > 0) noteStandingRules(draft, name, given, standing);
   explain(draft, addition, written);
   const pinned = scope === "local" ? undefined : workspace.settings(scope).pinOf(name);
   if (pinned || (original?.agentOnlyReason && written.length > 0)) {
@@ -281,5 +288,21 @@ export function planAdd(
     const written = bound && draft.changes.find(({ name }) => name === item.name);
     if (written) keepToOwner(draft, { agent: bound, scope: written.scope, name: item.name });
   }
-  return draft.finish();
+  const outcome = draft.finish();
+  const notes = names
+    .filter((name) => !draft.conflicts.some((conflict) => conflict.name === name))
+    .flatMap(
+      (name) =>
+        noteOnRulesToSync(
+          draft.workspace,
+          name,
+          defaultScope(options),
+          receiversOf(draft.workspace, name, options),
+        ) ?? [],
+    );
+  return {
+    ...outcome,
+    notes: [...notes, ...outcome.notes],
+    explanations: [...notes, ...(outcome.explanations ?? [])],
+  };
 }

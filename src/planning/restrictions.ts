@@ -1,7 +1,15 @@
 import type { Agent } from "../agents/agent.ts";
-import { isOff } from "../agents/entry.ts";
+import { filterInEffect, isOff } from "../agents/entry.ts";
+import { titlesOf } from "../agents/profile.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { isSameTool, narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import {
+  isSameTool,
+  narrowed,
+  type Scope,
+  type Server,
+  type ToolFilter,
+  toolsUncovered,
+} from "../model/server.ts";
 import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
@@ -48,6 +56,29 @@ function singleTools({ excludeTools }: ToolFilter): string[] {
 /** Whether a filter has an allow-list that names none but these tools. */
 function allowsAtMost({ includeTools }: ToolFilter, tools: readonly string[]): boolean {
   return !!includeTools?.every((tool) => tools.includes(tool));
+}
+
+/** Whether `filter` hides a tool that `other` offers. Agents spell one tool's name in different ways. */
+export function hidesMore(filter: ToolFilter, other: ToolFilter): boolean {
+  const uncovered = toolsUncovered({ ...filter, excludeTools: singleTools(filter) }, other);
+  return uncovered.some((tool) => !other.excludeTools.some((own) => isSameTool(own, tool)));
+}
+
+/** Tells which of a server's entries still lack what the rules beside the others hide. */
+export function noteOnRulesToSync(
+  workspace: Workspace,
+  name: string,
+  scope: Scope,
+  agents: readonly Agent[],
+): string | undefined {
+  const entries = agents
+    .flatMap((agent) => workspace.entry(agent, scope, name) ?? [])
+    .filter((entry) => entry.server && !isOff(entry));
+  const rules = narrowed(rulesBeside(workspace, entries, scope), rulesInScope(workspace, entries));
+  const lacking = entries.filter((entry) => hidesMore(rules, filterInEffect(entry)));
+  if (lacking.length === 0) return undefined;
+  const titles = titlesOf(lacking.map(({ agent }) => agent));
+  return `An agent's rules hide tools of ${name} that are still offered in ${titles}. \`mcpctl sync\` hides them there too.`;
 }
 
 export function noteStandingRules(draft: Draft, name: string, given: Server, standing: ToolFilter): void {

@@ -141,3 +141,32 @@ test("an allow-list that came after the server makes no conflict, before or afte
   await box.mcpctl("sync");
   expect(await box.json("add s -- srv")).toMatchObject({ code: 0, changes: [] });
 });
+
+test("a repeated add says that a sync brings a later rule to the other agents", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s -- srv");
+  box.write(".claude/settings.json", denying("mcp__s__drop"));
+  const notes = async () => (await box.json("add s -- srv")).notes.join("\n");
+  const before = await notes();
+  expect(before).toContain("still offered in Gemini CLI and Codex. `mcpctl sync`");
+  expect(before).not.toMatch(/s excludes|keeps its tool filter/);
+  await box.mcpctl("sync");
+  expect(await notes()).toMatch(/^s keeps its tool filter;.*$/);
+});
+
+test("add says that a sync brings Gemini CLI's rules to the other agents", async () => {
+  const box = sandbox({ ".gemini/settings.json": { tools: { exclude: ["mcp_s_drop"] } } });
+  expect((await box.json("add s -- srv")).notes.join()).toContain("still offered in Claude Code and Codex");
+  await box.mcpctl("sync");
+  expect(excludedIn(box, "codex")).toContain("drop");
+});
+
+test("a repeated add does not blame a rule for the user's own filter", async () => {
+  const box = sandbox();
+  const line = "add s --exclude-tools files.drop -- srv";
+  await box.mcpctl(line);
+  expect((await box.json(line)).notes).toEqual([]);
+  expect((await box.json("add s -- srv")).notes).toEqual([
+    expect.stringContaining("s keeps its tool filter"),
+  ]);
+});
