@@ -121,6 +121,8 @@ export interface Stray extends FileKey {
 /** A setting that names a server, which may not exist. */
 export interface NamingKey extends FileKey {
   readonly name: string;
+  /** It turns the server off for one person, so a teammate's rename leaves it behind. */
+  readonly isPersonalSwitch?: boolean;
 }
 
 /** All that doctor knows of one agent. Only `runtime` is needed; the rest sharpens the findings. */

@@ -55,6 +55,20 @@ const inSubdirectory = (files) => (box) => {
   mkdirSync(box.path("below"));
   return { ...files, cwd: box.path("below") };
 };
+const offInClaude =
+  (...disabledMcpServers) =>
+  (box) => ({
+    ...claude(OK),
+    "~/.claude.json": {
+      projects: { [box.project]: { disabledMcpServers }, "/other": { disabledMcpServers: ["far"] } },
+    },
+  });
+const offInCopilot = (...disabledMcpServers) => ({
+  ".mcpctl.json": { agents: ["copilot"] },
+  ...claude(OK),
+  ".github/copilot/settings.local.json": { disabledMcpServers },
+  "~/.copilot/settings.json": { disabledMcpServers: ["far"] },
+});
 const trustKey = (suffix) => (box) => ({
   [`~/${CODEX}`]: stringify({ projects: { [box.project + suffix]: { trust_level: "trusted" } } }),
 });
@@ -195,6 +209,8 @@ export const CASES = [
   ["filter-pattern", "an excluded wildcard", codex({ ...OK, disabled_tools: ["delete_*"] }), denying("mcp__s__delete_*"), { fixed: "clean" }],
   ["server-unknown", "a slip in a deny rule", { ...claude(OK, { files: OK }), [SETTINGS]: { permissions: { deny: ["mcp__fiels__a"] } } }, denying("mcp__s__a", "mcp__plugin_x__a", "mcp__*__b"), { severity: "warning", hint: /"files"/ }],
   ["server-unknown", "in Gemini's list", gemini(OK, { mcp: { excluded: ["gone"] } }), text(`~/${GEMINI}`, { mcp: { excluded: ["elsewhere"] } }), { severity: "info" }],
+  ["server-unknown", "Claude's off switch", offInClaude("gone"), offInClaude("plugin:p:s", "claude.ai Gmail", "claude-in-chrome"), { severity: "info", hint: /renamed/ }],
+  ["server-unknown", "Copilot's off switch", offInCopilot("gone"), offInCopilot("github-mcp-server"), { severity: "info", hint: /renamed/ }],
   ["name-collision", "a.b and a_b", claude(OK, { "a.b": OK, a_b: OK }), claude(OK, { "a-b": OK, a_b: OK })],
   ["auto-approval", "trust", gemini({ ...OK, trust: true }), gemini({ ...OK, trust: false }), { severity: "warning" }],
   ["auto-approval", "the user's own", codex({ ...OK, default_tools_approval_mode: "approve" }, `~/${CODEX}`), codex(OK), { severity: "info" }],

@@ -6,11 +6,11 @@ import { namesIn, type ServerTable } from "../entry.ts";
 import { fill, keeping, lookUp } from "../environment.ts";
 import { jsonFile } from "../files.ts";
 import type { ClaudeConfiguration } from "./configuration.ts";
-import { APPROVED, REJECTED } from "./consent.ts";
+import { APPROVED, DISABLED, REJECTED } from "./consent.ts";
 import { copiedRules } from "./copied-rules.ts";
 import { ruleSpelling } from "./dialect.ts";
 import { isBlanked, isWithheld } from "./guarded-variables.ts";
-import { configDirectory } from "./locations.ts";
+import { configDirectory, projectKey } from "./locations.ts";
 import { ALLOW, DENY, serverRule, serversNamedBy, toolRule } from "./permission-rules.ts";
 import { rules } from "./rules.ts";
 import { variablesOf } from "./settings.ts";
@@ -65,6 +65,15 @@ function strays({ context: { host, root }, configuration }: AgentView<ClaudeConf
   ];
 }
 
+function offSwitches({ context, configuration: { state } }: AgentView<ClaudeConfiguration>): NamingKey[] {
+  const list = ["projects", projectKey(context), DISABLED];
+  return stringsAt(state.data, list).flatMap((name, index) =>
+    BUILT_IN.test(ruleSpelling(name))
+      ? []
+      : { scope: "local", file: state.file, path: [...list, String(index)], name, isPersonalSwitch: true },
+  );
+}
+
 function mentions({ configuration: { settings, tables } }: AgentView<ClaudeConfiguration>): NamingKey[] {
   const known = new Set(namesIn(tables).map(serverRule));
   const namesKnownServer = (rule: string): boolean =>
@@ -90,7 +99,7 @@ export const diagnosis: Diagnosis<ClaudeConfiguration> = {
   trustsFolder: (_context, { isTrusted }) => isTrusted,
   rules,
   strays,
-  mentions,
+  mentions: (view) => [...mentions(view), ...offSwitches(view)],
   whenUnset: () => ({ effect: "passes the reference on as text" }),
   triesBothTransports: ({ native }) => native?.transport === "http",
   connection: {

@@ -9,7 +9,7 @@ import { TURNED_OFF } from "../kit/guards.ts";
 import { listedMention, type Mention } from "../mention.ts";
 import { LOCAL_SETTINGS, SHARED_SETTINGS, TITLE, userPath } from "./locations.ts";
 
-const DISABLED = ["disabledMcpServers"];
+export const DISABLED = ["disabledMcpServers"];
 const TRUSTED = ["trustedFolders"];
 
 /** What the user has trusted, approved and turned off. */
@@ -18,7 +18,7 @@ export class Consent {
   private readonly directory: string;
   private readonly config: ReadFile;
   private readonly permissions: ReadFile;
-  private readonly settings: readonly ReadFile[];
+  readonly settings: readonly ReadFile[];
 
   constructor(
     private readonly context: Context,

@@ -1,11 +1,13 @@
 import { mergeVariables } from "../../model/environment.ts";
-import { valueAt } from "../../model/json.ts";
+import { stringsAt, valueAt } from "../../model/json.ts";
 import { formatReference } from "../../model/template.ts";
 import { sentence } from "../../model/words.ts";
 import type { Context } from "../configuration.ts";
-import type { Diagnosis, Rule, Runtime } from "../diagnosis.ts";
+import type { AgentView, Diagnosis, NamingKey, Rule, Runtime } from "../diagnosis.ts";
 import { fill, keeping, lookUp } from "../environment.ts";
 import type { CopilotConfiguration } from "./configuration.ts";
+import { DISABLED } from "./consent.ts";
+import { BUILT_IN_SERVER } from "./hooks.ts";
 import { WITHHELD, withheldFrom } from "./withheld.ts";
 
 const SHORTEST_STARTUP_MS = 60_000;
@@ -46,11 +48,25 @@ const WITHHELD_VARIABLE: Rule = {
   },
 };
 
+/** Only those of this project: the user's own list serves other projects too. */
+function offSwitches({ configuration }: AgentView<CopilotConfiguration>): NamingKey[] {
+  return configuration.consent.settings
+    .filter(({ scope }) => scope === "local")
+    .flatMap(({ scope, file, data }) =>
+      stringsAt(data, DISABLED).flatMap((name, index) =>
+        name === BUILT_IN_SERVER
+          ? []
+          : { scope, file, path: [...DISABLED, String(index)], name, isPersonalSwitch: true },
+      ),
+    );
+}
+
 export function refineDiagnosis(declared: Diagnosis): Diagnosis<CopilotConfiguration> {
   return {
     ...declared,
     runtime,
     trustsFolder: (_context, { consent }) => consent.isTrusted,
+    mentions: offSwitches,
     whenInvalid: "skips it",
     rules: [WITHHELD_VARIABLE],
   };

@@ -91,15 +91,25 @@ export const FILTER_RULES: readonly Rule<View>[] = [
   {
     id: "server-unknown",
     severity: "warning",
-    summary: "A permission rule or list names no server. Information, unless it looks like a slip.",
+    summary:
+      "A permission rule, list or off switch names no server. Information, unless it looks like a slip.",
     *files(view) {
       const { agent, context, configuration, diagnosis } = view;
       // A file that does not parse may well hold the server.
       if (configuration.tables.some(({ error }) => error)) return;
       const names = namesWithAddOns(context, { agents: [agent] });
       const known = new Set(names);
-      for (const { name, ...fileKey } of diagnosis.mentions?.(view) ?? []) {
+      for (const { name, isPersonalSwitch, ...fileKey } of diagnosis.mentions?.(view) ?? []) {
         if (known.has(name)) continue;
+        if (isPersonalSwitch) {
+          yield {
+            ...fileKey,
+            severity: "info",
+            message: `You have turned off "${name}", which ${agent.title} does not have here.`,
+            hint: "If it was renamed, `mcpctl disable` turns off the new name. Then take the old one off this list.",
+          };
+          continue;
+        }
         const similar = nearest(name, names);
         // The user's own settings serve other projects too.
         if (!similar && fileKey.scope !== "project" && fileKey.scope !== "local") continue;
