@@ -114,7 +114,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
     const remove: Advice = { step: "remove", name, agents: readersWith(entry).map(({ id }) => id), scope };
     if (difference)
       draft.skip(targetOf(entry), { code: "differs", reason: [`${difference}, so it stays;`, remove] });
-    else draft.remove(entry, leaving, withdrawingApprovals(workspace, entry), joining);
+    else draft.remove(entry, leaving, withdrawingApprovals(workspace, entry), chosen);
   }
   draft.pin(scope, name, chosen);
   draft.advance();

@@ -94,7 +94,7 @@ export class Draft {
 
   /**
    * Removes an entry, unless an agent that is not `leaving` would lose it too. `along` are edits that go with it.
-   * The `joining` agents count as selected.
+   * The `joining` agents are to have the server, even if they are not selected or were kept out.
    */
   remove(
     entry: AgentEntry,
@@ -108,7 +108,7 @@ export class Draft {
     const unselected = ownersOf(this.workspace, entry).filter((owner) => !readers.includes(owner));
     const hasIt = (reader: Agent): boolean =>
       readsTable(this.workspace, reader, target.scope, entry.table) &&
-      !isKeptOut(this.workspace, reader, target.scope, target.name);
+      (joining.includes(reader) || !isKeptOut(this.workspace, reader, target.scope, target.name));
     const staying = [...readers, ...unselected].filter(
       (reader) => !leaving.includes(reader) && hasIt(reader),
     );

@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Fallback, Veto } from "../agents/configuration.ts";
+import { unlessFailing } from "../model/errors.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import type { Conflict, ServerChange, Skip } from "./outcome.ts";
@@ -86,6 +87,15 @@ function vetoesFor(after: Workspace, agent: Agent): FallbackEdits[] {
   return changesOf(agent, veto, unwanted, (name) => unwanted.includes(name));
 }
 
+/** An unselected agent's files stay as they are, but for a server that a pin gives to it. */
+function admissionsFor(after: Workspace, agent: Agent): FallbackEdits[] {
+  const { veto, fallback } = after.configuration(agent);
+  const markers = veto ?? fallback;
+  const isUnwanted = (name: string): boolean =>
+    !after.selection.of("project", name).includes(agent) || !after.entry(agent, "project", name);
+  return markers ? changesOf(agent, markers, [], isUnwanted) : [];
+}
+
 /** `after` holds the command's changes. `coversAll` says that it is about every server, as a sync is. */
 export function planFallbacks(
   after: Workspace,
@@ -99,7 +109,12 @@ export function planFallbacks(
   if (!after.root || scope === "user" || scope === "local" || !(isProjectWork || coversAll)) return [];
   const selected = after.selection.selectedIfReadable("project");
   const fallbacks = selected.flatMap((agent) => editsFor(after, agent, selected, work));
-  const vetoes = selected.flatMap((agent) => vetoesFor(after, agent));
+  const pinned = unlessFailing(() => after.settings("project").pinnedAgents()) ?? [];
+  const guests = [...new Set(pinned)].filter((agent) => !selected.includes(agent));
+  const vetoes = [
+    ...selected.flatMap((agent) => vetoesFor(after, agent)),
+    ...guests.flatMap((agent) => admissionsFor(after, agent)),
+  ];
   if (isProjectWork) return [...fallbacks, ...vetoes];
   // An entry that the user wrote while its name was kept out may leave a sync nothing else to do.
   const hasOwnEntry = ({ agent, name }: FallbackEdits): boolean => !!after.entry(agent, "project", name);

@@ -6,6 +6,9 @@ const agents = ["codex", "opencode", "kilo"];
 
 const keptOut = (box) => Object.keys((box.exists(SWITCHES) && box.data(SWITCHES).mcp) || {});
 
+const stateIn = async (box, id, name = "s") =>
+  (await box.json(`list -a ${id}`)).servers.find((server) => server.name === name)?.state;
+
 async function after(...lines) {
   const box = sandbox({ ".mcpctl.json": { agents }, "~/.config/mcpctl/settings.json": { agents } });
   for (const line of lines) expect((await box.mcpctl(line)).code, line).toBe(0);
@@ -113,4 +116,24 @@ test("the switch goes with a server that was deleted by hand", async () => {
   box.write("opencode.json", { mcp: {} });
   await box.mcpctl("sync");
   expect(keptOut(box)).toEqual([]);
+});
+
+test.each([
+  ["pin s -a opencode", "pin s -a kilo"],
+  ["remove s -a kilo", "pin s -a codex,kilo"],
+])("after `%s`, `%s` gives Kilo the server, which OpenCode then cannot lose", async (first, second) => {
+  const box = await after("add s -- node", first);
+  expect((await box.json(second)).skipped).toMatchObject([{ agent: "opencode", code: "shared-table" }]);
+  expect(await stateIn(box, "kilo")).toBe("active");
+});
+
+test("a pin lets in a Kilo that is no longer selected", async () => {
+  const box = await pinned("agents remove kilo", "pin s -a opencode,kilo");
+  expect(await stateIn(box, "kilo")).toBe("active");
+});
+
+test("a pin lets in a Qwen that is no longer selected", async () => {
+  const lines = ["pin s -a claude", "agents remove qwen", "pin s -a claude,qwen"];
+  const box = await after("agents add claude qwen", "add s -- node", ...lines);
+  expect(await stateIn(box, "qwen")).toBe("pending");
 });
