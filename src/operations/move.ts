@@ -44,9 +44,9 @@ function repin(
       entry && !isKeptOut(workspace, agent, scope, name) && !(pin && canBeKeptOut(workspace, entry, pin))
     );
   });
-  const needsPin =
-    holders.length > 0 && (!!pin || !sameAgents(holders, workspace.selection.receivers(scope)));
-  draft.pin(scope, name, needsPin ? holders : undefined);
+  const needsPin = !!pin || !sameAgents(holders, workspace.selection.receivers(scope));
+  if (holders.length === 0) draft.dropPin(scope, name);
+  else draft.pin(scope, name, needsPin ? holders : undefined);
 }
 
 /** A pin that only adds agents to its scope's selection keeps the server from none in another scope. */

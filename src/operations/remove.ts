@@ -40,7 +40,7 @@ function remove(draft: Draft, name: string, scope: Scope, focus: Focus): AgentEn
   const remaining = belongsIn.filter((agent) => !leaves(agent));
   // Without a pin, the next sync on any machine would copy the server back.
   const isKeptElsewhere = remaining.some((agent) => workspace.entry(agent, scope, name));
-  if (!isKeptElsewhere) draft.pin(scope, name, undefined);
+  if (!isKeptElsewhere) draft.dropPin(scope, name);
   else if (remaining.length < belongsIn.length) draft.pin(scope, name, remaining);
   return removed;
 }

@@ -176,6 +176,15 @@ export class Draft {
     });
   }
 
+  /** Takes out the pin of a server that has left its agents, unless it still keeps a reader from an entry that stays. */
+  dropPin(scope: Scope, name: string): void {
+    if (!this.workspace.selection.isPinned(scope, name)) return;
+    const after = this.original.after(this.changes.flatMap(({ edits }) => edits));
+    const needsIt = (agent: Agent): boolean =>
+      isKeptOut(after, agent, scope, name) && !!after.entry(agent, scope, name);
+    if (!after.selection.receivers(scope).some(needsIt)) this.pin(scope, name, undefined);
+  }
+
   skip({ agent, scope, name }: Target, refusal: Refusal): false {
     this.skipped.push({ ...refusal, name, agent: agent.id, scope });
     return false;

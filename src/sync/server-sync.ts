@@ -222,7 +222,7 @@ export function syncOldName(
   );
   if (scope !== "local" && draft.workspace.settings(scope).pinOf(name)) {
     draft.pin(scope, renamed.name, belongsIn);
-    if (copiedTo.length >= entries.length) draft.pin(scope, name, undefined);
+    if (copiedTo.length >= entries.length) draft.dropPin(scope, name);
   }
   return { settledDeletion: "pruned" };
 }

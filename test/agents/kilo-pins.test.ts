@@ -137,3 +137,14 @@ test("a pin lets in a Qwen that is no longer selected", async () => {
   const box = await after("agents add claude qwen", "add s -- node", ...lines);
   expect(await stateIn(box, "qwen")).toBe("pending");
 });
+
+test.each(["remove s", "remove s -a codex", "move s --to user -a codex"])(
+  "`%s` keeps Kilo from an entry that stays for an unselected OpenCode",
+  async (line) => {
+    const box = await after("add s -- node", "remove s -a kilo", "agents remove opencode");
+    await box.mcpctl(line);
+    expect(box.read(".codex/config.toml")).not.toContain("node");
+    expect((await box.mcpctl("sync --check")).code).toBe(0);
+    expect(await stateIn(box, "kilo")).toBe("inactive");
+  },
+);
