@@ -54,6 +54,8 @@ export interface Fallback {
 export interface Veto extends Pick<Fallback, "keptOut" | "keepOut"> {
   /** The servers that it can pass over. */
   readonly names: readonly string[];
+  /** Those of them that the user has switched off in the veto's place. That switch stays, and serves as the veto. */
+  readonly switchedOff: readonly string[];
 }
 
 /** An agent's files as they stand, and the edits that change them. */

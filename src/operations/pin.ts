@@ -22,6 +22,7 @@ import { requireEntries, requireWritableEntries } from "../workspace/lookup.ts";
 import { canBeKeptOut, readersOf, readsTable } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { agentsConcerned, assertReadable } from "./holders.ts";
+import { onlyAdjusts } from "./scopes.ts";
 
 export interface PinOptions extends WritePolicy {
   readonly agents: readonly Agent[];
@@ -100,6 +101,12 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
         withEverySpelling({ ...server, ...narrowed(server, filter) }, entries),
       );
     }
+  }
+  for (const agent of sides.length > 0 ? chosen : []) {
+    const own = workspace.entries(name, { agents: [agent] });
+    if (missing.includes(agent) || !onlyAdjusts(own)) continue;
+    const reason = `its entry in ${workspace.tableFor(agent, scope, name).file.path} names no command or URL; delete that first`;
+    draft.skip({ agent, scope, name }, { code: "invalid-entry", reason });
   }
   if (draft.skipped.length > 0) return draft.abandon();
 

@@ -58,7 +58,10 @@ export function ownersOf(workspace: Workspace, { agent, table }: AgentEntry): Ag
 
 /** Whether a pin has made this reader of a shared table pass over the server. */
 export function isKeptOut(workspace: Workspace, agent: Agent, scope: Scope, name: string): boolean {
-  return scope === "project" && !!workspace.configuration(agent).veto?.keptOut.includes(name);
+  const veto = scope === "project" && workspace.configuration(agent).veto;
+  if (!veto) return false;
+  if (veto.keptOut.includes(name)) return true;
+  return veto.switchedOff.includes(name) && !workspace.selection.of(scope, name).includes(agent);
 }
 
 /** Whether a pin to the `keepers` keeps this entry from its agent, although one of them reads it too. */

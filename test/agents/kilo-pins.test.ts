@@ -148,3 +148,47 @@ test.each(["remove s", "remove s -a codex", "move s --to user -a codex"])(
     expect(await stateIn(box, "kilo")).toBe("inactive");
   },
 );
+
+const OFF = { mcp: { s: { enabled: false } } };
+
+async function switchedByHand(file = SWITCHES, content = OFF) {
+  const box = await after("add s -- node");
+  box.write(file, content);
+  return box;
+}
+
+test.each([SWITCHES, "kilo.json"])("the user's switch in %s outlasts a sync and a pin", async (file) => {
+  const box = await switchedByHand(file);
+  expect((await box.mcpctl("sync")).stdout).toBe("Everything is in sync.\n");
+  for (const line of ["pin s -a opencode", "unpin s", "remove s -a kilo", "unpin s", "sync"]) {
+    expect((await box.mcpctl(line)).code, line).toBe(0);
+    expect(box.data(file), line).toEqual(OFF);
+  }
+  expect(await stateIn(box, "kilo")).toBe("disabled");
+});
+
+test.each([
+  [false, "pin s -a opencode,enable s"],
+  [true, "pin s -a opencode"],
+])("a pin holds beside a switch that says %s, after `%s`", async (enabled, lines) => {
+  const box = await switchedByHand(SWITCHES, { mcp: { s: { enabled } } });
+  for (const line of lines.split(",")) expect((await box.mcpctl(line)).code, line).toBe(0);
+  expect(await stateIn(box, "kilo")).toBe("inactive");
+});
+
+test.each([
+  ["rename s t", { t: { enabled: false } }],
+  ["enable s -a kilo", {}],
+  ["remove s", {}],
+])("`%s` leaves the user's switches as %j, and OpenCode's entry on", async (line, mcp) => {
+  const box = await switchedByHand();
+  expect((await box.mcpctl(line)).code).toBe(0);
+  expect(box.data(SWITCHES).mcp).toEqual(mcp);
+  expect(box.read("opencode.json")).not.toContain("enabled");
+});
+
+test("a pin is refused for an agent that has nothing but a switch", async () => {
+  const box = await after("add s -- node", "pin s -a codex");
+  box.write(SWITCHES, OFF);
+  expect(await box.json("pin s -a kilo")).toMatchObject({ changes: [], skipped: [{ agent: "kilo" }] });
+});

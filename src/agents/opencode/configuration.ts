@@ -4,6 +4,7 @@ import type { Refusal } from "../../model/refusal.ts";
 import { narrowed, type ToolFilter, toolsUncovered } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
 import { pathsOf } from "../../system/directories.ts";
+import type { FileEdit } from "../../transaction/plan.ts";
 import type { Configuration, Context, Edits, NewEntry, Veto } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
 import { isEquivalent } from "../encode-verified.ts";
@@ -17,6 +18,7 @@ import {
   isNested,
   type Layer,
   managedLayers,
+  type OwnSwitch,
   readLayers,
   withLayersAbove,
 } from "./layers.ts";
@@ -38,6 +40,7 @@ export class LayeredConfiguration implements Configuration {
   readonly ignored: readonly IgnoredFile[];
   readonly switching: Configuration["switching"];
   readonly veto: Veto | undefined;
+  private readonly switches: readonly OwnSwitch[];
   private readonly rules = new Map<string, ReturnType<typeof rulesOf>>();
   private readonly obstacles = new Map<ServerTable, string | undefined>();
   private readonly escapes: Escapes;
@@ -49,16 +52,17 @@ export class LayeredConfiguration implements Configuration {
   ) {
     const { title } = variant;
     const reader = new FileReader(context.snapshot, title);
-    const { layers, tables, ignored } = readLayers(context, reader, variant);
+    const { layers, tables, ignored, switches } = readLayers(context, reader, variant);
     this.layers = layers;
     this.tables = tables;
     this.ignored = ignored;
+    this.switches = switches;
     this.problems = reader.problems;
     this.escapes = new Escapes(layers);
     this.veto = this.readVeto();
     this.switching = {
       reach: REACH_OF_OFF_SWITCH,
-      set: (entry, enabled) => [setEntry(entry, this.switched(entry, enabled))],
+      set: (entry, enabled) => this.switchEdits(entry, enabled),
     };
   }
 
@@ -91,7 +95,16 @@ export class LayeredConfiguration implements Configuration {
   }
 
   mentions(name: string): Mention[] {
-    return mentionsIn(this.layers, name, this.tables);
+    const switches = this.switchesNamed(name).map(
+      (own): Mention => ({
+        kind: "switch",
+        scope: "project",
+        entryScope: "project",
+        removal: setEntry(own, undefined),
+        copyFor: (other) => setEntry({ ...own, name: other }, objectAt(own.raw, [])),
+      }),
+    );
+    return [...mentionsIn(this.layers, name, this.tables), ...switches];
   }
 
   guardLostByRenaming(old: string, name: string, { layers }: LayeredConfiguration): string | undefined {
@@ -122,7 +135,13 @@ export class LayeredConfiguration implements Configuration {
   }
 
   erase(entry: Entry): Edits {
-    return [setEntry(entry, undefined)];
+    // Without the shared entry, its switches would pass for entries.
+    const isShared = entry.table.scope === "project" && entry.table.isSecondary;
+    const spent = isShared ? this.switchesNamed(entry.name) : [];
+    return [
+      setEntry(entry, undefined),
+      ...spent.map((own): FileEdit => ({ ...setEntry(own, undefined), order: "last" })),
+    ];
   }
 
   private readVeto(): Veto | undefined {
@@ -138,18 +157,41 @@ export class LayeredConfiguration implements Configuration {
       ({ scope, writable, isHome }) => scope === "project" && writable && !isHome,
     );
     const own = this.layers.filter((layer) => layer.path === path).flatMap(serversAt);
+    const switchedOff = this.switches.flatMap((each) =>
+      each.table === table && this.isOff(each.raw) ? each.name : [],
+    );
     return {
+      switchedOff,
       names: shared
         .flatMap(serversAt)
         .flatMap(([name]) => (table && Object.hasOwn(table.servers, name) ? [] : name)),
       keptOut: own.flatMap(([name, raw]) => (isVeto(raw) ? name : [])),
-      keepOut: (name, isKeptOut) => [
-        {
-          ...setValue(table?.file ?? jsonFile(path, false), ["mcp", name], isKeptOut ? VETO : undefined),
-          order: isKeptOut ? "first" : "last",
-        },
-      ],
+      keepOut: (name, isKeptOut) => {
+        const file = table?.file ?? jsonFile(path, false);
+        const edit = setValue(file, ["mcp", name], isKeptOut ? VETO : undefined);
+        return switchedOff.includes(name) ? [] : [{ ...edit, order: isKeptOut ? "first" : "last" }];
+      },
     };
+  }
+
+  private switchesNamed(name: string): OwnSwitch[] {
+    return this.switches.filter((own) => own.name === name);
+  }
+
+  /** The last of a name's entries and switches that says whether it is on. */
+  private deciding(name: string, contents: readonly EntryContent[]): OwnSwitch | undefined {
+    return [...contents, ...this.switchesNamed(name)]
+      .sort((a, b) => this.tables.indexOf(a.table) - this.tables.indexOf(b.table))
+      .findLast(({ raw }) => this.isOff(raw) || valueAt(raw, ["enabled"]) === true);
+  }
+
+  private switchEdits(entry: Entry, enabled: boolean): FileEdit[] {
+    const { name, table } = entry;
+    const switches = table.scope === "project" ? this.switchesNamed(name) : [];
+    const deciding = this.deciding(name, this.contentsNamed(name));
+    if (!enabled && deciding && switches.includes(deciding)) return [setEntry(deciding, { enabled })];
+    const lifted = switches.filter(({ raw }) => enabled && this.isOff(raw));
+    return [setEntry(entry, this.switched(entry, enabled)), ...lifted.map((own) => setEntry(own, undefined))];
   }
 
   private isOff(raw: Value): boolean {
@@ -190,7 +232,9 @@ export class LayeredConfiguration implements Configuration {
 
   private statusOf(content: EntryContent, all: readonly EntryContent[], { blocked }: ToolAccess): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
-    if (this.isOff(content.raw)) return TURNED_OFF;
+    const deciding = this.deciding(content.name, all);
+    const isOwnSwitch = !!deciding && content.table.scope === "project" && this.switches.includes(deciding);
+    if (this.isOff(content.raw) && !isOwnSwitch) return TURNED_OFF;
     if (blocked) return { state: "blocked", reason: blocked };
     const winner = all.findLast(({ server }) => server);
     if (content.server && winner && winner !== content)
@@ -198,7 +242,6 @@ export class LayeredConfiguration implements Configuration {
         state: "shadowed",
         reason: `the ${winner.table.scope} entry in ${winner.table.file.path} wins`,
       };
-    const deciding = all.findLast(({ raw }) => this.isOff(raw) || valueAt(raw, ["enabled"]) === true);
     if (deciding && this.isOff(deciding.raw))
       return { state: "disabled", reason: `its namesake in ${deciding.table.file.path} turns it off` };
     // It is not off, since the agents that the pin names may still get copies.

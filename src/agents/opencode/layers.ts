@@ -1,12 +1,12 @@
 import { lineOf } from "../../formats/locate.ts";
 import { UserError } from "../../model/errors.ts";
-import { type DataObject, isObject, type Value, valueAt } from "../../model/json.ts";
+import { type DataObject, isObject, objectAt, type Value, valueAt } from "../../model/json.ts";
 import { readAddOnFile } from "../add-ons.ts";
 import type { Context } from "../configuration.ts";
 import type { ServerTable } from "../entry.ts";
 import { exists, type FileReader, jsonFile, type ReadFile } from "../files.ts";
 import { type Location, locationsAbove, locationsOf, managedPaths } from "./locations.ts";
-import { isVeto } from "./merging.ts";
+import { isStub, isVeto } from "./merging.ts";
 import type { Objection, Variant } from "./variant.ts";
 
 const FLAT = ["mcp"];
@@ -21,11 +21,19 @@ export interface IgnoredFile {
   readonly objection: Objection;
 }
 
+/** A stub in one of Kilo's own project files that turns a server of OpenCode's file on or off. It is no entry. */
+export interface OwnSwitch {
+  readonly name: string;
+  readonly table: ServerTable;
+  readonly raw: Value;
+}
+
 export interface Layers {
   /** In rising precedence. */
   readonly layers: readonly Layer[];
   readonly tables: readonly ServerTable[];
   readonly ignored: readonly IgnoredFile[];
+  readonly switches: readonly OwnSwitch[];
 }
 
 export function isNested({ key }: ServerTable): boolean {
@@ -48,12 +56,18 @@ function homeAmong(layers: readonly Layer[]): Layer | undefined {
   return homes.find(({ data }) => data.mcp !== undefined) ?? homes.find(exists) ?? homes[0];
 }
 
-function tablesIn(reader: FileReader, layer: Layer, variant: Variant, isHome: boolean): ServerTable[] {
+function tablesIn(
+  reader: FileReader,
+  layer: Layer,
+  variant: Variant,
+  isHome: boolean,
+  switched: readonly string[],
+): ServerTable[] {
   const settings = settingsAmongServers(layer.data);
+  const isEntry = ([key, raw]: [string, Value]): boolean =>
+    !settings.includes(key) && !isVeto(raw) && !switched.includes(key);
   const whole = reader.table(layer, FLAT, layer.writable);
-  const servers = Object.fromEntries(
-    Object.entries(whole.servers).filter(([key, raw]) => !settings.includes(key) && !isVeto(raw)),
-  );
+  const servers = Object.fromEntries(Object.entries(whole.servers).filter(isEntry));
   const flat = { ...whole, servers, isSecondary: !isHome };
   if (!variant.hasTwoVersions || !layer.document || whole.error) return [flat];
   const data = settings.includes("servers") ? layer.data : {};
@@ -90,8 +104,21 @@ export function readLayers(context: Context, reader: FileReader, variant: Varian
     if (objection) reader.report("refused", layer, refusalOf(variant.title, layer, objection));
     layers.push(layer);
   }
-  const tables = layers.flatMap((layer) => tablesIn(reader, layer, variant, homes.includes(layer)));
-  return { layers, tables, ignored };
+  const othersFiles = variant.vetoFile ? layers.filter((layer) => layer.writable && isShared(layer)) : [];
+  const isSharedServer = (name: string): boolean =>
+    othersFiles.some(({ data }) => valueAt(data, [...FLAT, name, "type"]) !== undefined);
+  const tables: ServerTable[] = [];
+  const switches: OwnSwitch[] = [];
+  for (const layer of layers) {
+    const isOwn = layer.scope === "project" && layer.writable && !isShared(layer);
+    const stubs = Object.entries(isOwn ? objectAt(layer.data, FLAT) : {}).filter(
+      ([name, raw]) => isStub(raw) && isSharedServer(name),
+    );
+    const names = stubs.map(([name]) => name);
+    tables.push(...tablesIn(reader, layer, variant, homes.includes(layer), names));
+    switches.push(...stubs.map(([name, raw]) => ({ name, raw, table: tables.at(-1) as ServerTable })));
+  }
+  return { layers, tables, ignored, switches };
 }
 
 /** The `layers` with the files above the git root in their place, or undefined if there is no such file. */
