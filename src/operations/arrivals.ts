@@ -68,7 +68,7 @@ export function disagreementsIn({ entries, servers }: Arrival): Conflict | undef
 export function refuseToJoin({ entries: [first, ...others] }: Arrival): Refusal | undefined {
   const contested = others.flatMap((other) => {
     const inBoth = ownSettingsOf(other).filter(({ path }) => valueAt(first.raw, path) !== undefined);
-    // The move carries an off switch over by itself.
+    // The move deals with an off switch by itself.
     const isSwitch = ({ path }: OwnSetting): boolean =>
       ["enabled", "disabled"].includes(path.join(".")) && isOff(other) !== isOff(first);
     return settingsLacking(

@@ -1,6 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { isEquivalent } from "../agents/encode-verified.ts";
 import { isOff } from "../agents/entry.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { programFor } from "../agents/program.ts";
 import { ANY_FOLDER } from "../agents/project-folder.ts";
 import { compact, type DataObject, isObject, sameValue } from "../model/json.ts";
@@ -133,10 +134,22 @@ function verify(draft: Draft, entry: AgentEntry, to: Scope): void {
   if (reach) draft.notes.add(reach);
 }
 
+/** One entry may have a single switch for agents that had one each. */
+function refuseToSpreadSwitch(draft: Draft, { entries }: Arrival, to: Scope): void {
+  const off = entries.find(isOff);
+  const isStopped = (entry: AgentEntry): boolean =>
+    !isOff(entry) && draft.workspace.entry(entry.agent, to, entry.name)?.state === "disabled";
+  const stopped = entries.filter(isStopped).map(({ agent }) => agent);
+  if (!off || stopped.length === 0) return;
+  const reason = `it is off here, and would be turned off in ${titlesOf(stopped)} too, which reads the same entry there; turn it on or off in both first`;
+  draft.skip(targetOf(off), { code: "shared-table", reason });
+}
+
 /** Gives a table the server, as restricted and as off as it was. */
 export function arrive(draft: Draft, arrival: Arrival, filter: ToolFilter, move: Move): void {
   if (!write(draft, arrival, filter, move)) return;
   for (const entry of arrival.entries) verify(draft, entry, move.to);
+  refuseToSpreadSwitch(draft, arrival, move.to);
   restrictNewReaders(draft, arrival, move.to);
 }
 

@@ -174,6 +174,15 @@ function arrive(draft: Draft, source: Workspace, pair: Pair, name: string, scope
   draft.change({ ...targetOf(old), name }, occupant ? "update" : "add", [entry, ...copiesOf(carried, name)]);
 }
 
+/** A switch from outside the entry may be one user's, so it must not become part of the team's entry. */
+function refuseToSwitch(workspace: Workspace, old: AgentEntry, entry: AgentEntry): Refusal | undefined {
+  if (!isOff(old) || isOff(entry) || entry.table.scope !== "project") return undefined;
+  const edits = workspace.configuration(entry.agent).switching?.set(entry, false) ?? [];
+  if ("code" in edits || edits.every(({ file }) => file.path !== entry.table.file.path)) return undefined;
+  const reason = `${old.reason}, and a switch in the project's entry would hold for everyone; take that one out first`;
+  return { code: "turned-off", reason };
+}
+
 /** Refuses an entry that its agent treats differently now, and turns off one that was off. */
 function verify(draft: Draft, source: Workspace, pair: Pair, name: string): void {
   const { old } = pair;
@@ -181,7 +190,10 @@ function verify(draft: Draft, source: Workspace, pair: Pair, name: string): void
   const entry = draft.workspace.entry(agent, scope, name) as AgentEntry;
   const next = draft.workspace.configuration(agent);
   const guard = source.configuration(agent).guardLostByRenaming?.(old.name, name, next);
-  const refusal = refuse(pair, entry, guard) ?? refuseForRulesElsewhere(source, draft.workspace, old, name);
+  const refusal =
+    refuse(pair, entry, guard) ??
+    refuseForRulesElsewhere(source, draft.workspace, old, name) ??
+    refuseToSwitch(draft.workspace, old, entry);
   if (refusal) draft.skip(targetOf(old), refusal);
   else if (isOff(old) && !isOff(entry)) switchEntry(draft, entry, false);
 }

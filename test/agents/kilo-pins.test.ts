@@ -192,3 +192,28 @@ test("a pin is refused for an agent that has nothing but a switch", async () => 
   box.write(SWITCHES, OFF);
   expect(await box.json("pin s -a kilo")).toMatchObject({ changes: [], skipped: [{ agent: "kilo" }] });
 });
+
+test.each(["kilo", "opencode"])("a rename stops at a switch in the user's %s file", async (id) => {
+  const box = await switchedByHand(`~/.config/${id}/${id}.json`);
+  box.write("~/.config/mcpctl/settings.json", { agents: ["codex"] });
+  const outcome = await box.json("rename s t");
+  expect(outcome).toMatchObject({ changes: [], skipped: [{ agent: id, code: "turned-off" }] });
+});
+
+test("a rename carries the switch in the user's file of an agent that is selected there", async () => {
+  const box = await switchedByHand("~/.config/kilo/kilo.json");
+  expect((await box.mcpctl("rename s t")).code).toBe(0);
+  expect(box.data("~/.config/kilo/kilo.json").mcp).toEqual({ t: { enabled: false } });
+  expect(await stateIn(box, "opencode", "t")).toBe("active");
+});
+
+test.each(["kilo", "opencode"])(
+  "a server that is off in %s alone stays out of the shared file",
+  async (id) => {
+    const box = await after("add s --scope user -- node", `disable s -a ${id}`);
+    const outcome = await box.json("move s --to project");
+    expect(outcome).toMatchObject({ changes: [], skipped: [{ agent: id, code: "shared-table" }] });
+    await box.mcpctl("disable s");
+    expect((await box.mcpctl("move s --to project")).code).toBe(0);
+  },
+);

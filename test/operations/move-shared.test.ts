@@ -123,10 +123,10 @@ test("two values of a setting that mcpctl does not know stop the move", async ()
   expect(skipped).toMatchObject([{ reason: expect.stringContaining("differ in retries") }]);
 });
 
-test("an entry that is on and one that is off become one that is off", async () => {
+test("an entry that is on and one that is off do not become one", async () => {
   const box = withSettings({ enabled: true }, { enabled: false });
-  await box.mcpctl("move s --to project");
-  expect(entryIn(box, "kilo").state).toBe("disabled");
+  const { skipped } = await box.json("move s --to project");
+  expect(skipped).toMatchObject([{ agent: "kilo", code: "shared-table" }]);
 });
 
 async function withOtherServerIn(id) {
