@@ -14,7 +14,7 @@ import type { Outcome } from "../planning/outcome.ts";
 import { awaitsFirstSync, findWithheld } from "../sync/first-sync.ts";
 import { finishWithSync, type SyncOptions, type SyncOutcome } from "../sync/plan.ts";
 import type { FileEdit } from "../transaction/plan.ts";
-import { readersOf } from "../workspace/shared-tables.ts";
+import { isKeptOut, readersOf } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { assertReadable } from "./holders.ts";
 
@@ -216,7 +216,12 @@ export function planRemoveAgents(
   draft.advance();
   leavePins(draft, scope, leaving);
   for (const agent of leaving) {
-    const names = workspace.names({ agents: [agent], scope });
+    const focus = { agents: [agent], scope };
+    const names = workspace
+      .names(focus)
+      .filter(
+        (name) => workspace.entries(name, focus).length > 0 && !isKeptOut(workspace, agent, scope, name),
+      );
     const kept = names.length > 0 ? `, so it still has ${listOf(names)}` : "";
     draft.notes.add(`${agent.title}'s configuration is left as it is${kept}.`);
   }

@@ -11,6 +11,7 @@ import { type DataObject, isObject, sameValue, type Value, valueAt } from "../mo
 import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
+import { renameForBystanders } from "../planning/bystanders.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
 import { mentionsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -246,6 +247,7 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
 
   const merged = scopes.filter((scope) => occupants.some(({ table }) => table.scope === scope));
   for (const scope of scopes) carryPin(draft, scope, oldName, name, merged.includes(scope));
+  if (scopes.includes("project")) renameForBystanders(draft, workspace, oldName, name);
   renameInGroups(draft, oldName, name, scopes);
   if (merged.length > 0)
     draft.notes.add(`${name} was the same server in ${listOf(merged)} scope, so the two are merged.`);

@@ -179,7 +179,7 @@ export class Draft {
   /** Takes out the pin of a server that has left its agents, unless it still keeps a reader from an entry that stays. */
   dropPin(scope: Scope, name: string): void {
     if (!this.workspace.selection.isPinned(scope, name)) return;
-    const after = this.original.after(this.changes.flatMap(({ edits }) => edits));
+    const after = this.outlook();
     const needsIt = (agent: Agent): boolean =>
       isKeptOut(after, agent, scope, name) && !!after.entry(agent, scope, name);
     if (!after.selection.receivers(scope).some(needsIt)) this.pin(scope, name, undefined);
@@ -190,10 +190,15 @@ export class Draft {
     return false;
   }
 
+  /** The workspace with the changes so far. */
+  outlook(): Workspace {
+    return this.original.after(this.changes.flatMap(({ edits }) => edits));
+  }
+
   /** Makes later steps see the changes so far, as a move must see its own removal. */
   advance(): Workspace {
     this.sharedWrites.clear();
-    this.workspace = this.original.after(this.changes.flatMap(({ edits }) => edits));
+    this.workspace = this.outlook();
     return this.workspace;
   }
 

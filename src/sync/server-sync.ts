@@ -6,6 +6,7 @@ import { type Base, hashesOf, missedFields, tableId } from "../base/base.ts";
 import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts";
 import { groupBy } from "../model/groups.ts";
 import type { Message } from "../model/message.ts";
+import { renameForBystanders } from "../planning/bystanders.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
@@ -217,6 +218,7 @@ export function syncOldName(
     return syncServer(draft, old, copiedTo.length > 0 ? options : { ...options, onDeletion: undefined });
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);
+  if (scope === "project") renameForBystanders(draft, draft.workspace, name, renamed.name);
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );

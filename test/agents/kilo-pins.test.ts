@@ -217,3 +217,26 @@ test.each(["kilo", "opencode"])(
     expect((await box.mcpctl("move s --to project")).code).toBe(0);
   },
 );
+
+test("a Kilo that is no longer selected is kept from a renamed server", async () => {
+  const box = await pinned();
+  expect((await box.mcpctl("agents remove kilo")).stdout).toContain("Kilo's configuration is left as it is.");
+  await box.mcpctl("rename s t");
+  expect(keptOut(box)).toEqual(["t"]);
+});
+
+test("so it is when sync carries a rename that was made by hand", async () => {
+  const box = await pinned("pin s -a opencode,codex", "agents remove kilo");
+  box.write(".codex/config.toml", box.read(".codex/config.toml").replace("servers.s", "servers.t"));
+  await box.mcpctl("sync");
+  expect(keptOut(box)).toEqual(["t"]);
+});
+
+const QWEN = ".qwen/settings.json";
+
+test("a Qwen that is no longer selected is kept from a renamed server", async () => {
+  const box = await after("agents add claude qwen", "add s -- node", "pin s -a claude");
+  expect((await box.mcpctl("agents remove qwen")).stdout).toContain("configuration is left as it is.");
+  await box.mcpctl("rename s t");
+  expect(box.data(QWEN).mcp).toEqual({ excluded: ["t"], excludedByMcpctl: ["t"] });
+});
