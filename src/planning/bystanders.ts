@@ -18,15 +18,21 @@ function isOffered(workspace: Workspace, agent: Agent, name: string): boolean {
 }
 
 function editsFor(source: Workspace, after: Workspace, agent: Agent, old: string, name: string): FileEdit[] {
-  const { veto, fallback } = source.configuration(agent);
-  const markers = veto ?? fallback;
-  // Every command looks after a selected agent's markers.
+  const configuration = source.configuration(agent);
+  const markers = configuration.veto ?? configuration.fallback;
   const isSelected = source.selection.receivers("project").includes(agent);
-  if (isSelected || !markers?.keptOut.includes(old) || !isOffered(after, agent, name)) return [];
-  return [
-    ...markers.keepOut(name, true),
-    ...(isOffered(after, agent, old) ? [] : markers.keepOut(old, false)),
-  ];
+  if (!markers || !(isSelected || isOffered(after, agent, name))) return [];
+  const isSpent =
+    !isOffered(after, agent, old) && !after.entries(old, { agents: [agent] }).some(({ server }) => server);
+  const switches = (configuration.mentions?.(old) ?? [])
+    .filter(({ kind }) => kind === "switch")
+    .flatMap(({ scope, copyFor, removal }) => [
+      copyFor(name),
+      ...(removal && isSpent && scope === "project" ? [removal] : []),
+    ]);
+  // Every command looks after a selected agent's markers.
+  if (isSelected || !markers.keptOut.includes(old)) return switches;
+  return [...switches, ...markers.keepOut(name, true), ...(isSpent ? markers.keepOut(old, false) : [])];
 }
 
 /** The draft has renamed a project's server. `source` is from before that. */

@@ -240,3 +240,21 @@ test("a Qwen that is no longer selected is kept from a renamed server", async ()
   await box.mcpctl("rename s t");
   expect(box.data(QWEN).mcp).toEqual({ excluded: ["t"], excludedByMcpctl: ["t"] });
 });
+
+test.each([
+  [QWEN, "pin s -a claude", ["t"]],
+  [QWEN, "sync", ["t"]],
+  ["~/.qwen/settings.json", "pin s -a claude", ["s", "t"]],
+])("the user's exclusion in %s follows a rename after `%s`", async (file, line, excluded) => {
+  const box = await after("agents add claude qwen", "add s -- node");
+  box.write(file, { ...(box.exists(file) && box.data(file)), mcp: { excluded: ["s"] } });
+  for (const each of [line, "rename s t", "unpin t", "sync"]) await box.mcpctl(each);
+  expect(box.data(file).mcp.excluded).toEqual(excluded);
+  expect(await stateIn(box, "qwen", "t")).toBe("disabled");
+});
+
+test("the user's switch follows a rename in a Kilo that is no longer selected", async () => {
+  const box = await switchedByHand();
+  for (const line of ["agents remove kilo", "rename s t"]) await box.mcpctl(line);
+  expect(box.data(SWITCHES).mcp).toEqual({ t: { enabled: false } });
+});

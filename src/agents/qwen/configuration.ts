@@ -111,10 +111,20 @@ export class QwenConfiguration implements Configuration {
 
   mentions(name: string): Mention[] {
     this.permissionMentions ??= new PermissionMentions(this.settings, this.tables);
-    const admissions = this.settings
-      .filter(({ scope, data }) => scope !== "managed" && hasItem(data, ALLOWED, name))
-      .map((settings) => listedMention("admission", settings, ALLOWED, name));
-    return [...this.permissionMentions.of(name), ...admissions, ...this.approvals.mentions(name)];
+    const listing = (list: string[]): ReadFile[] =>
+      this.settings.filter(({ scope, data }) => scope !== "managed" && hasItem(data, list, name));
+    const admissions = listing(ALLOWED).map((settings) =>
+      listedMention("admission", settings, ALLOWED, name),
+    );
+    const switches = listing(EXCLUDED)
+      .filter(({ scope }) => scope !== "project" || !this.fallback?.keptOut.includes(name))
+      .map((settings) => listedMention("switch", settings, EXCLUDED, name));
+    return [
+      ...this.permissionMentions.of(name),
+      ...admissions,
+      ...switches,
+      ...this.approvals.mentions(name),
+    ];
   }
 
   write(entry: NewEntry): Edits {
