@@ -1,12 +1,13 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { canHold, type Side } from "../base/sides.ts";
 import { differingFields, type Fields, fromFields } from "../model/fields.ts";
 import type { Advice } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type SyncedScope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
+import { Draft, type Target, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import { restrictPinnedReader } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -59,6 +60,18 @@ function whyNotRemovable(side: Side | undefined, kept: Fields, chosen: readonly 
     (field) => canHold(side, field) && chosen.some(({ dialect }) => !dialect.lacks.includes(field)),
   );
   return fields.length > 0 ? `this copy differs in ${listOf(fields)}` : undefined;
+}
+
+/** Names the agents that get a new entry although the pin leaves them out. */
+function noteOtherReaders(draft: Draft, target: Target, chosen: readonly Agent[]): void {
+  const { workspace } = draft;
+  const { agent, scope, name } = target;
+  const others = readersOf(workspace, agent, scope, name).filter((reader) => {
+    const entry = workspace.entry(reader, scope, name);
+    return entry && !chosen.includes(reader) && !canBeKeptOut(workspace, entry, chosen);
+  });
+  if (others.length > 0)
+    draft.notes.add(`${titlesOf(others)} gets ${name} too, since it reads the same file as ${agent.title}.`);
 }
 
 /** Keeps a server in the chosen agents only. If one of them cannot have it, nothing changes. */
@@ -125,6 +138,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   }
   draft.pin(scope, name, chosen);
   draft.advance();
+  for (const agent of missing) noteOtherReaders(draft, { agent, scope, name }, chosen);
   for (const agent of joining) restrictPinnedReader(draft, { agent, scope, name });
   return draft.finish();
 }

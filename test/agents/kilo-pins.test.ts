@@ -258,3 +258,13 @@ test("the user's switch follows a rename in a Kilo that is no longer selected", 
   for (const line of ["agents remove kilo", "rename s t"]) await box.mcpctl(line);
   expect(box.data(SWITCHES).mcp).toEqual({ t: { enabled: false } });
 });
+
+test.each([
+  ["copilot", "claude", "Claude Code gets s too, since it reads the same file as Copilot CLI."],
+  ["kilo", "opencode", "OpenCode gets s too, since it reads the same file as Kilo."],
+])("a pin to %s says that %s gets the new entry too", async (id, other, note) => {
+  const box = await after("agents add claude copilot", "add s -- node", "pin s -a codex");
+  const { changes, notes } = await box.json(`pin s -a ${id}`);
+  expect(changes.filter(({ action }) => action === "add")).toMatchObject([{ agent: other }, { agent: id }]);
+  expect(notes).toContain(note);
+});

@@ -4,6 +4,7 @@ import { describeServer } from "../../model/describe.ts";
 import { differingFields, EXCLUDED_TOOL, type Fields, toFields } from "../../model/fields.ts";
 import { referencesOf, type Server } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
+import { isSeenByAgents } from "../../planning/next-steps.ts";
 import type { ServerChange } from "../../planning/outcome.ts";
 import type { Session } from "../session.ts";
 import { alignColumns } from "./columns.ts";
@@ -106,7 +107,8 @@ function filesOf({ file, edits }: ServerChange): string[] {
 /** An entry in a shared table is written once, and changes for each agent that reads it. */
 export function forEachReader(changes: readonly ServerChange[]): ServerChange[] {
   const keyOf = (agent: string, { scope, name }: ServerChange): string => `${agent} ${scope} ${name}`;
-  const own = new Set(changes.map((change) => keyOf(change.agent, change)));
+  // A pin to one agent is no change of that agent's entry.
+  const own = new Set(changes.filter(isSeenByAgents).map((change) => keyOf(change.agent, change)));
   return changes.flatMap((change) => {
     const others = change.readers?.filter((agent) => !own.has(keyOf(agent, change))) ?? [];
     return [change, ...others.map((agent) => ({ ...change, agent, edits: [] }))];
