@@ -268,3 +268,8 @@ test.each([
   expect(changes.filter(({ action }) => action === "add")).toMatchObject([{ agent: other }, { agent: id }]);
   expect(notes).toContain(note);
 });
+
+test("a rename has one row for an agent with two entries", async () => {
+  const { stdout } = await withKilosOwnEntry().mcpctl("rename s t");
+  expect(stdout.match(/^rename .* kilo .*/gm)).toHaveLength(1);
+});
