@@ -4,7 +4,7 @@ import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
 import type { Change, FileEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
-import { ownersOf, readersOf, switchedAlong } from "../workspace/shared-tables.ts";
+import { canBeKeptOut, isKeptOut, ownersOf, readersOf, switchedAlong } from "../workspace/shared-tables.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
 import { type Draft, type Target, targetOf } from "./draft.ts";
 
@@ -32,7 +32,13 @@ export function sparesOthers(
   if (others.length === 0) return true;
   const reached = switchedAlong(workspace, entry, others, enabled) ?? [];
   const reason = `it would be turned ${enabled ? "on" : "off"} in ${titlesOf(reached)} too, which reads the same entry`;
-  return reached.length === 0 || draft.skip(target, { code: "shared-table", reason });
+  if (reached.length === 0) return true;
+  const canLeave =
+    !enabled && canBeKeptOut(workspace, entry, others) && !isKeptOut(workspace, agent, scope, name);
+  const wayOut: Message = canLeave
+    ? [";", { step: "remove", name, agents: [agent.id], scope }, "there alone"]
+    : [];
+  return draft.skip(target, { code: "shared-table", reason: [reason, wayOut] });
 }
 
 function otherWayOff({ agent, scope, name }: Target): Message {

@@ -273,3 +273,12 @@ test("a rename has one row for an agent with two entries", async () => {
   const { stdout } = await withKilosOwnEntry().mcpctl("rename s t");
   expect(stdout.match(/^rename .* kilo .*/gm)).toHaveLength(1);
 });
+
+test("disable points to the command that keeps a server from Kilo alone", async () => {
+  const box = await after("add s -- node");
+  const { skipped } = await box.json("disable s -a kilo");
+  expect(skipped[0].reason).toContain(
+    "; `mcpctl remove s --agent kilo --scope project` deletes it there alone",
+  );
+  expect((await box.json("disable s -a opencode")).skipped[0].reason).not.toContain("remove");
+});
