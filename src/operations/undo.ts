@@ -21,7 +21,8 @@ import { secretsUsedBy } from "./stored-secrets.ts";
 function described(workspace: Workspace, change: Change): ServerChange {
   const { name, scope, action, edits } = change;
   if (action === "pin" || action === "unpin") {
-    const settings = edits[0] && workspace.snapshot.withEdits(edits).read(edits[0].file);
+    const own = edits.find(({ file }) => file.path === change.file);
+    const settings = own && workspace.snapshot.withEdits(edits).read(own.file);
     const pinned = stringsAt(settings?.data, ["pins", name]);
     return pinned.length > 0
       ? { ...change, action: "pin", agent: pinned.join(",") }

@@ -33,7 +33,7 @@ import {
   secondaryTables,
 } from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
-import { nextSteps } from "./next-steps.ts";
+import { isSeenByAgents, nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
 import type { Target } from "./target.ts";
 import { withUpkeep } from "./upkeep.ts";
@@ -249,7 +249,11 @@ export class Draft {
     for (const { agent, name, action, edits } of planned) {
       // The edits join the change that causes them, where the agent has one.
       const index = this.changes.findIndex(
-        (change) => change.agent === agent.id && change.scope === "project" && change.name === name,
+        (change) =>
+          isSeenByAgents(change) &&
+          change.agent === agent.id &&
+          change.scope === "project" &&
+          change.name === name,
       );
       const cause = this.changes[index];
       if (cause) this.changes[index] = { ...cause, edits: [...cause.edits, ...edits] };

@@ -282,3 +282,10 @@ test("disable points to the command that keeps a server from Kilo alone", async 
   );
   expect((await box.json("disable s -a opencode")).skipped[0].reason).not.toContain("remove");
 });
+
+test("undoing a pin to Kilo alone shows the pin that comes back", async () => {
+  const box = await pinned();
+  expect((await box.json("pin s -a kilo")).changes).toMatchObject([{ action: "pin" }, { action: "tidy" }]);
+  expect((await box.json("undo")).changes[0]).toMatchObject({ action: "pin", agent: "opencode" });
+  expect(keptOut(box)).toEqual(["s"]);
+});
