@@ -117,7 +117,9 @@ export class Draft {
       const [owner] = unselected.filter((agent) => staying.includes(agent));
       const waysOut: Message[] = [];
       if (owner) waysOut.push(`; after \`mcpctl agents add ${owner.id}\`, it can go from both`);
-      if (!isOff(entry) && canBeOffAlone(this.workspace, entry, staying))
+      // The entry's switch spares a reader that is kept out only until that reader joins.
+      const isLetIn = staying.some((reader) => isKeptOut(this.workspace, reader, target.scope, target.name));
+      if (!isOff(entry) && !isLetIn && canBeOffAlone(this.workspace, entry, staying))
         waysOut.push([
           ";",
           { step: "disable", name: entry.name, agent: entry.agent.id, scope: target.scope },

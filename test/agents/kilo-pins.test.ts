@@ -123,7 +123,9 @@ test.each([
   ["remove s -a kilo", "pin s -a codex,kilo"],
 ])("after `%s`, `%s` gives Kilo the server, which OpenCode then cannot lose", async (first, second) => {
   const box = await after("add s -- node", first);
-  expect((await box.json(second)).skipped).toMatchObject([{ agent: "opencode", code: "shared-table" }]);
+  expect((await box.json(second)).skipped).toMatchObject([
+    { agent: "opencode", reason: "Kilo would lose it too, since it reads the same file" },
+  ]);
   expect(await stateIn(box, "kilo")).toBe("active");
 });
 
