@@ -78,7 +78,10 @@ function noteOtherReaders(draft: Draft, target: Target, chosen: readonly Agent[]
 export function planPin(workspace: Workspace, name: string, options: PinOptions): Outcome {
   const { agents: chosen } = options;
   const needsUserScope = chosen.some(({ scopes }) => !scopes.includes("project"));
-  const holds = (at: Scope): boolean => workspace.entries(name, { scope: at }).length > 0;
+  const holds = (at: Scope): boolean => {
+    const found = workspace.entries(name, { scope: at });
+    return found.length > 0 && !onlyAdjusts(found);
+  };
   const scope = scopeOf(workspace, options.scope ?? (needsUserScope ? "user" : undefined), holds);
   const concerned = agentsConcerned(workspace, name, scope);
   const agents = [...new Set([...concerned, ...chosen])];

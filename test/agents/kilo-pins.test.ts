@@ -291,3 +291,11 @@ test("undoing a pin to Kilo alone shows the pin that comes back", async () => {
   expect((await box.json("undo")).changes[0]).toMatchObject({ action: "pin", agent: "opencode" });
   expect(keptOut(box)).toEqual(["s"]);
 });
+
+test("a project's bare switch does not make a pin of the user's server the project's", async () => {
+  const box = await after("add s -s user -- node");
+  box.write("kilo.json", { mcp: { s: { enabled: false } } });
+  await box.mcpctl("pin s -a codex");
+  expect(box.data(".mcpctl.json").pins).toBeUndefined();
+  expect(box.data("~/.config/mcpctl/settings.json").pins).toEqual({ s: ["codex"] });
+});

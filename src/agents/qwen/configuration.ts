@@ -161,7 +161,7 @@ export class QwenConfiguration implements Configuration {
     return {
       alsoEnables: this.isDistrusted
         ? "the folder's settings, hooks and .env files"
-        : "nothing else: an approval is for one entry as it stands",
+        : "no settings or hooks, and no entry that changes later",
       folder: root,
       otherGrants: () => [],
       set: (names, trusted) => {
