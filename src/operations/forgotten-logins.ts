@@ -30,16 +30,17 @@ function withLogin(entry: Value | undefined, key: string, login?: Value): Value 
 }
 
 /** The entries that went under one name and came under another. Of several equal ones, nothing tells which is which. */
-function renamesAmong(steps: readonly Step[]): { from: Step; to: Step }[] {
+function renamesAmong(steps: readonly Step[], key: string): { from: Step; to: Step }[] {
   const removals = steps.filter(({ before, after }) => isObject(before) && after === undefined);
   const additions = steps.filter(({ before }) => before === undefined);
-  return removals.flatMap((from) => {
-    const [to, ...otherAdditions] = additions.filter(({ after }) => sameValue(after, from.before));
-    if (!to || otherAdditions.length > 0) return [];
-    return removals.some((other) => other !== from && sameValue(other.before, from.before))
-      ? []
-      : { from, to };
-  });
+  const pairs = removals.flatMap((from) =>
+    additions
+      .filter((to) => keptLogin(from, to, key) || sameValue(from.before, to.after))
+      .map((to) => ({ from, to })),
+  );
+  return pairs.filter((pair) =>
+    pairs.every((other) => other === pair || (other.from !== pair.from && other.to !== pair.to)),
+  );
 }
 
 /** The agent renews its tokens, so a login that the command kept or renamed is taken as it is now. */
@@ -54,7 +55,7 @@ export function withCurrentLogins(
   // An entry that has since changed in more than its login may have logged in at another address.
   const isAsWritten = ({ path, after }: Step): boolean =>
     sameValue(withLogin(after, key), withLogin(valueAt(data, path), key));
-  const renames = renamesAmong(stepsBeside(change, changes)).filter(({ to }) => isAsWritten(to));
+  const renames = renamesAmong(stepsBeside(change, changes), key).filter(({ to }) => isAsWritten(to));
   const withCurrent = (entry: Value | undefined, { path }: Step): Value | undefined =>
     withLogin(entry, key, valueAt(data, [...path, key]));
   const steps = change.steps.map((step) => {

@@ -148,6 +148,18 @@ test("the undo of a rename does not take along a login at another address", asyn
   expect((await loggedInAfterRename("http://127.0.0.1:2/mcp")).s.oauth).toBeUndefined();
 });
 
+test("the undo of a rename that also changed a field keeps the renewed login", async () => {
+  const box = sandbox({ "~/.gemini/settings.json": { mcpServers: { s: { httpUrl: URL } } } });
+  await box.mcpctl("agents add gemini cline --scope user --yes");
+  box.write(FILE, { mcpServers: { s: { ...box.data(FILE).mcpServers.s, oauth: LOGIN } } });
+  box.write("~/.gemini/settings.json", { mcpServers: { t: { httpUrl: URL, timeout: 90_000 } } });
+  await box.mcpctl("sync --scope user --yes");
+  box.write(FILE, box.read(FILE).replace("hush two", "hush anew"));
+  expect((await box.mcpctl("undo")).code).toBe(0);
+  expect(Object.keys(box.data(FILE).mcpServers)).toEqual(["s"]);
+  expect(box.read(FILE)).toContain("hush anew");
+});
+
 test("an undo gives no entry the login of another at the same address", async () => {
   const theirs = { type: "http", url: URL };
   const box = sandbox({ "~/.claude.json": { mcpServers: { a: theirs, b: theirs } } });
