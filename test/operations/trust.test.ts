@@ -178,7 +178,9 @@ test("the review says of the bundled bridge that it is mcpctl's own, if mcpctl i
   const box = sandbox({ ".mcpctl.json": { agents: ["claude", "gemini", "codex", "qwen"] } });
   await box.mcpctl("add gemini");
   const review = async (options) => (await box.mcpctl("trust --agent all", options)).stderr;
-  expect(await review()).toContain(`gemini in claude, gemini, codex and qwen\n  This is ${OWN_BRIDGE}`);
+  expect(await review()).toContain(
+    `gemini in claude, gemini, codex and qwen\n  This entry names ${OWN_BRIDGE}`,
+  );
   expect(await review({ env: { PATH: "/usr/bin:/bin" } })).not.toContain(OWN_BRIDGE);
 });
 

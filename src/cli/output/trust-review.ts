@@ -58,7 +58,10 @@ export async function reviewLines({ host, terminal }: Session, grants: readonly 
   const lines: Line[] = [];
   for (const { name, agents, settings, isOwnBridge } of serversOf(host, grants)) {
     const nature = isOwnBridge
-      ? wrap(["  This is mcpctl's own bridge to Gemini CLI."], terminal.columns)
+      ? wrap(
+          ["  This entry names mcpctl's own bridge to Gemini CLI, and sets nothing else."],
+          terminal.columns,
+        )
       : [];
     const rows = await settingLines(settings, terminal.columns);
     lines.push([styled("bold", name), ` in ${listOf(agents)}`], ...nature, ...rows, []);
