@@ -20,8 +20,8 @@ import {
   hidesMore,
   noteOnRulesToSync,
   noteStandingRules,
-  restrictionsFor,
   rulesBeside,
+  standingFilterOf,
   withRulesHeldBy,
   withStandingRules,
 } from "../planning/restrictions.ts";
@@ -132,7 +132,7 @@ export function clashOf(
   // With `force`, a filter that is given replaces the rules that were written for the old one.
   const staying = existing.length > 0 && !options.force ? namesakesOf(workspace, name, scope, existing) : [];
   const standing = narrowed(
-    restrictionsFor(workspace, [], agents, { scope, name }),
+    standingFilterOf(workspace, agents, { scope, name }),
     rulesBeside(workspace, staying, scope),
   );
   // An entry is the same server with or without the PATH that its agent needs.
@@ -289,17 +289,13 @@ export function planAdd(
     if (written) keepToOwner(draft, { agent: bound, scope: written.scope, name: item.name });
   }
   const outcome = draft.finish();
-  const notes = names
-    .filter((name) => !draft.conflicts.some((conflict) => conflict.name === name))
-    .flatMap(
-      (name) =>
-        noteOnRulesToSync(
-          draft.workspace,
-          name,
-          defaultScope(options),
-          receiversOf(draft.workspace, name, options),
-        ) ?? [],
-    );
+  const scope = defaultScope(options);
+  const added = names.filter((name) => !draft.conflicts.some((conflict) => conflict.name === name));
+  const notes = added.flatMap((name) => {
+    const agents = receiversOf(draft.workspace, name, options);
+    return noteOnRulesToSync(draft.workspace, name, scope, agents) ?? [];
+  });
+  // A preview shows the explanations in place of the notes.
   return {
     ...outcome,
     notes: [...notes, ...outcome.notes],

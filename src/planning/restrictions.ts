@@ -16,17 +16,28 @@ import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Draft, Target } from "./draft.ts";
 
+/** What the agents' rules hide under a name, whether or not a server has it yet. */
+export function standingFilterOf(
+  workspace: Workspace,
+  agents: readonly Agent[],
+  { scope, name }: Omit<Target, "agent">,
+): ToolFilter {
+  const filters = agents.map((agent) =>
+    workspace.configuration(agent).standingFilter?.(name, workspace.table(agent, scope)),
+  );
+  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+}
+
 /** A copy must be as restricted as the originals are in effect, whichever file restricts them or it. */
 export function restrictionsFor(
   workspace: Workspace,
   originals: readonly AgentEntry[],
   receivers: readonly Agent[],
-  { scope, name }: Omit<Target, "agent">,
+  subject: Omit<Target, "agent">,
 ): ToolFilter {
-  const standing = receivers.map((agent) =>
-    workspace.configuration(agent).standingFilter?.(name, workspace.table(agent, scope)),
-  );
-  const filters = [...originals.map(({ outerFilter }) => outerFilter), ...standing];
+  // A receiver applies its own allow-list, and to repeat that in its entry would take the launcher.
+  const { excludeTools } = standingFilterOf(workspace, receivers, subject);
+  const filters = [...originals.map(({ outerFilter }) => outerFilter), { excludeTools }];
   return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
 }
 
@@ -106,7 +117,7 @@ export function withStandingRules(
   if (tools.length === 0 && !allowed) return server;
   // An agent applies its own rules, and to repeat them in its entry may take the launcher.
   const readers = readersOf(workspace, target.agent, target.scope, target.name, receivers);
-  const filters = readers.map((reader) => restrictionsFor(workspace, [], [reader], target));
+  const filters = readers.map((reader) => standingFilterOf(workspace, [reader], target));
   const applied = filters.map(({ excludeTools }) => new Set(excludeTools));
   const includeTools = allowed && filters.every((own) => allowsAtMost(own, allowed)) ? undefined : allowed;
   const excludeTools = tools.filter((tool) => !applied.every((hidden) => hidden.has(tool)));
@@ -118,7 +129,7 @@ export function rulesBeside(workspace: Workspace, entries: readonly AgentEntry[]
   const filters = entries.map(({ agent, name, table, server }) =>
     table.exclusionsFile && server
       ? { excludeTools: server.excludeTools }
-      : restrictionsFor(workspace, [], [agent], { scope, name }),
+      : standingFilterOf(workspace, [agent], { scope, name }),
   );
   return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
 }
@@ -162,7 +173,7 @@ export function agentOnlyRefusal(agent: Agent, agentOnlyReason: string): Refusal
 export function noteRulesLeft(draft: Draft, { agent, name, table }: AgentEntry): void {
   if (table.scope !== "user") return;
   const { workspace } = draft;
-  const { includeTools, excludeTools } = restrictionsFor(workspace, [], [agent], { scope: "user", name });
+  const { includeTools, excludeTools } = standingFilterOf(workspace, [agent], { scope: "user", name });
   const tools = includeTools ? `all but ${listOf(includeTools)}` : listOf(excludeTools);
   if (!tools) return;
   draft.notes.add(

@@ -8,6 +8,7 @@ import { differingFields, EXCLUDED_TOOL, type Fields, fromFields, toFields } fro
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
+import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
 import { followMerge } from "./agent-only.ts";
 import type { ComparedSide, Comparison } from "./comparison.ts";
@@ -66,6 +67,18 @@ function withoutEditsOfOffEntries(
     : { sides: running, merged: own };
 }
 
+/** Every reader of a blocked entry's table misses the change. */
+function skipReaders(draft: Draft, entry: AgentEntry): void {
+  const { agent: blocked, scope, name } = targetOf(entry);
+  for (const agent of readersOf(draft.workspace, blocked, scope, name)) {
+    const reason =
+      agent === blocked
+        ? `it takes no changes while ${entry.reason}`
+        : `it shares its entry with ${blocked.title}, where ${entry.reason}`;
+    draft.skip({ agent, scope, name }, { code: "turned-off", reason, isExpected: true });
+  }
+}
+
 /**
  * A rule for all of a server's tools is read as an exclusion, but it is a switch, and so no edit for the others.
  * Its side is left out, since to write it would lift the rule or give it to the table's other readers.
@@ -88,8 +101,7 @@ function withoutBlockingRules(
     const missed = differingFields(side.fields, fields).filter(
       (field) => field !== ALL_TOOLS && canHold(side, field),
     );
-    const reason = `it takes no changes while ${side.entry.reason}`;
-    if (missed.length > 0) draft.skip(targetOf(side.entry), { code: "turned-off", reason, isExpected: true });
+    if (missed.length > 0) skipReaders(draft, side.entry);
   }
   const settled = new Map(merged.settled);
   assign(settled, ALL_TOOLS, base.settled.get(ALL_TOOLS));

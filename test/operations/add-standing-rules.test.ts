@@ -170,3 +170,22 @@ test("a repeated add does not blame a rule for the user's own filter", async () 
     expect.stringContaining("s keeps its tool filter"),
   ]);
 });
+
+test.each(["pin s -a codex,opencode", "agents add opencode"])(
+  "`%s` does not put OpenCode behind the launcher for its own allow-list",
+  async (line) => {
+    const permission = { "s_*": "deny", s_query: "allow" };
+    const box = sandbox({ ".mcpctl.json": { agents: ["codex"] }, "opencode.json": { permission } });
+    await box.mcpctl("add s -- srv");
+    await box.mcpctl(line);
+    expect(box.data("opencode.json").mcp.s.command).toEqual(["srv"]);
+  },
+);
+
+test("sync names each reader that misses a change while Claude's rule blocks their entry", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "copilot", "gemini"] } });
+  await box.mcpctl("add s -- srv");
+  box.write(".claude/settings.json", denying("mcp__s"));
+  box.write(".gemini/settings.json", { mcpServers: { s: { command: "srv", excludeTools: ["drop"] } } });
+  expect((await box.json("sync")).skipped.map(({ agent }) => agent)).toEqual(["claude", "copilot"]);
+});
