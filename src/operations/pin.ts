@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
-import { canHold, type Side } from "../base/sides.ts";
+import { canHold, type ScopedName, type Side } from "../base/sides.ts";
 import { differingFields, type Fields, fromFields } from "../model/fields.ts";
 import type { Advice } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
@@ -74,6 +74,16 @@ function noteOtherReaders(draft: Draft, target: Target, chosen: readonly Agent[]
     draft.notes.add(`${titlesOf(others)} gets ${name} too, since it reads the same file as ${agent.title}.`);
 }
 
+/** An agent whose only entry is a switch seems to have the server, and so would get no copy. */
+function refuseBareSwitches(draft: Draft, agents: readonly Agent[], { scope, name }: ScopedName): void {
+  const { workspace } = draft;
+  for (const agent of agents) {
+    if (!onlyAdjusts(workspace.entries(name, { agents: [agent] }))) continue;
+    const reason = `its entry in ${workspace.tableFor(agent, scope, name).file.path} names no command or URL; delete that first`;
+    draft.skip({ agent, scope, name }, { code: "invalid-entry", reason });
+  }
+}
+
 /** Keeps a server in the chosen agents only. If one of them cannot have it, nothing changes. */
 export function planPin(workspace: Workspace, name: string, options: PinOptions): Outcome {
   const { agents: chosen } = options;
@@ -118,12 +128,12 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
       );
     }
   }
-  for (const agent of sides.length > 0 ? chosen : []) {
-    const own = workspace.entries(name, { agents: [agent] });
-    if (missing.includes(agent) || !onlyAdjusts(own)) continue;
-    const reason = `its entry in ${workspace.tableFor(agent, scope, name).file.path} names no command or URL; delete that first`;
-    draft.skip({ agent, scope, name }, { code: "invalid-entry", reason });
-  }
+  if (sides.length > 0)
+    refuseBareSwitches(
+      draft,
+      chosen.filter((agent) => !missing.includes(agent)),
+      { scope, name },
+    );
   if (draft.skipped.length > 0) return draft.abandon();
 
   // These are not selected, and read another agent's entry in place of a copy.

@@ -35,11 +35,24 @@ function editsFor(source: Workspace, after: Workspace, agent: Agent, old: string
   return [...switches, ...markers.keepOut(name, true), ...(isSpent ? markers.keepOut(old, false) : [])];
 }
 
+/** Whether the agent has another server of this name, which a switch for that name would overwrite or turn off. */
+function hasOwnServer(source: Workspace, agent: Agent, name: string): boolean {
+  const isSelected = source.selection.receivers("project").includes(agent);
+  return source
+    .entries(name, { agents: [agent] })
+    .filter(({ server, table }) => server && table.writable && !table.isSecondary)
+    .some(({ table }) => table.scope === "user" || !isSelected);
+}
+
 /** The draft has renamed a project's server. `source` is from before that. */
 export function renameForBystanders(draft: Draft, source: Workspace, old: string, name: string): void {
   const after = draft.outlook();
   for (const agent of AGENTS) {
     const edits = unlessFailing(() => editsFor(source, after, agent, old, name)) ?? [];
-    draft.change({ agent, scope: "project", name }, "exclude", edits);
+    if (edits.length > 0 && hasOwnServer(source, agent, name))
+      draft.notes.add(
+        `${agent.title} has its own ${name}, so its switch for ${old} does not follow the rename.`,
+      );
+    else draft.change({ agent, scope: "project", name }, "exclude", edits);
   }
 }

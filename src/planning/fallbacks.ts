@@ -88,7 +88,7 @@ function vetoesFor(after: Workspace, agent: Agent): FallbackEdits[] {
 }
 
 /** An unselected agent's files stay as they are, but for a server that a pin gives to it. */
-function admissionsFor(after: Workspace, agent: Agent): FallbackEdits[] {
+function markersLiftedFor(after: Workspace, agent: Agent): FallbackEdits[] {
   const { veto, fallback } = after.configuration(agent);
   const markers = veto ?? fallback;
   const isUnwanted = (name: string): boolean =>
@@ -113,7 +113,7 @@ export function planFallbacks(
   const guests = [...new Set(pinned)].filter((agent) => !selected.includes(agent));
   const vetoes = [
     ...selected.flatMap((agent) => vetoesFor(after, agent)),
-    ...guests.flatMap((agent) => admissionsFor(after, agent)),
+    ...guests.flatMap((agent) => markersLiftedFor(after, agent)),
   ];
   if (isProjectWork) return [...fallbacks, ...vetoes];
   // An entry that the user wrote while its name was kept out may leave a sync nothing else to do.

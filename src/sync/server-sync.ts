@@ -131,7 +131,12 @@ function removeFrom(draft: Draft, { scope, name }: ScopedName, agents: readonly 
     // An entry that this one hides in a reader's other table would take its place.
     const entries = workspace.entries(name, { agents: readers, scope }).filter(({ table }) => table.writable);
     const byTable = groupBy(entries, ({ table }) => [workspace.realPath(table.file), ...table.key]);
-    for (const [entry] of byTable) draft.remove(entry, readers, withdrawingApprovals(workspace, entry));
+    for (const [entry, ...otherReadings] of byTable) {
+      // Another reader may keep a switch of its own for the entry.
+      const erasures = otherReadings.map((other) => workspace.configuration(other.agent).erase(other));
+      const along = erasures.flatMap((edits) => ("code" in edits ? [] : edits));
+      draft.remove(entry, readers, [...withdrawingApprovals(workspace, entry), ...along]);
+    }
   }
 }
 

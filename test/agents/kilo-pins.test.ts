@@ -299,3 +299,52 @@ test("a project's bare switch does not make a pin of the user's server the proje
   expect(box.data(".mcpctl.json").pins).toBeUndefined();
   expect(box.data("~/.config/mcpctl/settings.json").pins).toEqual({ s: ["codex"] });
 });
+
+test("a switch that follows a rename does not replace an unselected Kilo's own server", async () => {
+  const mcp = { s: { enabled: false }, t: entry("mine") };
+  const box = sandbox({ ".mcpctl.json": { agents: ["codex", "opencode"] }, "kilo.json": { mcp } });
+  await box.mcpctl("add s -- node a");
+  expect((await box.mcpctl("rename s t")).stdout).toContain("Kilo has its own t");
+  expect(box.data("kilo.json").mcp).toEqual(mcp);
+});
+
+test("a rename that merges two servers leaves the result off where one was", async () => {
+  const box = await after("add s -- node", "add t -- node");
+  box.write(SWITCHES, { mcp: { s: { enabled: true }, t: { enabled: false } } });
+  await box.mcpctl("rename s t");
+  expect(box.data(SWITCHES).mcp.t).toEqual({ enabled: false });
+});
+
+test("a deletion that sync carries takes the user's switch along", async () => {
+  const box = await after("add s -- node");
+  box.write(SWITCHES, { mcp: { s: { enabled: false } } });
+  box.write(".codex/config.toml", "");
+  await box.mcpctl("sync --prune --yes");
+  expect(keptOut(box)).toEqual([]);
+  expect((await box.json("sync")).skipped).toEqual([]);
+});
+
+test("Kilo's own switch can be turned off and on above a shared entry that is off", async () => {
+  const box = await after("add s -- node", "disable s");
+  box.write(SWITCHES, { mcp: { s: { enabled: true } } });
+  for (const [command, enabled] of [
+    ["disable", false],
+    ["enable", true],
+  ]) {
+    expect((await box.mcpctl(`${command} s -a kilo`)).code).toBe(0);
+    expect(box.data(SWITCHES).mcp.s).toEqual({ enabled });
+  }
+  expect(box.data("opencode.json").mcp.s.enabled).toBe(false);
+});
+
+test("the rename of a user's server leaves Qwen's exclusion of the old name, and the project's file", async () => {
+  const excluding = { mcp: { excluded: ["s"] } };
+  const box = sandbox({
+    "~/.config/mcpctl/settings.json": { agents: ["qwen"] },
+    "~/.qwen/settings.json": { ...excluding, mcpServers: { s: { command: "node" } } },
+    ".qwen/settings.json": excluding,
+  });
+  expect((await box.mcpctl("rename s t --scope user")).code).toBe(0);
+  expect(box.data("~/.qwen/settings.json").mcp.excluded).toEqual(["s", "t"]);
+  expect(box.data(".qwen/settings.json")).toEqual(excluding);
+});

@@ -4,7 +4,7 @@ import { sandbox } from "../support/sandbox.ts";
 
 // Copilot CLI and Qwen Code read Claude's .mcp.json whether or not the project selects them.
 
-const HOMES = { copilot: "~/.copilot/config.json", qwen: "~/.qwen/settings.json" };
+const HOMES = { copilot: "~/.copilot/settings.json", qwen: "~/.qwen/settings.json" };
 const SERVER = { ".mcp.json": { mcpServers: { s: { command: "node" } } } };
 const withRules = (permissions, more) =>
   sandbox({

@@ -8,7 +8,14 @@ import type { FileEdit } from "../../transaction/plan.ts";
 import type { Configuration, Context, Edits, NewEntry, Veto } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
 import { isEquivalent } from "../encode-verified.ts";
-import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
+import {
+  type Entry,
+  type EntryContent,
+  type FileProblem,
+  isOff,
+  type ServerTable,
+  type Status,
+} from "../entry.ts";
 import { contentsNamed, FileReader, interpret, jsonFile, locate, setEntry, setValue } from "../files.ts";
 import { guardLost, hasOffSwitch, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "../kit/guards.ts";
 import type { Mention } from "../mention.ts";
@@ -101,7 +108,7 @@ export class LayeredConfiguration implements Configuration {
         scope: "project",
         entryScope: "project",
         removal: setEntry(own, undefined),
-        copyFor: (other) => setEntry({ ...own, name: other }, objectAt(own.raw, [])),
+        copyFor: (other) => this.copySwitch(own, other),
       }),
     );
     return [...mentionsIn(this.layers, name, this.tables), ...switches];
@@ -178,6 +185,14 @@ export class LayeredConfiguration implements Configuration {
     return this.switches.filter((own) => own.name === name);
   }
 
+  /** The switch under another name. It replaces no entry or veto, and turns on nothing that is off. */
+  private copySwitch({ table, raw }: OwnSwitch, name: string): FileEdit {
+    const held = valueAt(table.document?.data, [...table.key, name]);
+    if (held !== undefined && !isStub(held)) return setValue(table.file, [...table.key, name], held);
+    const enabled = !this.isOff(raw) && !this.entriesNamed(name).some(isOff);
+    return setEntry({ table, name }, { enabled });
+  }
+
   /** The last of a name's entries and switches that says whether it is on. */
   private deciding(name: string, contents: readonly EntryContent[]): OwnSwitch | undefined {
     return [...contents, ...this.switchesNamed(name)]
@@ -189,7 +204,9 @@ export class LayeredConfiguration implements Configuration {
     const { name, table } = entry;
     const switches = table.scope === "project" ? this.switchesNamed(name) : [];
     const deciding = this.deciding(name, this.contentsNamed(name));
-    if (!enabled && deciding && switches.includes(deciding)) return [setEntry(deciding, { enabled })];
+    // Without its switch, the agent would follow the shared entry, which may say the opposite.
+    const needsSwitch = !enabled || this.isOff(entry.raw);
+    if (needsSwitch && deciding && switches.includes(deciding)) return [setEntry(deciding, { enabled })];
     const lifted = switches.filter(({ raw }) => enabled && this.isOff(raw));
     return [setEntry(entry, this.switched(entry, enabled)), ...lifted.map((own) => setEntry(own, undefined))];
   }
@@ -233,8 +250,9 @@ export class LayeredConfiguration implements Configuration {
   private statusOf(content: EntryContent, all: readonly EntryContent[], { blocked }: ToolAccess): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
     const deciding = this.deciding(content.name, all);
-    const isOwnSwitch = !!deciding && content.table.scope === "project" && this.switches.includes(deciding);
-    if (this.isOff(content.raw) && !isOwnSwitch) return TURNED_OFF;
+    const isDecidedBySwitch =
+      !!deciding && content.table.scope === "project" && this.switches.includes(deciding);
+    if (this.isOff(content.raw) && !isDecidedBySwitch) return TURNED_OFF;
     if (blocked) return { state: "blocked", reason: blocked };
     const winner = all.findLast(({ server }) => server);
     if (content.server && winner && winner !== content)

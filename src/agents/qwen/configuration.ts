@@ -118,7 +118,13 @@ export class QwenConfiguration implements Configuration {
     );
     const switches = listing(EXCLUDED)
       .filter(({ scope }) => scope !== "project" || !this.fallback?.keptOut.includes(name))
-      .map((settings) => listedMention("switch", settings, EXCLUDED, name));
+      .map((settings): Mention => {
+        const listed = listedMention("switch", settings, EXCLUDED, name);
+        // The user's exclusion also holds for a server of that name in any other project.
+        return settings.scope === "user"
+          ? { ...listed, removal: undefined }
+          : { ...listed, entryScope: "project" };
+      });
     return [
       ...this.permissionMentions.of(name),
       ...admissions,
