@@ -103,9 +103,10 @@ class ClineConfiguration extends DeclaredConfiguration {
   /** Cline keeps its login in the entry, and would send those tokens to whatever address the entry names next. */
   override write(entry: NewEntry): Edits {
     const { oauth } = entry.raw;
+    if (oauth === undefined) return super.write(entry);
     // A renamed entry brings the login that stands under its old name.
-    const holders = Object.entries(entry.table.servers).filter(
-      ([, raw]) => oauth !== undefined && sameValue(valueAt(raw, ["oauth"]), oauth),
+    const holders = Object.entries(entry.table.servers).filter(([, raw]) =>
+      sameValue(valueAt(raw, ["oauth"]), oauth),
     );
     const keepsAddress = holders
       .flatMap(([name]) => this.contentsNamed(name))

@@ -52,7 +52,7 @@ export function parseTemplate(
   syntax: RegExp,
   read: (match: RegExpExecArray) => Part,
 ): Template {
-  if (!SIGN_OF_REFERENCE.test(text)) return text === "" ? [] : [text];
+  if (!SIGN_OF_REFERENCE.test(text)) return template(text);
   const parts: Part[] = [];
   let end = 0;
   // No reference opens after the last "}". Looking for the end of each would take quadratic time.

@@ -3,6 +3,7 @@ import { filterInEffect, isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import type { Refusal } from "../model/refusal.ts";
 import {
+  hidesTools,
   isSameTool,
   narrowed,
   type Scope,
@@ -149,7 +150,7 @@ export function withRulesHeldBy({ server: held }: AgentEntry, server: Server, st
  */
 export function rulesInScope(workspace: Workspace, entries: readonly AgentEntry[]): ToolFilter | undefined {
   const restricted = entries.filter(
-    (entry) => !isOff(entry) && (entry.outerFilter?.includeTools || entry.outerFilter?.excludeTools.length),
+    (entry) => !isOff(entry) && entry.outerFilter && hidesTools(entry.outerFilter),
   );
   if (restricted.length === 0) return undefined;
   const filters = restricted.map(({ agent, name, table, outerFilter }) =>

@@ -10,7 +10,7 @@ import { listOf } from "../model/words.ts";
 import type { Draft, WritePolicy } from "../planning/draft.ts";
 import { rulesInScope } from "../planning/restrictions.ts";
 import { readersOf, writersOf } from "../workspace/shared-tables.ts";
-import type { Focus, Workspace } from "../workspace/workspace.ts";
+import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { findRenames } from "./renames.ts";
 import {
@@ -47,14 +47,18 @@ export interface ScopeSync {
   inStep(): NextBase[];
 }
 
+function entriesOf(workspace: Workspace, { scope, name, agents }: Member): AgentEntry[] {
+  return agents.flatMap((agent) => workspace.entry(agent, scope, name) ?? []);
+}
+
 /** Whether every agent has the server natively, means the same by it, and no rule beside it says more. */
-function isInStep(workspace: Workspace, { scope, name, agents }: Member): boolean {
-  const entries = agents.flatMap((agent) => workspace.entry(agent, scope, name) ?? []);
+function isInStep(workspace: Workspace, member: Member): boolean {
+  const entries = entriesOf(workspace, member);
   const servers = entries.flatMap(({ server, launcher, state, isRepeated, filterIsIgnored }) =>
     server && !launcher && !isRepeated && !filterIsIgnored && state !== "invalid" ? [server] : [],
   );
   const [first] = servers;
-  if (!first || servers.length < agents.length) return false;
+  if (!first || servers.length < member.agents.length) return false;
   const rules = rulesInScope(workspace, entries);
   const wanted = toFields(rules ? { ...first, ...narrowed(first, rules) } : first);
   return servers.every((server) => differingFields(wanted, toFields(server)).length === 0);
@@ -64,7 +68,7 @@ function isInStep(workspace: Workspace, { scope, name, agents }: Member): boolea
 function baseInStep(workspace: Workspace, member: Member): NextBase {
   const { scope, name, agents } = member;
   const recorded = recordOf(workspace, scope).baseOf(name);
-  const entries = agents.flatMap((agent) => workspace.entry(agent, scope, name) ?? []);
+  const entries = entriesOf(workspace, member);
   const server = entries[0]?.server;
   // A pinned server's table may have readers that are not among its agents, and that read it otherwise.
   const isRecorded =
@@ -87,14 +91,14 @@ function checkFiles(draft: Draft, scope: SyncedScope, agents: Iterable<Agent>): 
 }
 
 /** A restriction that no other agent can hold keeps a server from being copied. This tells of copies that exist. */
-export function noteUnsharedRestrictions(draft: Draft, { scope, name, agents }: Member): void {
-  const entries = agents.flatMap((agent) => draft.workspace.entry(agent, scope, name) ?? []);
+export function noteUnsharedRestrictions(draft: Draft, member: Member): void {
+  const entries = entriesOf(draft.workspace, member);
   const guarded = entries.find(({ untranslatable }) => untranslatable);
   const others = entries.filter((entry) => !entry.untranslatable && !isOff(entry));
   if (!guarded || others.length === 0) return;
   const titles = listOf(others.map(({ agent }) => agent.title));
   draft.notes.add(
-    `${name} is less restricted in ${titles} than in ${guarded.agent.title}, because ${guarded.untranslatable}.`,
+    `${member.name} is less restricted in ${titles} than in ${guarded.agent.title}, because ${guarded.untranslatable}.`,
   );
 }
 

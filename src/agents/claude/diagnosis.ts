@@ -5,6 +5,7 @@ import type { AgentView, Diagnosis, NamingKey, Runtime, Stray } from "../diagnos
 import { namesIn, type ServerTable } from "../entry.ts";
 import { fill, keeping, lookUp } from "../environment.ts";
 import { jsonFile } from "../files.ts";
+import { personalSwitchesIn } from "../personal-switches.ts";
 import type { ClaudeConfiguration } from "./configuration.ts";
 import { APPROVED, DISABLED, REJECTED } from "./consent.ts";
 import { copiedRules } from "./copied-rules.ts";
@@ -67,11 +68,7 @@ function strays({ context: { host, root }, configuration }: AgentView<ClaudeConf
 
 function offSwitches({ context, configuration: { state } }: AgentView<ClaudeConfiguration>): NamingKey[] {
   const list = ["projects", projectKey(context), DISABLED];
-  return stringsAt(state.data, list).flatMap((name, index) =>
-    BUILT_IN.test(ruleSpelling(name))
-      ? []
-      : { scope: "local", file: state.file, path: [...list, String(index)], name, isPersonalSwitch: true },
-  );
+  return personalSwitchesIn(state, list).filter(({ name }) => !BUILT_IN.test(ruleSpelling(name)));
 }
 
 function mentions({ configuration: { settings, tables } }: AgentView<ClaudeConfiguration>): NamingKey[] {

@@ -1,10 +1,11 @@
 import { mergeVariables } from "../../model/environment.ts";
-import { stringsAt, valueAt } from "../../model/json.ts";
+import { valueAt } from "../../model/json.ts";
 import { formatReference } from "../../model/template.ts";
 import { sentence } from "../../model/words.ts";
 import type { Context } from "../configuration.ts";
 import type { AgentView, Diagnosis, NamingKey, Rule, Runtime } from "../diagnosis.ts";
 import { fill, keeping, lookUp } from "../environment.ts";
+import { personalSwitchesIn } from "../personal-switches.ts";
 import type { CopilotConfiguration } from "./configuration.ts";
 import { DISABLED } from "./consent.ts";
 import { BUILT_IN_SERVER } from "./hooks.ts";
@@ -52,13 +53,8 @@ const WITHHELD_VARIABLE: Rule = {
 function offSwitches({ configuration }: AgentView<CopilotConfiguration>): NamingKey[] {
   return configuration.consent.settings
     .filter(({ scope }) => scope === "local")
-    .flatMap(({ scope, file, data }) =>
-      stringsAt(data, DISABLED).flatMap((name, index) =>
-        name === BUILT_IN_SERVER
-          ? []
-          : { scope, file, path: [...DISABLED, String(index)], name, isPersonalSwitch: true },
-      ),
-    );
+    .flatMap((settings) => personalSwitchesIn(settings, DISABLED))
+    .filter(({ name }) => name !== BUILT_IN_SERVER);
 }
 
 export function refineDiagnosis(declared: Diagnosis): Diagnosis<CopilotConfiguration> {
