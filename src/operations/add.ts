@@ -10,23 +10,23 @@ import { differingFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { isObject, sameValue, valueAt } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
-import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
 import type { Outcome, Skip } from "../planning/outcome.ts";
+import { agentOnlyRefusal, standingFilterOf } from "../planning/restrictions.ts";
 import {
-  agentOnlyRefusal,
   hidesMore,
   noteOnRulesToSync,
   noteStandingRules,
   rulesBeside,
-  standingFilterOf,
   withRulesHeldBy,
   withStandingRules,
-} from "../planning/restrictions.ts";
+} from "../planning/standing-rules.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
+import { defaultScope, receiversOf } from "./receivers.ts";
 import {
   combinedFilter,
   keepingFilter,
@@ -69,33 +69,6 @@ export interface AddOptions extends Focus, WritePolicy {
   readonly isUnseen?: boolean;
   /** The names of the secrets that the command stores before it writes. */
   readonly storedSecrets?: readonly string[];
-}
-
-/** Project scope, unless the only agents named have none. */
-export function defaultScope({ agents, scope }: Focus): Scope {
-  return scope ?? (agents?.every((agent) => !agent.scopes.includes("project")) ? "user" : "project");
-}
-
-function noReceiver({ host, selection }: Workspace, scope: Scope): UserError {
-  const selected = selection.selected(scope);
-  const others = AGENTS.filter(
-    (agent) => agent.scopes.includes(scope) && !selected.includes(agent) && agent.isInstalled(host),
-  );
-  // A list of agents or a pin may name only those that this version does not know.
-  if (scope !== "user" || selected.length === 0 || selection.receivers(scope).length > 0)
-    return new UserError("no-agent", "no known agent is selected for this server", { step: "name-agent" });
-  if (others.length === 0)
-    return new UserError("no-agent", "no agent was found on this machine", { step: "name-agent" });
-  return new UserError("no-agent", "none of the selected agents is on this machine", [
-    { step: "select-for-user", agents: others.map(({ id }) => id) },
-    `selects ${titlesOf(others)}.`,
-  ]);
-}
-
-export function receiversOf(workspace: Workspace, name: string, focus: Focus): readonly Agent[] {
-  const agents = focus.agents ?? workspace.selection.of(defaultScope(focus), name);
-  if (agents.length > 0) return agents;
-  throw noReceiver(workspace, defaultScope(focus));
 }
 
 export function differences(entry: AgentEntry, server: Server): string[] {

@@ -18,17 +18,9 @@ import { kindOf } from "../system/path-kind.ts";
 import { explaining } from "../transaction/files.ts";
 import { Snapshot, type SourceFile } from "../transaction/snapshot.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
-import {
-  type Addition,
-  type AddOptions,
-  clashOf,
-  defaultScope,
-  isRefused,
-  planAdd,
-  type RefusedAddition,
-  receiversOf,
-} from "./add.ts";
+import { type Addition, type AddOptions, clashOf, isRefused, planAdd, type RefusedAddition } from "./add.ts";
 import { EXPORT_FORMAT } from "./export/format.ts";
+import { defaultScope, receiversOf } from "./receivers.ts";
 import { fromFile, relocatedAddition } from "./relocate.ts";
 import { originsOfFile, type Pasted, pickByName, readServers } from "./snippet/index.ts";
 import { isReadAsSnippet } from "./snippet/origins.ts";

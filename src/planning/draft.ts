@@ -1,7 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Edits } from "../agents/configuration.ts";
-import { isOff, type ServerTable } from "../agents/entry.ts";
-import { titlesOf } from "../agents/profile.ts";
+import type { ServerTable } from "../agents/entry.ts";
 import { type NextBase, recordAgreement, storeBase, type Touched } from "../base/agreement.ts";
 import { launchFingerprint } from "../base/base.ts";
 import { forgetLostEntries } from "../base/recreated.ts";
@@ -13,14 +12,7 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import {
-  canBeOffAlone,
-  isKeptOut,
-  ownersOf,
-  readersOf,
-  readsTable,
-  serverToEdit,
-} from "../workspace/shared-tables.ts";
+import { isKeptOut, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
@@ -35,6 +27,7 @@ import {
 import { LauncherNotes } from "./launcher-notes.ts";
 import { isSeenByAgents, nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
+import { refuseToRemove } from "./removal-guard.ts";
 import type { Target } from "./target.ts";
 import { withUpkeep } from "./upkeep.ts";
 
@@ -92,10 +85,7 @@ export class Draft {
     return isWritten;
   }
 
-  /**
-   * Removes an entry, unless an agent that is not `leaving` would lose it too. `along` are edits that go with it.
-   * The `joining` agents are to have the server, even if they are not selected or were kept out.
-   */
+  /** Removes an entry, unless `refuseToRemove` objects. `along` are edits that go with it. */
   remove(
     entry: AgentEntry,
     leaving: readonly Agent[],
@@ -104,28 +94,8 @@ export class Draft {
   ): boolean {
     if (entry.table.error) throw entry.table.error;
     const target = targetOf(entry);
-    const readers = readersOf(this.workspace, entry.agent, target.scope, target.name, joining);
-    const unselected = ownersOf(this.workspace, entry).filter((owner) => !readers.includes(owner));
-    const hasIt = (reader: Agent): boolean =>
-      readsTable(this.workspace, reader, target.scope, entry.table) &&
-      (joining.includes(reader) || !isKeptOut(this.workspace, reader, target.scope, target.name));
-    const staying = [...readers, ...unselected].filter(
-      (reader) => !leaving.includes(reader) && hasIt(reader),
-    );
-    if (staying.length > 0) {
-      const reason = `${titlesOf(staying)} would lose it too, since it reads the same file`;
-      const [owner] = unselected.filter((agent) => staying.includes(agent));
-      const waysOut: Message[] = [];
-      if (owner) waysOut.push(`; after \`mcpctl agents add ${owner.id}\`, it can go from both`);
-      // The entry's switch spares a reader that is kept out only until that reader joins.
-      const isLetIn = staying.some((reader) => isKeptOut(this.workspace, reader, target.scope, target.name));
-      if (!isOff(entry) && !isLetIn && canBeOffAlone(this.workspace, entry, staying))
-        waysOut.push([
-          ";",
-          { step: "disable", name: entry.name, agent: entry.agent.id, scope: target.scope },
-        ]);
-      return this.skip(target, { code: "shared-table", reason: [reason, waysOut] });
-    }
+    const refusal = refuseToRemove(this.workspace, target, entry, leaving, joining);
+    if (refusal) return this.skip(target, refusal);
     const erasure = this.workspace.configuration(entry.agent).erase(entry);
     if ("code" in erasure) return this.skip(target, erasure);
     const more = along.filter(({ file, edit }) =>

@@ -1,19 +1,9 @@
 import type { Agent } from "../agents/agent.ts";
-import { filterInEffect, isOff } from "../agents/entry.ts";
-import { titlesOf } from "../agents/profile.ts";
+import { isOff } from "../agents/entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import {
-  hidesTools,
-  isSameTool,
-  narrowed,
-  type Scope,
-  type Server,
-  type ToolFilter,
-  toolsUncovered,
-} from "../model/server.ts";
+import { hidesTools, isSameTool, narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
-import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Draft, Target } from "./draft.ts";
 
@@ -58,90 +48,6 @@ export function withEverySpelling(server: Server, originals: readonly AgentEntry
   return names.length > server.excludeTools.length
     ? { ...server, excludeTools: [...new Set(names)] }
     : server;
-}
-
-/** A rule for all tools turns the server off, and a switch stays with its own agent. */
-function singleTools({ excludeTools }: ToolFilter): string[] {
-  return excludeTools.filter((tool) => tool !== "*");
-}
-
-/** Whether a filter has an allow-list that names none but these tools. */
-function allowsAtMost({ includeTools }: ToolFilter, tools: readonly string[]): boolean {
-  return !!includeTools?.every((tool) => tools.includes(tool));
-}
-
-/** Whether `filter` hides a tool that `other` offers. Agents spell one tool's name in different ways. */
-export function hidesMore(filter: ToolFilter, other: ToolFilter): boolean {
-  const uncovered = toolsUncovered({ ...filter, excludeTools: singleTools(filter) }, other);
-  return uncovered.some((tool) => !other.excludeTools.some((own) => isSameTool(own, tool)));
-}
-
-/** Tells which of a server's entries still lack what the rules beside the others hide. */
-export function noteOnRulesToSync(
-  workspace: Workspace,
-  name: string,
-  scope: Scope,
-  agents: readonly Agent[],
-): string | undefined {
-  const entries = agents
-    .flatMap((agent) => workspace.entry(agent, scope, name) ?? [])
-    .filter((entry) => entry.server && !isOff(entry));
-  const rules = narrowed(rulesBeside(workspace, entries, scope), rulesInScope(workspace, entries));
-  const lacking = entries.filter((entry) => hidesMore(rules, filterInEffect(entry)));
-  if (lacking.length === 0) return undefined;
-  const titles = titlesOf(lacking.map(({ agent }) => agent));
-  return `An agent's rules hide tools of ${name} that are still offered in ${titles}. \`mcpctl sync\` hides them there too.`;
-}
-
-export function noteStandingRules(draft: Draft, name: string, given: Server, standing: ToolFilter): void {
-  const tools = singleTools(standing).filter(
-    (tool) => !given.excludeTools.some((own) => isSameTool(own, tool)),
-  );
-  if (tools.length > 0)
-    draft.notes.add(`${name} excludes ${listOf(tools)}, since an agent has deny rules for that name.`);
-  if (!standing.includeTools || allowsAtMost(given, standing.includeTools)) return;
-  const { includeTools = [] } = narrowed(given, standing);
-  const offered = includeTools.length > 0 ? `only ${listOf(includeTools)}` : "no tools";
-  draft.notes.add(`${name} offers ${offered}, since an agent's rules for that name deny the others.`);
-}
-
-/** The server without the tools that a receiver's rules hide under its name before it has an entry. */
-export function withStandingRules(
-  workspace: Workspace,
-  server: Server,
-  standing: ToolFilter,
-  target: Target,
-  receivers: readonly Agent[],
-): Server {
-  const tools = singleTools(standing);
-  const allowed = standing.includeTools;
-  if (tools.length === 0 && !allowed) return server;
-  // An agent applies its own rules, and to repeat them in its entry may take the launcher.
-  const readers = readersOf(workspace, target.agent, target.scope, target.name, receivers);
-  const filters = readers.map((reader) => standingFilterOf(workspace, [reader], target));
-  const applied = filters.map(({ excludeTools }) => new Set(excludeTools));
-  const includeTools = allowed && filters.every((own) => allowsAtMost(own, allowed)) ? undefined : allowed;
-  const excludeTools = tools.filter((tool) => !applied.every((hidden) => hidden.has(tool)));
-  return { ...server, ...narrowed(server, withEverySpelling({ ...server, includeTools, excludeTools }, [])) };
-}
-
-/** The rules that stand beside a server's entries. Once Claude has the entry, its deny rules are read as that entry's exclusions. */
-export function rulesBeside(workspace: Workspace, entries: readonly AgentEntry[], scope: Scope): ToolFilter {
-  const filters = entries.map(({ agent, name, table, server }) =>
-    table.exclusionsFile && server
-      ? { excludeTools: server.excludeTools }
-      : standingFilterOf(workspace, [agent], { scope, name }),
-  );
-  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
-}
-
-/** The server with the filter that its entry has on account of the `standing` rules. */
-export function withRulesHeldBy({ server: held }: AgentEntry, server: Server, standing: ToolFilter): Server {
-  const ruled = new Set(standing.excludeTools.flatMap((tool) => [tool, ...namesSpelled(tool)]));
-  const excludeTools = held?.excludeTools.filter((tool) => ruled.has(tool)) ?? [];
-  const allowed = standing.includeTools;
-  const includeTools = held && allowed && allowsAtMost(held, allowed) ? allowed : undefined;
-  return { ...server, ...narrowed(server, { includeTools, excludeTools }) };
 }
 
 /**

@@ -16,7 +16,7 @@ import {
   type ServerTable,
   type Status,
 } from "../entry.ts";
-import { contentsNamed, FileReader, interpret, jsonFile, locate, setEntry, setValue } from "../files.ts";
+import { contentsNamed, FileReader, interpret, locate, setEntry, setValue } from "../files.ts";
 import { guardLost, hasOffSwitch, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "../kit/guards.ts";
 import type { Mention } from "../mention.ts";
 import { inNestedSpelling } from "./dialect.ts";
@@ -30,11 +30,12 @@ import {
   withLayersAbove,
 } from "./layers.ts";
 import { mentionsIn, modeWidened } from "./mentions.ts";
-import { areMerged, inheritedKeys, isStub, isVeto, namesakesBelow, VETO } from "./merging.ts";
+import { areMerged, inheritedKeys, isStub, namesakesBelow } from "./merging.ts";
 import { pluginLost } from "./plugins.ts";
 import { Escapes, refuseStrayFile } from "./substitutions.ts";
 import { rulesOf, type ToolAccess, toolAccess } from "./tool-rules.ts";
 import type { Variant } from "./variant.ts";
+import { vetoIn } from "./veto.ts";
 
 /** Whose rules count: those of one scope's files, of all files, or of those that hold on the whole machine. */
 type Reach = ServerTable["scope"] | "all" | "machine";
@@ -159,26 +160,9 @@ export class LayeredConfiguration implements Configuration {
     const table = this.tables.find(({ file }) => file.path === path);
     // A file that the agent drops switches nothing off.
     if (table && this.obstacleTo(table)) return undefined;
-    const serversAt = ({ data }: Layer): [string, Value][] => Object.entries(objectAt(data, ["mcp"]));
-    const shared = this.layers.filter(
-      ({ scope, writable, isHome }) => scope === "project" && writable && !isHome,
-    );
-    const own = this.layers.filter((layer) => layer.path === path).flatMap(serversAt);
-    const switchedOff = this.switches.flatMap((each) =>
-      each.table === table && this.isOff(each.raw) ? each.name : [],
-    );
-    return {
-      switchedOff,
-      names: shared
-        .flatMap(serversAt)
-        .flatMap(([name]) => (table && Object.hasOwn(table.servers, name) ? [] : name)),
-      keptOut: own.flatMap(([name, raw]) => (isVeto(raw) ? name : [])),
-      keepOut: (name, isKeptOut) => {
-        const file = table?.file ?? jsonFile(path, false);
-        const edit = setValue(file, ["mcp", name], isKeptOut ? VETO : undefined);
-        return switchedOff.includes(name) ? [] : [{ ...edit, order: isKeptOut ? "first" : "last" }];
-      },
-    };
+    const offSwitches = this.switches.filter((own) => own.table === table && this.isOff(own.raw));
+    const switchedOff = offSwitches.map(({ name }) => name);
+    return vetoIn(path, table, this.layers, switchedOff);
   }
 
   private switchesNamed(name: string): OwnSwitch[] {

@@ -1,18 +1,13 @@
 import type { Command } from "commander";
 import type { Agent } from "../../agents/agent.ts";
-import {
-  type Addition,
-  type AddOptions,
-  defaultScope,
-  isRefused,
-  type RefusedAddition,
-} from "../../operations/add.ts";
+import { type Addition, type AddOptions, isRefused, type RefusedAddition } from "../../operations/add.ts";
 import {
   BRIDGE_NAME,
   bridgeCredentials,
   bridgeServer,
   updatedBridge,
 } from "../../operations/bridge-entry.ts";
+import { defaultScope } from "../../operations/receivers.ts";
 import type { WritePolicy } from "../../planning/draft.ts";
 import type { Outcome } from "../../planning/outcome.ts";
 import { mayAsk } from "../carry-out.ts";

@@ -1,6 +1,6 @@
 import { examine } from "../../doctor/examine.ts";
 import { listOf } from "../../model/words.ts";
-import { defaultScope } from "../../operations/add.ts";
+import { defaultScope } from "../../operations/receivers.ts";
 import { isSeenByAgents } from "../../planning/next-steps.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import { probing } from "../doctor/probing.ts";

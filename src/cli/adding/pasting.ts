@@ -1,7 +1,8 @@
 import { UserError } from "../../model/errors.ts";
 import { listOf } from "../../model/words.ts";
-import { defaultScope, isRefused, planAdd } from "../../operations/add.ts";
+import { isRefused, planAdd } from "../../operations/add.ts";
 import { planImport } from "../../operations/import.ts";
+import { defaultScope } from "../../operations/receivers.ts";
 import { fromHere, relocatedAddition } from "../../operations/relocate.ts";
 import { type Pasted, parsePasted, readServers } from "../../operations/snippet/index.ts";
 import { Workspace } from "../../workspace/workspace.ts";

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { UserError } from "../../model/errors.ts";
-import { type Addition, defaultScope, isRefused, planAdd } from "../../operations/add.ts";
+import { type Addition, isRefused, planAdd } from "../../operations/add.ts";
 import { BRIDGE_NAME } from "../../operations/bridge-entry.ts";
+import { defaultScope } from "../../operations/receivers.ts";
 import { fromHere, relocatedAddition } from "../../operations/relocate.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import {

@@ -1,0 +1,33 @@
+import { objectAt, type Value } from "../../model/json.ts";
+import type { Veto } from "../configuration.ts";
+import type { ServerTable } from "../entry.ts";
+import { jsonFile, setValue } from "../files.ts";
+import type { Layer } from "./layers.ts";
+import { isVeto, VETO } from "./merging.ts";
+
+function serversOf({ data }: Layer): [string, Value][] {
+  return Object.entries(objectAt(data, ["mcp"]));
+}
+
+/** The vetoes in the file at `path`, which has a `table` if it exists. The user has `switchedOff` some names there. */
+export function vetoIn(
+  path: string,
+  table: ServerTable | undefined,
+  layers: readonly Layer[],
+  switchedOff: readonly string[],
+): Veto {
+  const shared = layers.filter(({ scope, writable, isHome }) => scope === "project" && writable && !isHome);
+  const own = layers.filter((layer) => layer.path === path).flatMap(serversOf);
+  return {
+    switchedOff,
+    names: shared
+      .flatMap(serversOf)
+      .flatMap(([name]) => (table && Object.hasOwn(table.servers, name) ? [] : name)),
+    keptOut: own.flatMap(([name, raw]) => (isVeto(raw) ? name : [])),
+    keepOut: (name, isKeptOut) => {
+      const file = table?.file ?? jsonFile(path, false);
+      const edit = setValue(file, ["mcp", name], isKeptOut ? VETO : undefined);
+      return switchedOff.includes(name) ? [] : [{ ...edit, order: isKeptOut ? "first" : "last" }];
+    },
+  };
+}
