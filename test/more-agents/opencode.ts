@@ -51,6 +51,12 @@ export function driverOf(program, prefix, own = {}) {
 
 export const opencode1 = driverOf(installed("opencode-linux-x64/bin/opencode"), "OPENCODE");
 
+/**
+ * OpenCode 2 calls a server connected at once, and gives its tools to sessions 100 ms after the last server's
+ * answer. Its API does not show that step, so a session waits well past it.
+ */
+const TOOLS_DELAY = 500;
+
 /** Lends `use` a private OpenCode 2 whose servers have all connected or failed. */
 async function withService(box, env, use) {
   const password = { OPENCODE_SERVER_PASSWORD: "test", OPENCODE_PASSWORD: "test" };
@@ -82,7 +88,10 @@ export const opencode2 = {
   async tools(box, { env } = {}) {
     const model = await chatModel();
     const settings = { OPENCODE_CONFIG_CONTENT: settingsFor(model), ...env };
-    await withService(box, settings, (_servers, client) => client(["run", "hi"]));
+    await withService(box, settings, async (_servers, client) => {
+      await sleep(TOOLS_DELAY);
+      await client(["run", "hi"]);
+    });
     // Its model calls MCP tools from code, and the prompt lists them.
     const listed = JSON.stringify(model.messages).matchAll(/- tools\.(\w+)\.(\w+)\(/g);
     return Array.from(listed, ([, server, tool]) => toolName(server, tool));
