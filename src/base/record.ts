@@ -121,6 +121,12 @@ export class BaseRecord {
     return Object.keys({ ...objectAt(this.earlier, ["servers"]), ...objectAt(this.data, ["servers"]) });
   }
 
+  /** Whether some table had this server at the time of the record. */
+  hasServer(name: string): boolean {
+    const { settled, removed } = objectAt(this.holderOf(name), ["servers", name]);
+    return !removed && isObject(settled) && Object.keys(settled).length > 0;
+  }
+
   /** Whether the user has ever let `sync` write this scope. */
   get isSynced(): boolean {
     // Version 1 did not say. But only a sync recorded a server that the user had not added.
@@ -146,8 +152,8 @@ export class BaseRecord {
 
   baseOf(name: string): Base {
     const { salt } = this;
-    const isCurrent = isObject(valueAt(this.data, ["servers", name]));
-    const stored = objectAt(isCurrent ? this.data : this.earlier, ["servers", name]);
+    const holder = this.holderOf(name);
+    const stored = objectAt(holder, ["servers", name]);
     const settled = objectAt(stored, ["settled"]);
     const byTable = Object.entries(objectAt(stored, ["tables"]));
     const byAgent = Object.entries(objectAt(stored, ["agents"]));
@@ -160,7 +166,7 @@ export class BaseRecord {
       const id = byAgent.length > 0 ? this.version1.tableOf(key) : key;
       if (id) tables.set(id, hashesWith(objectAt(differences, [])));
     }
-    const { path } = (!isCurrent && this.version1.file) || this.file;
+    const { path } = (holder === this.earlier && this.version1.file) || this.file;
     return {
       salt,
       settled: settledHashes,
@@ -189,6 +195,11 @@ export class BaseRecord {
       ...this.withoutEarlierHashes(name),
     ];
     return edits.map((edit) => ({ ...edit, name }));
+  }
+
+  /** The data that has a server's base. It stays in version 1's own file until the server next changes. */
+  private holderOf(name: string): DataObject {
+    return isObject(valueAt(this.data, ["servers", name])) ? this.data : this.earlier;
   }
 
   /** Of version 1's own file, `isSynced` still needs to know whether the user added a server, and nothing more. */

@@ -7,6 +7,7 @@ import { BRIDGE_OUTDATED, bridgeFindings, signInFindings } from "./bridge.ts";
 import { reconcile, withoutConsequences } from "./causes/one-finding.ts";
 import { driftFindings } from "./drift.ts";
 import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
+import { leftBehindFindings } from "./left-behind.ts";
 import { liveFindings } from "./live.ts";
 import { looseReaderFindings } from "./loose-readers.ts";
 import { COMMAND_RULES } from "./rules/commands.ts";
@@ -122,6 +123,7 @@ export async function examine(
     nextTurn().then(() => [
       ...applyRules(views, focus, ({ severity }) => severity !== "error"),
       ...driftFindings(workspace, views, focus),
+      ...leftBehindFindings(workspace, views, focus),
       ...looseReaderFindings(workspace, views, focus),
     ]),
     nextTurn().then(meanwhile),

@@ -1,7 +1,5 @@
-import { sameValue } from "../model/json.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { mentionsOf } from "../planning/mentions.ts";
-import type { FileEdit } from "../transaction/plan.ts";
 import { knownProjects } from "../workspace/known-projects.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
@@ -21,13 +19,10 @@ function lostIn(project: Workspace, after: Workspace, old: AgentEntry, name: str
   if (was?.state === "blocked" && is?.state !== "blocked")
     return `in ${project.host.cwd}, the new name would get round a policy: ${was.reason}`;
 
-  const { snapshot } = after;
-  const isMissing = (copy: FileEdit): boolean =>
-    !sameValue(snapshot.read(copy.file)?.data, snapshot.withEdits([copy]).read(copy.file)?.data);
   const missing = mentionsOf(project, old)
     .filter(({ kind, scope }) => kind !== "approval" && scope !== "user")
     .map(({ copyFor }) => copyFor(name))
-    .find(isMissing);
+    .find((copy) => after.snapshot.isChangedBy(copy));
   if (missing)
     return `a rule in ${missing.file.path} names ${old.name}; add the same for ${name} there first`;
   return project.configuration(agent).guardLostByRenaming?.(old.name, name, after.configuration(agent));

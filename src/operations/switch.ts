@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { awaitsTrust, isOff } from "../agents/entry.ts";
+import { recordOf } from "../base/record-file.ts";
 import type { UserError } from "../model/errors.ts";
 import { Draft, type Target, targetOf } from "../planning/draft.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -47,7 +48,11 @@ function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean
 
   const judged = enabled ? agents.filter((agent) => !refused.includes(agent)) : [];
   for (const agent of judged) reportObstacle(draft, agent, { ...focus, name });
-  if (!enabled) noteUnselectedCopies(draft, name, focus);
+  if (enabled) return;
+  noteUnselectedCopies(draft, name, focus);
+  // Should a teammate rename the server, the record is how sync knows which one the switch was for.
+  const isSwitched = draft.changes.some((change) => change.name === name && change.scope === "project");
+  if (isSwitched && !recordOf(workspace, "project").hasServer(name)) draft.record({ scope: "project", name });
 }
 
 /** Without a scope, this acts wherever each name is. */

@@ -4,9 +4,10 @@ import type { ServerTable } from "../agents/entry.ts";
 import { type NextBase, recordAgreement, storeBase, type Touched } from "../base/agreement.ts";
 import { launchFingerprint } from "../base/base.ts";
 import { forgetLostEntries } from "../base/recreated.ts";
-import { scopedKey } from "../base/sides.ts";
+import { type ScopedName, scopedKey } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
-import { hasItem, sameValue, valueAt } from "../model/json.ts";
+import { remembered } from "../model/groups.ts";
+import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
@@ -111,7 +112,7 @@ export class Draft {
     if ("code" in edits) return this.skip(target, edits);
     const { agent, scope, name } = target;
     const { forgetsOldValues, before, after, origins, readers } = details;
-    const effective = edits.filter((edit) => this.hasEffect(edit));
+    const effective = edits.filter((edit) => this.workspace.snapshot.isChangedBy(edit));
     const shown = effective.find(({ order }) => !order) ?? effective[0];
     if (shown) {
       this.changes.push({
@@ -135,7 +136,7 @@ export class Draft {
   pin(scope: Scope, name: string, agents: readonly Agent[] | undefined): void {
     if (scope === "local") return;
     const settings = this.workspace.settings(scope);
-    const edits = settings.pin(name, agents).filter((edit) => this.hasEffect(edit));
+    const edits = settings.pin(name, agents).filter((edit) => this.workspace.snapshot.isChangedBy(edit));
     if (edits.length === 0) return;
     const agent = agents?.map(({ id }) => id).join(",") ?? "all";
     this.changes.push({
@@ -155,6 +156,11 @@ export class Draft {
     const needsIt = (agent: Agent): boolean =>
       isKeptOut(after, agent, scope, name) && !!after.entry(agent, scope, name);
     if (!after.selection.receivers(scope).some(needsIt)) this.pin(scope, name, undefined);
+  }
+
+  /** Has the outcome record what the agents agree on about this server. `put` and `remove` do so themselves. */
+  record({ scope, name }: ScopedName): Touched {
+    return remembered(this.touched, scopedKey({ scope, name }), () => ({ scope, name, agents: new Set() }));
   }
 
   skip({ agent, scope, name }: Target, refusal: Refusal): false {
@@ -194,10 +200,10 @@ export class Draft {
       for (const agent of agents)
         assertStillReadable(original.table(agent, scope), after.table(agent, scope));
     }
-    const remembered =
+    const agreed =
       remember?.(after) ??
       [...this.touched.values()].map((touched) => recordAgreement(original, after, touched));
-    const bases = forgetLostEntries(original, after, changes, remembered);
+    const bases = forgetLostEntries(original, after, changes, agreed);
     return withUpkeep(after, this.policy, {
       changes,
       skipped,
@@ -264,7 +270,8 @@ export class Draft {
     // A rule beside the entry is nothing to the table's other readers.
     const { file } = this.workspace.tableFor(target.agent, target.scope, target.name);
     const isShared =
-      readers.length > 1 && edits.some((edit) => edit.file.path === file.path && this.hasEffect(edit));
+      readers.length > 1 &&
+      edits.some((edit) => edit.file.path === file.path && this.workspace.snapshot.isChangedBy(edit));
     const getsIt = (reader: Agent): boolean => !isKeptOut(this.workspace, reader, target.scope, target.name);
     const details = {
       ...options,
@@ -278,20 +285,8 @@ export class Draft {
   }
 
   private touch({ agent, scope, name }: Target, given?: Server | false): void {
-    const touched = this.touched.get(scopedKey({ scope, name })) ?? {
-      scope,
-      name,
-      agents: new Set<Agent>(),
-    };
+    const touched = this.record({ scope, name });
     touched.agents.add(agent);
     if (given) touched.added ??= launchFingerprint(given);
-    this.touched.set(scopedKey(touched), touched);
-  }
-
-  private hasEffect({ file, edit }: FileEdit): boolean {
-    if (edit.kind === "tidy") return true;
-    const data = this.workspace.snapshot.read(file)?.data;
-    if ("item" in edit) return hasItem(data, edit.path, edit.item) !== (edit.kind === "add-item");
-    return !sameValue(valueAt(data, edit.path), edit.kind === "set" ? edit.value : undefined);
   }
 }

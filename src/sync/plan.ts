@@ -1,3 +1,4 @@
+import type { Agent } from "../agents/agent.ts";
 import type { NextBase } from "../base/agreement.ts";
 import { recordOf } from "../base/record-file.ts";
 import { Draft } from "../planning/draft.ts";
@@ -13,6 +14,7 @@ import {
   syncScopes,
 } from "./drift.ts";
 import { findWithheld, recordAnswer } from "./first-sync.ts";
+import { carryLeftBehind, concerns, findLeftBehind } from "./left-behind.ts";
 import { noteUnsharedRestrictions, type ScopeSync, type SyncOptions, syncScope } from "./scope-sync.ts";
 import { nextBase } from "./server-sync.ts";
 
@@ -43,14 +45,25 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
     return { ...syncScope(new Draft(workspace), scope, options), members: [], results: new Map() };
   });
   const readers = results.has("project") ? workspace.selection.receivers("project") : [];
-  for (const reader of readers.filter((agent) => options.agents?.includes(agent) ?? true))
-    restrictNewServers(draft, reader, options.names);
+  const mayWrite = (agent: Agent): boolean => options.agents?.includes(agent) ?? true;
+  for (const reader of readers.filter(mayWrite)) restrictNewServers(draft, reader, options.names);
+  const leftBehind = [...results.keys()].flatMap((scope) => findLeftBehind(workspace, scope));
+  carryLeftBehind(
+    draft,
+    leftBehind.filter(({ entry }) => mayWrite(entry.agent)),
+  );
   // Only now is it known in which readers a guarded server stays on.
   for (const { members } of results.values())
     for (const member of members) noteUnsharedRestrictions(draft, member);
   if (options.scope !== "user") for (const note of localScopeNotes(workspace)) draft.notes.add(note);
 
-  const outcome = draft.finish((after) => [...results.values()].flatMap((scope) => nextBases(after, scope)));
+  // The other agents catch up later, and until then the record must show the rename.
+  const waiting = leftBehind.filter(({ entry }) => !mayWrite(entry.agent));
+  const outcome = draft.finish((after) =>
+    [...results.values()]
+      .flatMap((scope) => nextBases(after, scope))
+      .filter((base) => !waiting.some((each) => concerns(each, base))),
+  );
   const bookkeeping = [
     ...outcome.bookkeeping,
     ...(results.has("user") ? recordAnswer(workspace, options) : []),

@@ -28,15 +28,12 @@ export interface Rename {
 const launchOf = ({ fields, salt }: Pick<Side, "fields" | "salt">): string =>
   launchKey(hashesOf(fields, salt));
 
-/** An agent's deny rules and switches go by name, so they stay behind when its entry is renamed. */
-function underOldName(
-  workspace: Workspace,
-  { agent, table, raw }: AgentEntry,
-  old: Comparison,
-): AgentEntry[] {
-  if (!isObject(raw)) return [];
-  const entry = workspace.after([setEntry({ name: old.name, table }, raw)]).entry(agent, old.scope, old.name);
-  return entry ? [entry] : [];
+/**
+ * The workspace with an entry under its old name too. An agent's deny rules and switches go by name, so this shows
+ * the ones that a rename has left behind.
+ */
+export function withOldName(workspace: Workspace, { table, raw }: AgentEntry, name: string): Workspace {
+  return isObject(raw) ? workspace.after([setEntry({ name, table }, raw)]) : workspace;
 }
 
 function hasLaunch({ base, sides }: Comparison, launch: string): boolean {
@@ -58,7 +55,9 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
   const renamed = asSuccessor(workspace, candidate, old);
   const formerEntries = [
     ...old.entries,
-    ...renamed.sides.flatMap(({ entry }) => underOldName(workspace, entry, old)),
+    ...renamed.sides.flatMap(
+      ({ entry }) => withOldName(workspace, entry, old.name).entry(entry.agent, old.scope, old.name) ?? [],
+    ),
   ];
   const launches = new Set(renamed.sides.map(launchOf));
   if (![...launches].every((launch) => hasLaunch(old, launch)))

@@ -5,6 +5,7 @@ import { parseDocument } from "../formats/parse.ts";
 import type { Document, Edit, Format } from "../formats/types.ts";
 import { UserError, unlessFailing, within } from "../model/errors.ts";
 import { append, remembered } from "../model/groups.ts";
+import { hasItem, sameValue, valueAt } from "../model/json.ts";
 import { explaining, ignoring, Links } from "./files.ts";
 import type { ConfigFile, FileEdit } from "./plan.ts";
 
@@ -96,6 +97,13 @@ export class Snapshot {
   /** A view whose `data` is as it would be after the edits. Its `text` stays as it is on disk. */
   withEdits(edits: readonly FileEdit[]): Snapshot {
     return new EditedSnapshot(this, edits);
+  }
+
+  isChangedBy({ file, edit }: FileEdit): boolean {
+    if (edit.kind === "tidy") return true;
+    const data = this.read(file)?.data;
+    if ("item" in edit) return hasItem(data, edit.path, edit.item) !== (edit.kind === "add-item");
+    return !sameValue(valueAt(data, edit.path), edit.kind === "set" ? edit.value : undefined);
   }
 
   /** The file that a write to `path` lands in. Of a file's hard links, the first one asked for stands for all. */
