@@ -18,10 +18,9 @@ export function withdrawing(
     .entries(name, { agents: [agent] })
     .some((other) => other.table.scope !== table.scope);
   return mentions.flatMap(({ kind, scope, entryScope, removal }): FileEdit[] => {
-    // Another scope's file also speaks to other projects or people, and so does a user's restriction.
-    const isOwn =
-      scope === "local" ||
-      (scope === table.scope && (scope !== "user" || !["restriction", "admission"].includes(kind)));
+    // Another scope's file also speaks to other projects or people. What holds a server back in the user's
+    // own file does so for its namesakes in every project.
+    const isOwn = scope === "local" || (scope === table.scope && (scope !== "user" || kind === "approval"));
     const isSpent = isOwn && (entryScope !== undefined || !hasNamesake);
     return removal && isSpent ? [{ ...removal, order: kind === "approval" ? "first" : "last" }] : [];
   });

@@ -411,3 +411,18 @@ test("an entry keeps its place and its comments", async () => {
   await rename(box);
   for (const [file, text] of Object.entries(files)) expect(box.read(file)).toBe(text.replace(/\ba\b/, "b"));
 });
+
+test.each(["gemini", "copilot", "qwen"])(
+  "a user's switch in %s goes on holding for another project's server of the old name",
+  async (id) => {
+    const box = sandbox({ "../other/.mcpctl.json": { agents: [id] } });
+    await box.mcpctl(`agents add ${id} --scope user --yes`);
+    const other = { cwd: box.path("../other") };
+    await box.mcpctl(`add a --scope user --agent ${id} -- mine`);
+    await box.mcpctl("add a -- theirs", other);
+    await box.mcpctl(`disable a --scope user --agent ${id}`);
+    expect((await box.mcpctl("rename a b")).code).toBe(0);
+    const { servers } = await box.json("list", other);
+    expect(servers.map(({ name, state }) => `${name} ${state}`)).toEqual(["a disabled", "b disabled"]);
+  },
+);

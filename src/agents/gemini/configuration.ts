@@ -134,7 +134,6 @@ export class GeminiConfiguration implements Configuration {
     const off: Mention = {
       kind: "switch",
       scope: "user",
-      removal: setValue(file, [enablementKey(name)], undefined),
       copyFor: (other) => setValue(file, [enablementKey(other)], { enabled: false }),
     };
     return [...mentionsInSettings(name, this), ...(this.isDisabled(name) ? [off] : [])];

@@ -120,10 +120,7 @@ export class QwenConfiguration implements Configuration {
       .filter(({ scope }) => scope !== "project" || !this.fallback?.keptOut.includes(name))
       .map((settings): Mention => {
         const listed = listedMention("switch", settings, EXCLUDED, name);
-        // The user's exclusion also holds for a server of that name in any other project.
-        return settings.scope === "user"
-          ? { ...listed, removal: undefined }
-          : { ...listed, entryScope: "project" };
+        return settings.scope === "user" ? listed : { ...listed, entryScope: "project" };
       });
     return [
       ...this.permissionMentions.of(name),
