@@ -8,7 +8,7 @@ import type { View } from "./view.ts";
 export const LEFT_BEHIND: RuleInfo = {
   id: "left-behind",
   severity: "warning",
-  summary: "A server was renamed since the last sync, and your own switch or rule still has the old name.",
+  summary: "A server was renamed since the last sync, and a switch or rule still has the old name.",
 };
 
 export function leftBehindFindings(
@@ -19,15 +19,14 @@ export function leftBehindFindings(
   return scopesToSync(workspace, undefined)
     .filter((each) => !scope || each === scope)
     .flatMap((each) => findLeftBehind(workspace, each))
-    .filter(({ entry }) => names?.includes(entry.name) ?? true)
-    .flatMap(({ entry, former, copies }) =>
-      views
-        .filter(({ agent }) => agent === entry.agent)
-        .map((view) =>
-          entryFinding(LEFT_BEHIND, view, entry, {
-            message: `It was renamed from ${former.name}, and what you set for that name no longer holds it back.`,
-            hint: copies.length > 0 ? "Run `mcpctl sync`." : `Set it again in ${entry.agent.title}.`,
-          }),
-        ),
-    );
+    .filter(({ target }) => names?.includes(target.name) ?? true)
+    .flatMap(({ target, oldName, loss }) => {
+      const view = views.find(({ agent }) => agent === target.agent);
+      const entry = workspace.entry(target.agent, target.scope, target.name);
+      if (!view || !entry) return [];
+      return entryFinding(LEFT_BEHIND, view, entry, {
+        message: `It was renamed from ${oldName}, and a switch or rule for that name no longer reaches it.`,
+        hint: loss ? `Set the same for ${target.name} in ${target.agent.title}.` : "Run `mcpctl sync`.",
+      });
+    });
 }

@@ -78,7 +78,7 @@ function noteOtherReaders(draft: Draft, target: Target, chosen: readonly Agent[]
 function refuseBareSwitches(draft: Draft, agents: readonly Agent[], { scope, name }: ScopedName): void {
   const { workspace } = draft;
   for (const agent of agents) {
-    if (!onlyAdjusts(workspace.entries(name, { agents: [agent] }))) continue;
+    if (!onlyAdjusts(workspace.entries(name, { agents: [agent], scope }))) continue;
     const reason = `its entry in ${workspace.tableFor(agent, scope, name).file.path} names no command or URL; delete that first`;
     draft.skip({ agent, scope, name }, { code: "invalid-entry", reason });
   }
@@ -128,6 +128,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
       );
     }
   }
+  // Where no entry names a server, a chosen agent misses nothing.
   if (sides.length > 0)
     refuseBareSwitches(
       draft,

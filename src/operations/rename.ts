@@ -11,8 +11,8 @@ import { type DataObject, isObject, sameValue, type Value, valueAt } from "../mo
 import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import { renameForBystanders } from "../planning/bystanders.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
+import { follow, followRename, refuseToLose } from "../planning/follow-rename.ts";
 import { mentionsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
@@ -180,7 +180,7 @@ function refuseToSwitch(workspace: Workspace, old: AgentEntry, entry: AgentEntry
   if (!isOff(old) || isOff(entry) || entry.table.scope !== "project") return undefined;
   const edits = workspace.configuration(entry.agent).switching?.set(entry, false) ?? [];
   if ("code" in edits || edits.every(({ file }) => file.path !== entry.table.file.path)) return undefined;
-  const reason = `${old.reason}, and a switch in the project's entry would hold for everyone; take that one out first`;
+  const reason = `${old.reason}, and a switch in the project's entry would hold for everyone; take your own switch out first`;
   return { code: "turned-off", reason };
 }
 
@@ -228,10 +228,14 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
     old,
     occupant: workspace.entry(old.agent, targetOf(old).scope, name),
   }));
-  for (const old of entries) {
-    const refusal = admissionLost(workspace, old, name, scopes);
+  const inProject = entries.filter(({ table }) => table.scope === "project");
+  const handled = inProject.map(({ agent }) => agent);
+  const followings = entries.flatMap((old) => {
+    const ofOtherReaders = inProject.includes(old) ? followRename(workspace, old, name, handled) : [];
+    const refusal = admissionLost(workspace, old, name, scopes) ?? refuseToLose(ofOtherReaders);
     if (refusal) draft.skip(targetOf(old), refusal);
-  }
+    return ofOtherReaders;
+  });
   if (draft.skipped.length > 0) return draft.abandon();
   // Layers that merge must stay whole at each step, so the highest goes first.
   for (const scope of scopes.toReversed()) {
@@ -247,7 +251,10 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
 
   const merged = scopes.filter((scope) => occupants.some(({ table }) => table.scope === scope));
   for (const scope of scopes) carryPin(draft, scope, oldName, name, merged.includes(scope));
-  if (scopes.includes("project")) renameForBystanders(draft, workspace, oldName, name);
+  for (const following of followings) {
+    follow(draft, following);
+    draft.advance();
+  }
   renameInGroups(draft, oldName, name, scopes);
   if (merged.length > 0)
     draft.notes.add(`${name} was the same server in ${listOf(merged)} scope, so the two are merged.`);

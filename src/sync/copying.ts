@@ -3,11 +3,12 @@ import { isOff } from "../agents/entry.ts";
 import { EXCLUDED_TOOL, fromFields } from "../model/fields.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type ToolFilter } from "../model/server.ts";
+import { refuseToLose } from "../planning/follow-rename.ts";
 import { restrictionLoss, restrictionsFor, rulesInScope } from "../planning/restrictions.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";
 import { pinToHolders } from "./pin-advice.ts";
-import type { Rename } from "./renames.ts";
+import { otherReadersOf, type Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
 
 /** Where a server that some agents lack may go, and how restricted it must be. */
@@ -88,7 +89,11 @@ export function planCopying(
   for (const agent of absent) {
     if (rename?.old.entries.some((entry) => entry.agent === agent)) {
       const reason = `it was renamed from ${rename.old.name}, which has been edited here since`;
-      if (rename.kind === "contested") refused.set(agent, { code: "renamed", reason });
+      const refusal: Refusal | undefined =
+        rename.kind === "contested"
+          ? { code: "renamed", reason }
+          : refuseToLose(otherReadersOf(workspace, rename, agent));
+      if (refusal) refused.set(agent, refusal);
       continue;
     }
     const twin = twins.twinIn(agent, comparison);

@@ -50,7 +50,7 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
   const leftBehind = [...results.keys()].flatMap((scope) => findLeftBehind(workspace, scope));
   carryLeftBehind(
     draft,
-    leftBehind.filter(({ entry }) => mayWrite(entry.agent)),
+    leftBehind.filter(({ target }) => mayWrite(target.agent)),
   );
   // Only now is it known in which readers a guarded server stays on.
   for (const { members } of results.values())
@@ -58,7 +58,7 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
   if (options.scope !== "user") for (const note of localScopeNotes(workspace)) draft.notes.add(note);
 
   // The other agents catch up later, and until then the record must show the rename.
-  const waiting = leftBehind.filter(({ entry }) => !mayWrite(entry.agent));
+  const waiting = leftBehind.filter(({ target }) => !mayWrite(target.agent));
   const outcome = draft.finish((after) =>
     [...results.values()]
       .flatMap((scope) => nextBases(after, scope))

@@ -1,3 +1,4 @@
+import type { Agent } from "../agents/agent.ts";
 import { setEntry } from "../agents/files.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
 import type { Side } from "../base/sides.ts";
@@ -6,6 +7,7 @@ import { append } from "../model/groups.ts";
 import { isObject } from "../model/json.ts";
 import { programKey } from "../model/program-key.ts";
 import type { Server } from "../model/server.ts";
+import { type Following, followRename } from "../planning/follow-rename.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
@@ -28,12 +30,15 @@ export interface Rename {
 const launchOf = ({ fields, salt }: Pick<Side, "fields" | "salt">): string =>
   launchKey(hashesOf(fields, salt));
 
-/**
- * The workspace with an entry under its old name too. An agent's deny rules and switches go by name, so this shows
- * the ones that a rename has left behind.
- */
-export function withOldName(workspace: Workspace, { table, raw }: AgentEntry, name: string): Workspace {
-  return isObject(raw) ? workspace.after([setEntry({ name, table }, raw)]) : workspace;
+/** An agent's deny rules and switches go by name, so they stay behind when its entry is renamed. */
+function underOldName(
+  workspace: Workspace,
+  { agent, table, raw }: AgentEntry,
+  old: Comparison,
+): AgentEntry[] {
+  if (!isObject(raw)) return [];
+  const entry = workspace.after([setEntry({ name: old.name, table }, raw)]).entry(agent, old.scope, old.name);
+  return entry ? [entry] : [];
 }
 
 function hasLaunch({ base, sides }: Comparison, launch: string): boolean {
@@ -55,9 +60,7 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
   const renamed = asSuccessor(workspace, candidate, old);
   const formerEntries = [
     ...old.entries,
-    ...renamed.sides.flatMap(
-      ({ entry }) => withOldName(workspace, entry, old.name).entry(entry.agent, old.scope, old.name) ?? [],
-    ),
+    ...renamed.sides.flatMap(({ entry }) => underOldName(workspace, entry, old)),
   ];
   const launches = new Set(renamed.sides.map(launchOf));
   if (![...launches].every((launch) => hasLaunch(old, launch)))
@@ -77,6 +80,18 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
     old.sides.every((side) => launches.has(launchOf(side)) || isBehind(side));
   if (!isUnedited || merged.conflicts.length > 0) return { old, renamed, formerEntries, kind: "contested" };
   return { old, renamed, formerEntries, kind: "plain", timeouts: { toolTimeoutMs, startupTimeoutMs } };
+}
+
+/** What the agents that read `agent`'s table, and take no part in the sync of this server, need for the rename. */
+export function otherReadersOf(
+  workspace: Workspace,
+  { old, renamed, formerEntries }: Rename,
+  agent: Agent,
+): Following[] {
+  const former = formerEntries.find((entry) => entry.agent === agent);
+  return former && old.scope === "project"
+    ? followRename(workspace, former, renamed.name, old.belongsIn)
+    : [];
 }
 
 /** The renames among one scope's servers. */

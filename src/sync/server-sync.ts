@@ -6,8 +6,8 @@ import { type Base, hashesOf, missedFields, tableId } from "../base/base.ts";
 import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts";
 import { groupBy } from "../model/groups.ts";
 import type { Message } from "../model/message.ts";
-import { renameForBystanders } from "../planning/bystanders.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
+import { follow } from "../planning/follow-rename.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
@@ -15,7 +15,7 @@ import type { Comparison } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
 import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.ts";
-import type { Rename } from "./renames.ts";
+import { otherReadersOf, type Rename } from "./renames.ts";
 
 /** What becomes of a server that one agent has deleted: it goes everywhere, comes back, or stays in the others. */
 export type DeletionAnswer = "prune" | "restore" | "pin";
@@ -210,10 +210,11 @@ export function syncServer(draft: Draft, comparison: Comparison, options: Server
 /** Settles a renamed server's old name, once the new one has been `copiedTo` some agents. */
 export function syncOldName(
   draft: Draft,
-  { old, renamed, kind }: Rename,
+  rename: Rename,
   copiedTo: readonly Agent[],
   options: ServerSyncOptions,
 ): ServerResult {
+  const { old, renamed, kind } = rename;
   const { scope, name, entries, belongsIn } = old;
   if (kind === "likely" && copiedTo.length > 0) {
     draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
@@ -223,7 +224,9 @@ export function syncOldName(
     return syncServer(draft, old, copiedTo.length > 0 ? options : { ...options, onDeletion: undefined });
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);
-  if (scope === "project") renameForBystanders(draft, draft.workspace, name, renamed.name);
+  const renamers = [...copiedTo, ...old.deleters];
+  for (const following of renamers.flatMap((agent) => otherReadersOf(draft.workspace, rename, agent)))
+    follow(draft, following);
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );

@@ -304,7 +304,10 @@ test("a switch that follows a rename does not replace an unselected Kilo's own s
   const mcp = { s: { enabled: false }, t: entry("mine") };
   const box = sandbox({ ".mcpctl.json": { agents: ["codex", "opencode"] }, "kilo.json": { mcp } });
   await box.mcpctl("add s -- node a");
-  expect((await box.mcpctl("rename s t")).stdout).toContain("Kilo has its own t");
+  expect(await box.json("rename s t")).toMatchObject({
+    changes: [],
+    skipped: [{ code: "restriction-lost" }],
+  });
   expect(box.data("kilo.json").mcp).toEqual(mcp);
 });
 
@@ -337,7 +340,7 @@ test("Kilo's own switch can be turned off and on above a shared entry that is of
   expect(box.data("opencode.json").mcp.s.enabled).toBe(false);
 });
 
-test("the rename of a user's server leaves Qwen's exclusion of the old name, and the project's file", async () => {
+test("the rename of a user's server leaves Qwen's exclusions of the old name, which serve namesakes too", async () => {
   const excluding = { mcp: { excluded: ["s"] } };
   const box = sandbox({
     "~/.config/mcpctl/settings.json": { agents: ["qwen"] },
@@ -345,6 +348,23 @@ test("the rename of a user's server leaves Qwen's exclusion of the old name, and
     ".qwen/settings.json": excluding,
   });
   expect((await box.mcpctl("rename s t --scope user")).code).toBe(0);
-  expect(box.data("~/.qwen/settings.json").mcp.excluded).toEqual(["s", "t"]);
-  expect(box.data(".qwen/settings.json")).toEqual(excluding);
+  for (const file of [`~/${QWEN}`, QWEN]) expect(box.data(file).mcp.excluded).toEqual(["s", "t"]);
+});
+
+test("the rename of a project's server leaves the exclusion that keeps the user's namesake off", async () => {
+  const box = await after("agents add claude qwen", "add s -- node");
+  box.write(`~/${QWEN}`, { mcpServers: { s: { command: "mine" } } });
+  box.write(QWEN, { ...box.data(QWEN), mcp: { excluded: ["s"] } });
+  await box.mcpctl("rename s t --scope project");
+  expect([await stateIn(box, "qwen", "s"), await stateIn(box, "qwen", "t")]).toEqual([
+    "disabled",
+    "disabled",
+  ]);
+});
+
+test("a pin stops at a project's bare switch, also where the user has a server of that name", async () => {
+  const box = await after("add s -s user -- mine");
+  await box.mcpctl("add s -a codex -- node");
+  box.write(SWITCHES, { mcp: { s: { enabled: true } } });
+  expect(await box.json("pin s -a kilo")).toMatchObject({ changes: [], skipped: [{ agent: "kilo" }] });
 });

@@ -34,7 +34,7 @@ test("a server that I turned off stays off under a teammate's new name, though I
   const { box, pull } = await team();
   await box.mcpctl("disable db");
   await pull("rename db orders");
-  expect(await leftBehind(box)).toEqual(WITH_OWN_SWITCH);
+  expect((await leftBehind(box)).sort()).toEqual(WITH_OWN_SWITCH.toSorted());
 
   expect((await box.mcpctl("sync")).stdout).toContain("db was renamed orders");
   expect(await offIn(box, "orders")).toEqual(WITH_OWN_SWITCH);
@@ -97,7 +97,7 @@ test("a teammate's choice of name does not turn off my own server", async () => 
   await box.mcpctl("add orders --scope user --agent gemini -- mine");
   await box.mcpctl("disable db");
   await pull("rename db orders");
-  expect((await box.mcpctl("sync")).stdout).toContain("it is no longer disabled in Gemini CLI");
+  expect((await box.mcpctl("sync")).stdout).toContain("In Gemini CLI, orders will no longer be disabled");
   expect(await offIn(box, "orders", "user")).toEqual([]);
 });
 

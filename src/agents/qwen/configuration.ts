@@ -118,10 +118,7 @@ export class QwenConfiguration implements Configuration {
     );
     const switches = listing(EXCLUDED)
       .filter(({ scope }) => scope !== "project" || !this.fallback?.keptOut.includes(name))
-      .map((settings): Mention => {
-        const listed = listedMention("switch", settings, EXCLUDED, name);
-        return settings.scope === "user" ? listed : { ...listed, entryScope: "project" };
-      });
+      .map((settings) => listedMention("switch", settings, EXCLUDED, name));
     return [
       ...this.permissionMentions.of(name),
       ...admissions,

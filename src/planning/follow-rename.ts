@@ -1,0 +1,166 @@
+import type { Agent } from "../agents/agent.ts";
+import { isOff, toolsBeyond } from "../agents/entry.ts";
+import { setEntry } from "../agents/files.ts";
+import { AGENTS } from "../agents/index.ts";
+import type { Mention } from "../agents/mention.ts";
+import { unlessFailing } from "../model/errors.ts";
+import { isObject, sameValue } from "../model/json.ts";
+import type { Refusal } from "../model/refusal.ts";
+import { listOf } from "../model/words.ts";
+import type { FileEdit } from "../transaction/plan.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { type Draft, type Target, targetOf } from "./draft.ts";
+
+/*
+ * Switches, rules and markers go by a server's name. When an entry gets another name, they must follow it in every agent
+ * that reads its table, also in one that is not selected, as Copilot CLI reads .mcp.json.
+ */
+
+/** What one reader of a renamed entry needs in order to hold the server back as it did. */
+export interface Following {
+  readonly target: Target;
+  readonly oldName: string;
+  readonly edits: readonly FileEdit[];
+  readonly wasOff: boolean;
+  /** A switch among the edits holds in every project. */
+  readonly reachesFar: boolean;
+  /** What the edits cannot keep, to complete "it would …". */
+  readonly loss?: string;
+}
+
+/** One entry's rename, as two views of the files. */
+interface Renaming {
+  readonly old: AgentEntry;
+  readonly name: string;
+  readonly before: Workspace;
+  readonly after: Workspace;
+}
+
+/** The entry of the renamed table, as `agent` reads it. */
+function readingOf(
+  workspace: Workspace,
+  agent: Agent,
+  { old }: Renaming,
+  name: string,
+): AgentEntry | undefined {
+  return workspace
+    .entries(name, { agents: [agent] })
+    .find(({ table }) => workspace.isSameTable(table, old.table));
+}
+
+/** The agent's switches and restrictions for the old name that may be copied to the new one. */
+function mentionsToCopy({ old, name, before }: Renaming, agent: Agent): Mention[] {
+  const { scope } = old.table;
+  // A project's choice of name must not turn off the user's own server in every other project.
+  const hasNamesake = scope !== "user" && !!before.entry(agent, "user", name)?.server;
+  return (before.configuration(agent).mentions?.(old.name) ?? [])
+    .filter(({ kind }) => kind === "switch" || kind === "restriction")
+    .filter(({ entryScope = scope }) => entryScope === scope)
+    .filter((mention) => !(hasNamesake && mention.scope === "user"));
+}
+
+/** Whether the agent would get a server of this name from another's file, were it not kept out. */
+function isOffered(workspace: Workspace, agent: Agent, name: string): boolean {
+  const { veto, fallback } = workspace.configuration(agent);
+  if (!fallback) return !!veto?.names.includes(name);
+  return Object.hasOwn(fallback.table.servers, name) && !workspace.entry(agent, "project", name);
+}
+
+/** Every command looks after a selected agent's markers, so only an unselected one's need moving. */
+function markerEdits({ old, name, before, after }: Renaming, agent: Agent, isSpent: boolean): FileEdit[] {
+  const { veto, fallback } = before.configuration(agent);
+  const markers = veto ?? fallback;
+  if (!markers?.keptOut.includes(old.name) || before.selection.receivers("project").includes(agent))
+    return [];
+  return [
+    ...(isOffered(after, agent, name) ? markers.keepOut(name, true) : []),
+    ...(isSpent ? markers.keepOut(old.name, false) : []),
+  ];
+}
+
+function lossOf(was: AgentEntry, is: AgentEntry): string | undefined {
+  if (isOff(is) || is.state === "shadowed" || is.state === "inactive") return undefined;
+  if (isOff(was)) return `no longer be ${was.state} (${was.reason})`;
+  const tools = toolsBeyond(is, was);
+  if (tools.length > 0) return `no longer hide ${listOf(tools)}`;
+  return was.untranslatable && !is.untranslatable ? `lose a guard (${was.untranslatable})` : undefined;
+}
+
+/** `given` are the copies that other readers have made, since some read each other's rules. */
+function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]): Following | undefined {
+  const { old, name, before, after } = renaming;
+  if (!before.configuration(agent).tables.some((table) => before.isSameTable(table, old.table)))
+    return undefined;
+  // An agent that has an entry of its own does not read this one.
+  if (before.configuration(agent).fallback && before.entry(agent, "project", old.name)) return undefined;
+
+  const isGiven = ({ file, edit }: FileEdit): boolean =>
+    given.some((other) => other.file.path === file.path && sameValue(other.edit, edit));
+  const mentions = mentionsToCopy(renaming, agent).filter(({ copyFor }) => !isGiven(copyFor(name)));
+  const isSpent =
+    !isOffered(after, agent, old.name) &&
+    !after.entries(old.name, { agents: [agent] }).some(({ server }) => server);
+  // The user's own files also serve the branches that still have the old name.
+  const spent = mentions.filter(({ scope }) => isSpent && scope === "project");
+  const edits = [
+    ...mentions.map(({ copyFor }) => copyFor(name)),
+    ...spent.flatMap(({ removal }) => removal ?? []),
+    ...markerEdits(renaming, agent, isSpent),
+  ].filter((edit) => after.snapshot.isChangedBy(edit));
+
+  const was = readingOf(before, agent, renaming, old.name);
+  const is = readingOf(after.after([...given, ...edits]), agent, renaming, name);
+  return {
+    target: { ...targetOf(old), agent, name },
+    oldName: old.name,
+    edits,
+    wasOff: !!was && isOff(was),
+    reachesFar: mentions.some(({ kind, scope }) => kind === "switch" && scope === "user"),
+    loss: was && is && lossOf(was, is),
+  };
+}
+
+/**
+ * What the readers of `old`'s table need for it to be named `name`, whether or not it is so already. The caller looks
+ * after the `handled` agents itself. An agent whose files cannot be read is passed over.
+ */
+export function followRename(
+  workspace: Workspace,
+  old: AgentEntry,
+  name: string,
+  handled: readonly Agent[] = [],
+): Following[] {
+  const { table, raw } = old;
+  if (!isObject(raw)) return [];
+  const renaming: Renaming = {
+    old,
+    name,
+    before: workspace.after([setEntry(old, raw)]),
+    after: workspace.after([setEntry(old, undefined), setEntry({ table, name }, raw)]),
+  };
+  const given = handled
+    .flatMap((agent) => mentionsToCopy(renaming, agent))
+    .map(({ copyFor }) => copyFor(name));
+  return AGENTS.filter((agent) => !handled.includes(agent)).flatMap((agent) => {
+    const following = unlessFailing(() => followIn(renaming, agent, given));
+    if (!following || (following.edits.length === 0 && !following.loss)) return [];
+    given.push(...following.edits);
+    return [following];
+  });
+}
+
+/** Why the rename must not be made. */
+export function refuseToLose(followings: readonly Following[]): Refusal | undefined {
+  const losing = followings.find(({ loss }) => loss);
+  if (!losing) return undefined;
+  const { agent, name } = losing.target;
+  const reason = `${agent.title} reads the same entry, and as ${name} it would ${losing.loss}; set the same for ${name} first`;
+  return { code: "restriction-lost", reason };
+}
+
+export function follow(draft: Draft, { target, edits, wasOff, reachesFar }: Following): void {
+  const { switching } = draft.workspace.configuration(target.agent);
+  if (reachesFar && switching && edits.some((edit) => draft.workspace.snapshot.isChangedBy(edit)))
+    draft.notes.add(switching.reach);
+  draft.change(target, wasOff ? "disable" : "carry", edits);
+}
