@@ -1,5 +1,5 @@
 import { remembered } from "../../model/groups.ts";
-import { type DataObject, objectAt, sameValue, type Value, valueAt } from "../../model/json.ts";
+import { type DataObject, sameValue, type Value, valueAt } from "../../model/json.ts";
 import type { Refusal } from "../../model/refusal.ts";
 import { narrowed, type ToolFilter, toolsUncovered } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
@@ -16,8 +16,8 @@ import {
   type ServerTable,
   type Status,
 } from "../entry.ts";
-import { contentsNamed, FileReader, interpret, locate, setEntry, setValue } from "../files.ts";
-import { guardLost, hasOffSwitch, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "../kit/guards.ts";
+import { contentsNamed, FileReader, interpret, locate, setEntry } from "../files.ts";
+import { guardLost, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "../kit/guards.ts";
 import type { Mention } from "../mention.ts";
 import { inNestedSpelling } from "./dialect.ts";
 import {
@@ -25,14 +25,14 @@ import {
   isNested,
   type Layer,
   managedLayers,
-  type OwnSwitch,
   readLayers,
   withLayersAbove,
 } from "./layers.ts";
 import { mentionsIn, modeWidened } from "./mentions.ts";
-import { areMerged, inheritedKeys, isStub, namesakesBelow } from "./merging.ts";
+import { areMerged, inheritedKeys, isStub } from "./merging.ts";
 import { pluginLost } from "./plugins.ts";
 import { Escapes, refuseStrayFile } from "./substitutions.ts";
+import { Switches } from "./switches.ts";
 import { rulesOf, type ToolAccess, toolAccess } from "./tool-rules.ts";
 import type { Variant } from "./variant.ts";
 import { vetoIn } from "./veto.ts";
@@ -48,7 +48,7 @@ export class LayeredConfiguration implements Configuration {
   readonly ignored: readonly IgnoredFile[];
   readonly switching: Configuration["switching"];
   readonly veto: Veto | undefined;
-  private readonly switches: readonly OwnSwitch[];
+  private readonly switches: Switches;
   private readonly rules = new Map<string, ReturnType<typeof rulesOf>>();
   private readonly obstacles = new Map<ServerTable, string | undefined>();
   private readonly escapes: Escapes;
@@ -64,13 +64,13 @@ export class LayeredConfiguration implements Configuration {
     this.layers = layers;
     this.tables = tables;
     this.ignored = ignored;
-    this.switches = switches;
+    this.switches = new Switches(switches, tables, variant.dialect);
     this.problems = reader.problems;
     this.escapes = new Escapes(layers);
     this.veto = this.readVeto();
     this.switching = {
       reach: REACH_OF_OFF_SWITCH,
-      set: (entry, enabled) => this.switchEdits(entry, enabled),
+      set: (entry, enabled) => this.switches.set(entry, enabled, this.contentsNamed(entry.name)),
     };
   }
 
@@ -103,16 +103,8 @@ export class LayeredConfiguration implements Configuration {
   }
 
   mentions(name: string): Mention[] {
-    const switches = this.switchesNamed(name).map(
-      (own): Mention => ({
-        kind: "switch",
-        scope: "project",
-        entryScope: "project",
-        removal: setEntry(own, undefined),
-        copyFor: (other) => this.copySwitch(own, other),
-      }),
-    );
-    return [...mentionsIn(this.layers, name, this.tables), ...switches];
+    const isOffAs = (other: string): boolean => this.entriesNamed(other).some(isOff);
+    return [...mentionsIn(this.layers, name, this.tables), ...this.switches.mentions(name, isOffAs)];
   }
 
   guardLostByRenaming(old: string, name: string, { layers }: LayeredConfiguration): string | undefined {
@@ -145,7 +137,7 @@ export class LayeredConfiguration implements Configuration {
   erase(entry: Entry): Edits {
     // Without the shared entry, its switches would pass for entries.
     const isShared = entry.table.scope === "project" && entry.table.isSecondary;
-    const spent = isShared ? this.switchesNamed(entry.name) : [];
+    const spent = isShared ? this.switches.named(entry.name) : [];
     return [
       setEntry(entry, undefined),
       ...spent.map((own): FileEdit => ({ ...setEntry(own, undefined), order: "last" })),
@@ -160,43 +152,7 @@ export class LayeredConfiguration implements Configuration {
     const table = this.tables.find(({ file }) => file.path === path);
     // A file that the agent drops switches nothing off.
     if (table && this.obstacleTo(table)) return undefined;
-    const offSwitches = this.switches.filter((own) => own.table === table && this.isOff(own.raw));
-    const switchedOff = offSwitches.map(({ name }) => name);
-    return vetoIn(path, table, this.layers, switchedOff);
-  }
-
-  private switchesNamed(name: string): OwnSwitch[] {
-    return this.switches.filter((own) => own.name === name);
-  }
-
-  /** The switch under another name. It replaces no entry or veto, and turns on nothing that is off. */
-  private copySwitch({ table, raw }: OwnSwitch, name: string): FileEdit {
-    const held = valueAt(table.document?.data, [...table.key, name]);
-    if (held !== undefined && !isStub(held)) return setValue(table.file, [...table.key, name], held);
-    const enabled = !this.isOff(raw) && !this.entriesNamed(name).some(isOff);
-    return setEntry({ table, name }, { enabled });
-  }
-
-  /** The last of a name's entries and switches that says whether it is on. */
-  private deciding(name: string, contents: readonly EntryContent[]): OwnSwitch | undefined {
-    return [...contents, ...this.switchesNamed(name)]
-      .sort((a, b) => this.tables.indexOf(a.table) - this.tables.indexOf(b.table))
-      .findLast(({ raw }) => this.isOff(raw) || valueAt(raw, ["enabled"]) === true);
-  }
-
-  private switchEdits(entry: Entry, enabled: boolean): FileEdit[] {
-    const { name, table } = entry;
-    const switches = table.scope === "project" ? this.switchesNamed(name) : [];
-    const deciding = this.deciding(name, this.contentsNamed(name));
-    // Without its switch, the agent would follow the shared entry, which may say the opposite.
-    const needsSwitch = !enabled || this.isOff(entry.raw);
-    if (needsSwitch && deciding && switches.includes(deciding)) return [setEntry(deciding, { enabled })];
-    const lifted = switches.filter(({ raw }) => enabled && this.isOff(raw));
-    return [setEntry(entry, this.switched(entry, enabled)), ...lifted.map((own) => setEntry(own, undefined))];
-  }
-
-  private isOff(raw: Value): boolean {
-    return hasOffSwitch(this.variant.dialect, raw);
+    return vetoIn(path, table, this.layers, this.switches);
   }
 
   private contentsNamed(name: string): EntryContent[] {
@@ -233,10 +189,10 @@ export class LayeredConfiguration implements Configuration {
 
   private statusOf(content: EntryContent, all: readonly EntryContent[], { blocked }: ToolAccess): Status {
     if (content.problem) return { state: "invalid", reason: content.problem.message };
-    const deciding = this.deciding(content.name, all);
+    const deciding = this.switches.deciding(content.name, all);
     const isDecidedBySwitch =
-      !!deciding && content.table.scope === "project" && this.switches.includes(deciding);
-    if (this.isOff(content.raw) && !isDecidedBySwitch) return TURNED_OFF;
+      !!deciding && content.table.scope === "project" && this.switches.named(content.name).includes(deciding);
+    if (this.switches.saysOff(content.raw) && !isDecidedBySwitch) return TURNED_OFF;
     if (blocked) return { state: "blocked", reason: blocked };
     const winner = all.findLast(({ server }) => server);
     if (content.server && winner && winner !== content)
@@ -244,7 +200,7 @@ export class LayeredConfiguration implements Configuration {
         state: "shadowed",
         reason: `the ${winner.table.scope} entry in ${winner.table.file.path} wins`,
       };
-    if (deciding && this.isOff(deciding.raw))
+    if (deciding && this.switches.saysOff(deciding.raw))
       return { state: "disabled", reason: `its namesake in ${deciding.table.file.path} turns it off` };
     // It is not off, since the agents that the pin names may still get copies.
     if (this.veto?.keptOut.includes(content.name))
@@ -269,21 +225,12 @@ export class LayeredConfiguration implements Configuration {
     return invalid && `the entry "${invalid[0]}" is invalid`;
   }
 
-  private switched(entry: Entry, enabled: boolean): DataObject | undefined {
-    const raw = objectAt(entry.raw, []);
-    if (!enabled) return { ...raw, ...(isNested(entry.table) ? { disabled: true } : { enabled: false }) };
-    const off = offSwitchesIn(this.variant.dialect, raw);
-    const rest = Object.fromEntries(Object.entries(raw).filter(([key]) => !Object.hasOwn(off, key)));
-    const below = namesakesBelow(this.contentsNamed(entry.name), entry);
-    const mustSaySo = isStub(raw) || below.some((other) => this.isOff(other.raw));
-    return mustSaySo ? { ...rest, enabled: true } : rest;
-  }
-
   /** Whether a namesake in the agent's own file is one of these entries of another file, or a less restricted one. */
   private isCopy(other: EntryContent, table: ServerTable, entries: readonly (Value | undefined)[]): boolean {
     const { isHome } = this.layers.find(({ file }) => file === other.table.file) ?? {};
     const isShared = !this.layers.find(({ file }) => file === table.file)?.isHome;
-    if (!isHome || !isShared || other.table.scope !== table.scope || this.isOff(other.raw)) return false;
+    if (!isHome || !isShared || other.table.scope !== table.scope || this.switches.saysOff(other.raw))
+      return false;
     return entries.some((raw) => {
       const server = raw && interpret(this.dialect, raw).server;
       if (!server || !other.server || toolsUncovered(other.server, server).length > 0) return false;

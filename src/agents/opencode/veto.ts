@@ -4,18 +4,20 @@ import type { ServerTable } from "../entry.ts";
 import { jsonFile, setValue } from "../files.ts";
 import type { Layer } from "./layers.ts";
 import { isVeto, VETO } from "./merging.ts";
+import type { Switches } from "./switches.ts";
 
 function serversOf({ data }: Layer): [string, Value][] {
   return Object.entries(objectAt(data, ["mcp"]));
 }
 
-/** The vetoes in the file at `path`, which has a `table` if it exists. The user has `switchedOff` some names there. */
+/** The vetoes in the file at `path`. It has a `table` only if it exists. */
 export function vetoIn(
   path: string,
   table: ServerTable | undefined,
   layers: readonly Layer[],
-  switchedOff: readonly string[],
+  switches: Switches,
 ): Veto {
+  const switchedOff = switches.offIn(table);
   const shared = layers.filter(({ scope, writable, isHome }) => scope === "project" && writable && !isHome);
   const own = layers.filter((layer) => layer.path === path).flatMap(serversOf);
   return {
