@@ -47,7 +47,7 @@ export function withAgreement(
   return { ...base, settled, tables, previous, isRemoved, deletedFrom: stillDeletedFrom(base, sides) };
 }
 
-/** Whether the base already says that each of these entries means `fields`, and that nothing waits. */
+/** Whether the base already says what these entries are known to agree on, their `fields`, and that nothing waits. */
 export function isSettledOn(base: Base, entries: readonly Entry[], fields: Fields): boolean {
   const { settled, tables, salt } = base;
   if (base.isRemoved || base.deletedFrom?.length || settled.size !== fields.size) return false;
