@@ -145,6 +145,12 @@ export class Timeline {
     return found;
   }
 
+  /** The server in the newest commit in which any agent had it. */
+  lastHeld(now: ServerState): ServerState | undefined {
+    const isHeld = (state: ServerState): boolean => fieldNamesIn(state).length > 0;
+    return this.search(PRESENCE, now, this.agents, (state) => (isHeld(state) ? [state] : undefined))[0];
+  }
+
   /** Goes back from the present until `judge` has an answer, on each branch that shaped the field. */
   private search<T>(
     field: string,

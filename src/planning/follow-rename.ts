@@ -66,20 +66,25 @@ function isOffered(workspace: Workspace, agent: Agent, name: string): boolean {
   return Object.hasOwn(fallback.table.servers, name) && !workspace.entry(agent, "project", name);
 }
 
-/** Every command looks after a selected agent's markers, so only an unselected one's need moving. */
-function markerEdits({ old, name, before, after }: Renaming, agent: Agent, isSpent: boolean): FileEdit[] {
+/** Keeps the new name from an agent that a marker or an entry of its own kept the old one from. */
+function markerEdits(renaming: Renaming, agent: Agent, isSpent: boolean): FileEdit[] {
+  const { old, name, before, after } = renaming;
   const { veto, fallback } = before.configuration(agent);
   const markers = veto ?? fallback;
-  if (!markers?.keptOut.includes(old.name) || before.selection.receivers("project").includes(agent))
-    return [];
+  const was = readingOf(before, agent, renaming, old.name);
+  if (!markers || (was && !isPassedOver(was))) return [];
   return [
     ...(isOffered(after, agent, name) ? markers.keepOut(name, true) : []),
-    ...(isSpent ? markers.keepOut(old.name, false) : []),
+    ...(isSpent && markers.keptOut.includes(old.name) ? markers.keepOut(old.name, false) : []),
   ];
 }
 
+function isPassedOver({ state }: AgentEntry): boolean {
+  return state === "shadowed" || state === "inactive";
+}
+
 function lossOf(was: AgentEntry, is: AgentEntry): string | undefined {
-  if (isOff(is) || is.state === "shadowed" || is.state === "inactive") return undefined;
+  if (isOff(is) || isPassedOver(is)) return undefined;
   if (isOff(was)) return `no longer be ${was.state} (${was.reason})`;
   const tools = toolsBeyond(is, was);
   if (tools.length > 0) return `no longer hide ${listOf(tools)}`;
@@ -91,8 +96,11 @@ function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]):
   const { old, name, before, after } = renaming;
   if (!before.configuration(agent).tables.some((table) => before.isSameTable(table, old.table)))
     return undefined;
-  // An agent that has an entry of its own does not read this one.
-  if (before.configuration(agent).fallback && before.entry(agent, "project", old.name)) return undefined;
+  const isSelected = before.selection.receivers("project").includes(agent);
+  // Its own entry has a rename of its own.
+  const readsOwnEntry =
+    agent !== old.agent && before.configuration(agent).fallback && before.entry(agent, "project", old.name);
+  if (isSelected && readsOwnEntry) return undefined;
 
   const isGiven = ({ file, edit }: FileEdit): boolean =>
     given.some((other) => other.file.path === file.path && sameValue(other.edit, edit));
@@ -103,9 +111,11 @@ function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]):
   // The user's own files also serve the branches that still have the old name.
   const spent = mentions.filter(({ scope }) => isSpent && scope === "project");
   const edits = [
-    ...mentions.map(({ copyFor }) => copyFor(name)),
-    ...spent.flatMap(({ removal }) => removal ?? []),
-    ...markerEdits(renaming, agent, isSpent),
+    // A crash between two files must not leave the server without its restrictions.
+    ...mentions.map(({ copyFor }): FileEdit => ({ ...copyFor(name), order: "first" })),
+    ...spent.flatMap(({ removal }): FileEdit[] => (removal ? [{ ...removal, order: "last" }] : [])),
+    // Every command looks after a selected agent's markers.
+    ...(isSelected ? [] : markerEdits(renaming, agent, isSpent)),
   ].filter((edit) => after.snapshot.isChangedBy(edit));
 
   const was = readingOf(before, agent, renaming, old.name);

@@ -8,7 +8,7 @@ import { restrictionLoss, restrictionsFor, rulesInScope } from "../planning/rest
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";
 import { pinToHolders } from "./pin-advice.ts";
-import { otherReadersOf, type Rename } from "./renames.ts";
+import { followingsOf, type Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
 
 /** Where a server that some agents lack may go, and how restricted it must be. */
@@ -23,22 +23,24 @@ export interface Copying {
   readonly twins: readonly string[];
 }
 
-/** Why a server with these entries must not start in one more agent. */
+function refuseIfOff({ name }: Comparison, originals: readonly AgentEntry[]): Refusal | undefined {
+  const off = originals.find(isOff);
+  if (!off) return undefined;
+  const underName = off.name === name ? "" : `, as ${off.name}`;
+  return {
+    code: "turned-off",
+    reason: `it is ${off.state} in ${(off.offIn ?? off.agent).title}${underName}`,
+    isExpected: true,
+  };
+}
+
+/** Why a copy of these entries might be less restricted than they are. */
 function refuseToCopy(
   workspace: Workspace,
   comparison: Comparison,
   originals: readonly AgentEntry[],
 ): Refusal | undefined {
-  const { name, entries } = comparison;
-  const off = originals.find(isOff);
-  if (off) {
-    const underName = off.name === name ? "" : `, as ${off.name}`;
-    return {
-      code: "turned-off",
-      reason: `it is ${off.state} in ${(off.offIn ?? off.agent).title}${underName}`,
-      isExpected: true,
-    };
-  }
+  const { entries } = comparison;
   const loss = restrictionLoss(originals);
   if (loss)
     return { code: "restriction-lost", reason: [`${loss};`, pinToHolders(workspace, comparison, entries)] };
@@ -92,7 +94,7 @@ export function planCopying(
       const refusal: Refusal | undefined =
         rename.kind === "contested"
           ? { code: "renamed", reason }
-          : refuseToLose(otherReadersOf(workspace, rename, agent));
+          : refuseToLose(followingsOf(workspace, rename, agent));
       if (refusal) refused.set(agent, refusal);
       continue;
     }
@@ -108,9 +110,16 @@ export function planCopying(
 
   const originals = [...entries, ...others];
   const candidates = missing.filter((agent) => !refused.has(agent));
+  const off = refuseIfOff(comparison, originals);
   const obstacle = candidates.length > 0 ? refuseToCopy(workspace, comparison, originals) : undefined;
-  if (obstacle) for (const agent of candidates) refused.set(agent, obstacle);
-  const receivers = obstacle ? [] : candidates;
+  for (const agent of candidates) {
+    // Following a rename starts nothing new, and each agent stays on or off as it was.
+    const onlyFollows =
+      rename?.kind === "plain" && rename.old.sides.some(({ entry }) => entry.agent === agent);
+    const refusal = onlyFollows ? obstacle : (off ?? obstacle);
+    if (refusal) refused.set(agent, refusal);
+  }
+  const receivers = candidates.filter((agent) => !refused.has(agent));
   for (const agent of receivers) for (const { fields } of sides) twins.add(agent, name, fromFields(fields));
 
   // A renamed server keeps its restrictions even where it goes to no new agent.

@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { isOff } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
 import type { Side } from "../base/sides.ts";
@@ -75,30 +76,35 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
   // An entry that has only fallen behind, as while its agent was not selected, has no edit to lose.
   const isBehind = (side: Side): boolean =>
     launches.has(launchOf({ ...side, fields: merged.fields })) && !changedFields(side).some(isLaunchField);
+  // Kilo's switch for a shared entry passes for an entry once that has gone.
+  const servers = old.entries.filter(({ server, problem }) => server || problem);
   const isUnedited =
-    old.sides.length === old.entries.length &&
+    old.sides.length === servers.length &&
     old.sides.every((side) => launches.has(launchOf(side)) || isBehind(side));
   if (!isUnedited || merged.conflicts.length > 0) return { old, renamed, formerEntries, kind: "contested" };
   return { old, renamed, formerEntries, kind: "plain", timeouts: { toolTimeoutMs, startupTimeoutMs } };
 }
 
-/** What the agents that read `agent`'s table, and take no part in the sync of this server, need for the rename. */
-export function otherReadersOf(
+/** What must follow the rename in the readers of `agent`'s table. */
+export function followingsOf(
   workspace: Workspace,
   { old, renamed, formerEntries }: Rename,
   agent: Agent,
 ): Following[] {
   const former = formerEntries.find((entry) => entry.agent === agent);
-  return former && old.scope === "project"
-    ? followRename(workspace, former, renamed.name, old.belongsIn)
-    : [];
+  if (!former) return [];
+  // A copy takes the rules along in its filter. It takes no switch, and is made for no unselected reader.
+  return followRename(workspace, former, renamed.name, isOff(former) ? [] : old.belongsIn);
 }
 
 /** The renames among one scope's servers. */
 export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
   const byLaunch = new Map<string, Comparison[]>();
   const byProgram = new Map<string, Comparison[]>();
-  for (const old of comparisons.filter(({ deleters, sides }) => deleters.length > 0 && sides.length > 0)) {
+  // Once no agent has the old name, only its pin is left to carry.
+  const matters = ({ scope, name, sides }: Comparison): boolean =>
+    sides.length > 0 || workspace.selection.isPinned(scope, name);
+  for (const old of comparisons.filter((each) => each.deleters.length > 0 && matters(each))) {
     append(byLaunch, launchKey(old.base.settled), old);
     for (const side of old.sides) {
       append(byLaunch, launchOf(side), old);

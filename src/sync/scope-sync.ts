@@ -166,7 +166,7 @@ export function syncScope(
   const settings = workspace.settings(scope);
   // A name from a table that is only read, such as a fallback, would be recorded as removed.
   const tables = inScope.flatMap((agent) => workspace.tables(agent, scope));
-  const names = options.names ?? new Set([...namesIn(tables), ...recorded]);
+  const names = options.names ?? new Set([...namesIn(tables), ...recorded, ...settings.pinnedNames()]);
   const members = Array.from(names, (name) => ({
     scope,
     name,

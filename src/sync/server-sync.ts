@@ -15,7 +15,7 @@ import type { Comparison } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
 import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.ts";
-import { otherReadersOf, type Rename } from "./renames.ts";
+import { followingsOf, type Rename } from "./renames.ts";
 
 /** What becomes of a server that one agent has deleted: it goes everywhere, comes back, or stays in the others. */
 export type DeletionAnswer = "prune" | "restore" | "pin";
@@ -207,6 +207,13 @@ export function syncServer(draft: Draft, comparison: Comparison, options: Server
   return reportConflict(draft, comparison, contested, deleters);
 }
 
+/** The new name was synced in the old one's agents. Without their pin, the next sync would copy it to the rest. */
+function carryPin(draft: Draft, { old, renamed }: Rename): void {
+  const { selection } = draft.workspace;
+  if (selection.isPinned(old.scope, old.name) && !selection.isPinned(old.scope, renamed.name))
+    draft.pin(old.scope, renamed.name, old.belongsIn);
+}
+
 /** Settles a renamed server's old name, once the new one has been `copiedTo` some agents. */
 export function syncOldName(
   draft: Draft,
@@ -215,25 +222,23 @@ export function syncOldName(
   options: ServerSyncOptions,
 ): ServerResult {
   const { old, renamed, kind } = rename;
-  const { scope, name, entries, belongsIn } = old;
+  const { scope, name, sides } = old;
+  carryPin(draft, rename);
   if (kind === "likely" && copiedTo.length > 0) {
     draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
   }
   // Pruning the old name of a server that could not follow would lose what held it back, such as its being off.
   if (kind !== "plain")
     return syncServer(draft, old, copiedTo.length > 0 ? options : { ...options, onDeletion: undefined });
-  if (copiedTo.length === 0) return {};
+  if (copiedTo.length === 0 && sides.length > 0) return {};
   removeFrom(draft, old, copiedTo);
-  const renamers = [...copiedTo, ...old.deleters];
-  for (const following of renamers.flatMap((agent) => otherReadersOf(draft.workspace, rename, agent)))
+  const renamers = [...copiedTo, ...old.deleters.filter(options.mayWrite)];
+  for (const following of renamers.flatMap((agent) => followingsOf(draft.workspace, rename, agent)))
     follow(draft, following);
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );
-  if (scope !== "local" && draft.workspace.settings(scope).pinOf(name)) {
-    draft.pin(scope, renamed.name, belongsIn);
-    if (copiedTo.length >= entries.length) draft.dropPin(scope, name);
-  }
+  if (copiedTo.length >= sides.length) draft.dropPin(scope, name);
   return { settledDeletion: "pruned" };
 }
 

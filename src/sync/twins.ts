@@ -85,8 +85,8 @@ export class Twins {
       const server = workspace.entry(agent, scope, name)?.server;
       if (server) this.add(agent, name, server);
     }
-    for (const { name, base, absent } of this.comparisons) {
-      if (base.settled.size > 0 && !absent.includes(agent))
+    for (const { name, base } of this.comparisons) {
+      if (base.settled.size > 0 && this.isIn([agent], name))
         append(names, `was ${launchKey(base.settled)}`, name);
     }
     return names;

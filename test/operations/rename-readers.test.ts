@@ -76,3 +76,10 @@ test("a typo in an unselected reader's file stops no rename", async () => {
   const box = await withServer({ [KILO]: "{ oops", ".github/copilot/settings.json": "{ oops" });
   expect(await box.json("rename s t")).toMatchObject({ code: 0, skipped: [] });
 });
+
+test("an unselected Qwen whose own entry hid the old name does not get the server twice", async () => {
+  const own = { s: { command: "node", args: ["a"], excludeTools: ["drop"] } };
+  const box = await withServer({ ".qwen/settings.json": { mcpServers: own } });
+  await box.mcpctl("rename s t");
+  expect((await box.json("list --agent qwen")).servers.map(({ name }) => name)).toEqual(["s"]);
+});

@@ -119,7 +119,7 @@ test("a rename does not turn on a server that is off under its old name", async 
   await box.mcpctl("disable s -a gemini");
   rename(box, "claude", "s", "t");
   await box.mcpctl("sync");
-  expect(Object.keys(serversIn(box, "gemini"))).toEqual(["s"]);
+  expect((await box.json("list -a gemini")).servers).toMatchObject([{ name: "t", state: "disabled" }]);
   expect(denied(box)).toContain("mcp__t__drop");
 });
 
@@ -179,10 +179,11 @@ test("a rename with a new version keeps the restrictions, and the old name waits
   expect(denied(box)).toContain("mcp__t__drop");
 });
 
-test("--prune does not help a renamed server past its being off", async () => {
-  const box = await added("--timeout 5s");
+test("--prune does not help a new version under a new name past the old one's being off", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s -- npx -y pkg@1");
   await box.mcpctl("disable s -a codex");
-  rename(box, "claude", "s", "t");
+  setServers(box, "claude", { t: { command: "npx", args: ["-y", "pkg@2"] } });
   for (let round = 0; round < 2; round++) await box.mcpctl("sync --prune");
   expect(serversIn(box, "codex")).toEqual({ s: expect.objectContaining({ enabled: false }) });
 });

@@ -1,0 +1,101 @@
+import { expect, test } from "vitest";
+import { editServers, setServers } from "../support/configs.ts";
+import { cloneOf, commit } from "../support/git.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const WITH_SWITCHES = "claude gemini codex kiro antigravity copilot qwen droid opencode kilo zed".split(" ");
+
+const renameIn = (box, id, scope) =>
+  editServers(
+    box,
+    id,
+    (servers) => {
+      servers.t = servers.s;
+      delete servers.s;
+    },
+    scope,
+  );
+
+async function after(agents, ...lines) {
+  const box = sandbox({ ".mcpctl.json": { agents } });
+  for (const line of lines) expect((await box.mcpctl(line)).code, line).toBe(0);
+  return box;
+}
+
+async function listed(box) {
+  const { servers } = await box.json("list");
+  return servers.map(({ name, agent, state }) => `${name} ${agent} ${state}`);
+}
+
+async function expectSettled(box) {
+  expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], skipped: [] });
+}
+
+test.each([
+  ["project", WITH_SWITCHES],
+  ["user", [...WITH_SWITCHES, "cline"]],
+])("a server that is off everywhere is off under its new name, in %s scope", async (scope, agents) => {
+  const box = sandbox();
+  await box.mcpctl(`agents add ${agents.join(" ")} --scope ${scope} --yes`);
+  // Some agents need the launcher for the default, and that form must keep the switch too.
+  await box.mcpctl(["add", "s", "--scope", scope, "-e", "A=${A:-a}", "--", "node"]);
+  await box.mcpctl("disable s");
+  renameIn(box, "gemini", scope);
+  expect((await box.mcpctl(`sync --scope ${scope}`)).code).toBe(0);
+  expect((await listed(box)).sort()).toEqual(agents.map((id) => `t ${id} disabled`).sort());
+  await expectSettled(box);
+});
+
+test("my own switch does not leave the team's files with two names", async () => {
+  const box = await after(["claude", "codex", "qwen"], "add s -- node", "disable s -a qwen");
+  renameIn(box, "claude");
+  await box.mcpctl("sync");
+  expect(await listed(box)).toContain("t qwen disabled");
+  commit(box);
+  expect((await cloneOf(box).mcpctl("sync --check")).code).toBe(0);
+});
+
+test("an agent that never had the server gets no copy while it is off", async () => {
+  const box = await after(
+    ["claude", "codex", "gemini"],
+    "add s -a claude,codex -- node",
+    "disable s -a codex",
+  );
+  renameIn(box, "claude");
+  expect((await box.json("sync")).skipped).toMatchObject([{ agent: "gemini", code: "turned-off" }]);
+});
+
+test("Kilo's switch for the shared entry is no edit of the old name", async () => {
+  const box = await after(["codex", "opencode", "kilo"], "add s -- node");
+  box.write(".kilo/kilo.json", { mcp: { s: { enabled: false } } });
+  box.write("opencode.json", box.read("opencode.json").replace('"s"', '"t"'));
+  expect((await box.mcpctl("sync")).code).toBe(0);
+  expect(await listed(box)).toEqual(["t codex untrusted", "t opencode active", "t kilo disabled"]);
+  await expectSettled(box);
+});
+
+test.each([
+  ["this machine", (box) => box],
+  ["a fresh clone", cloneOf],
+])("the pin of a server that only one agent has follows its rename, on %s", async (_where, machine) => {
+  const origin = await after(["claude", "gemini", "codex"], "add s -- node", "pin s -a claude");
+  commit(origin);
+  renameIn(origin, "claude");
+  commit(origin);
+  const box = machine(origin);
+  expect((await box.mcpctl("sync")).code).toBe(0);
+  expect([box.data(".mcpctl.json").pins, await listed(box)]).toEqual([
+    { t: ["claude"] },
+    ["t claude pending"],
+  ]);
+  await expectSettled(box);
+});
+
+test("a new version under a new name stays out of the agents that the old one was kept from", async () => {
+  const agents = ["claude", "qwen", "opencode", "kilo"];
+  const box = await after(agents, "add s -- npx -y pkg@1", "remove s -a kilo,qwen");
+  setServers(box, "claude", { t: { command: "npx", args: ["-y", "pkg@2"] } });
+  await box.mcpctl("sync --prune");
+  expect(await listed(box)).toEqual(["t claude pending", "t opencode active", "t kilo inactive"]);
+  await expectSettled(box);
+});
