@@ -160,6 +160,24 @@ describe("the launcher", () => {
       expect(await box.mcpctl(installed(NOTES), options)).toMatchObject({ code: 0, stderr: "" });
   });
 
+  test.each([
+    ["a registry in the shell takes a second copy", ["notes"], true],
+    ["two servers share it", ["notes", "more"], false],
+  ])("a version is announced, fetched and counted once, where %s", async (_, names, isInShell) => {
+    const { box, registry } = await machine();
+    const shell = { env: isInShell ? { npm_config_registry: registry.origin } : {} };
+    await box.mcpctl("agents add cursor");
+    for (const name of names) await add(box, `${name} -- npx -y ${NOTES}`);
+    expect((await box.mcpctl("install", shell)).stderr).toMatch(
+      /^Installing @acme\/notes 1.0.0, for \w+\.\n$/,
+    );
+    expect(shelves(box)).toHaveLength(isInShell ? 2 : 1);
+    expect(downloads(registry)).toBe(1);
+
+    rmSync(box.path(STORE), { recursive: true });
+    expect((await box.mcpctl("install", shell)).stdout).toBe("Installed 1 package.\n");
+  });
+
   test("the server gets what npx gives it, with the npm settings of a monorepo's root", async () => {
     const { box, registry: users } = await machine(MONOREPO);
     const projects = await openRegistry();

@@ -25,18 +25,20 @@ async function install(session: Session, names: string[], options: Options): Pro
   const { installPackages } = await import("../../operations/packages/install.ts");
   const { planDecisions } = await import("../../operations/packages/decision.ts");
   const focus = { ...options, ...focusOf(options), names };
-  let downloads = 0;
+  // One version may serve several servers, and may take a second copy.
+  const fetched = new Set<string>();
   const decisions = await installPackages(new Workspace(session.host), {
     ...focus,
     consent: probing(session, options).consent,
     isPreview: options.dryRun,
     onInstall(name, spec) {
-      downloads++;
+      if (fetched.has(spec)) return;
+      fetched.add(spec);
       session.terminal.warn([[`Installing ${spec}, for ${name}.`]]);
     },
   });
   const done = decisions.filter((decision) => "version" in decision);
-  const asTheyWere = downloads > 0 ? `Installed ${count(downloads, "package")}.` : "Already installed.";
+  const asTheyWere = fetched.size > 0 ? `Installed ${count(fetched.size, "package")}.` : "Already installed.";
   await carryOut(session, options, {
     title: ["install", ...new Set(done.map(({ use }) => use.name))].join(" "),
     plan: (workspace) => planDecisions(workspace, focus, decisions, true),
