@@ -6,11 +6,11 @@ import { assertUsableName } from "../agents/names.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { MAX_SERVERS } from "../formats/limits.ts";
 import { UserError } from "../model/errors.ts";
-import { differingFields } from "../model/fields.ts";
+import { differingFields, isRestriction } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { isObject, sameValue, valueAt } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
-import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
+import { hidesTools, narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
@@ -88,9 +88,14 @@ export function settingsLacking({ raw }: AgentEntry, settings: readonly OwnSetti
     .map(({ path }) => path.join("."));
 }
 
+function keepingFilterOf(entry: AgentEntry, server: Server): Server {
+  return entry.server ? keepingFilter(server, entry.server) : server;
+}
+
 /**
  * The entries that hold the name already, and the fields in which they differ from the addition. The `standing`
- * rules for the name make no difference: they hold for all agents, as they would after a sync.
+ * rules for the name make no difference: they hold for all agents, as they would after a sync. Nor does a list
+ * of tools that the addition leaves out, since not even `force` would lift it.
  */
 export function clashOf(
   workspace: Workspace,
@@ -110,7 +115,8 @@ export function clashOf(
   );
   // An entry is the same server with or without the PATH that its agent needs.
   const differing = (entry: AgentEntry): string[] => {
-    const server = withRulesHeldBy(entry, serverFor(entry.agent), standing);
+    const given = serverFor(entry.agent);
+    const server = withRulesHeldBy(entry, options.force ? given : keepingFilterOf(entry, given), standing);
     const completed = startable(workspace, server, { agent: entry.agent, scope, name }, agents);
     return completed !== server && differences(entry, completed).length === 0
       ? []
@@ -145,6 +151,27 @@ function refuse(draft: Draft, { name, ...refusal }: RefusedAddition, options: Ad
   }
 }
 
+/** What the existing entries hide of their own accord, which an agent that gets its first entry must hide too. */
+function filterToPassOn(
+  existing: readonly AgentEntry[],
+  { serverFor }: Addition,
+  standing: ToolFilter,
+): ToolFilter {
+  const filtered = existing.filter((entry) =>
+    differences(entry, withRulesHeldBy(entry, serverFor(entry.agent), standing)).some(isRestriction),
+  );
+  const { includeTools, excludeTools } = combinedFilter(filtered);
+  // The rules are passed on apart, since one for all tools stays with its agent.
+  return { includeTools, excludeTools: excludeTools.filter((tool) => !standing.excludeTools.includes(tool)) };
+}
+
+function conflictHint(name: string, fields: readonly string[], existing: readonly AgentEntry[]): Message {
+  if (!fields.every(isRestriction))
+    return ["A different server has this name.", { step: "replace" }, ", or choose another name."];
+  const kept: Message = ["Only the tool filter differs, and the old one stays.", { step: "replace" }];
+  return hidesTools(combinedFilter(existing)) ? [kept, ";", { step: "reset-filter", name }] : [kept, "."];
+}
+
 export function addServer(draft: Draft, addition: Addition, options: AddOptions): void {
   const { workspace } = draft;
   const { name, serverFor, original, autoApprove, description } = addition;
@@ -164,25 +191,22 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
   const { existing, fields, standing } = clashOf(workspace, addition, { ...options, agents, scope });
   if (fields.length > 0 && !options.force && !existing.every((entry) => addition.update?.(entry))) {
     const versions = existing.map((entry) => ({ agent: entry.agent.id, entry }));
-    const hint: Message = [
-      "A different server has this name.",
-      { step: "replace" },
-      ", or choose another name.",
-    ];
+    const hint = conflictHint(name, fields, existing);
     draft.conflicts.push({ name, scope, fields, versions, proposed: serverFor(agents[0] as Agent), hint });
     return;
   }
 
   const namesakes = options.force ? namesakesOf(workspace, name, scope, existing) : [];
   const isReplacing = namesakes.length > 0;
-  const oldFilter = combinedFilter(namesakes);
+  const oldFilter = isReplacing ? combinedFilter(namesakes) : filterToPassOn(existing, addition, standing);
   const written = agents.filter((agent) => {
     const old = existing.find((entry) => entry.agent === agent);
     const isNew = fields.length > 0 || !old;
     const basedOn = isNew && agent === original?.agent ? original : undefined;
     const updated = old && addition.update?.(old);
     const target = { agent, scope, name };
-    const kept = keepingFilter(startable(workspace, serverFor(agent), target, agents), oldFilter);
+    const given = startable(workspace, serverFor(agent), target, agents);
+    const kept = old && !isReplacing ? keepingFilterOf(old, given) : keepingFilter(given, oldFilter);
     const server =
       updated ??
       (isNew
@@ -211,10 +235,13 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     if (!autoApprove) noteApprovals(draft, name, replaced);
   } else if (existing.length === agents.length) {
     // Claude holds a filter as rules, so nothing tells whether the rules or the filter came first.
-    const held = existing.map((old) => withRulesHeldBy(old, given, standing));
+    const held = existing.map((old) => withRulesHeldBy(old, keepingFilterOf(old, given), standing));
     if (held.every((server) => hidesMore(server, given)))
       noteKeptFilter(draft, name, given, held[0] as Server);
-  } else if (written.length > 1 || existing.length > 0) noteStandingRules(draft, name, given, standing);
+  } else if (written.length > 1 || existing.length > 0) {
+    noteKeptFilter(draft, name, given, keepingFilter(given, oldFilter));
+    noteStandingRules(draft, name, given, standing);
+  }
   explain(draft, addition, written);
   const pinned = scope === "local" ? undefined : workspace.settings(scope).pinOf(name);
   if (pinned || (original?.agentOnlyReason && written.length > 0)) {

@@ -107,10 +107,11 @@ test("a repeated add gives the rules to an agent that lacked the server", async 
   expect(excludedIn(box, "codex")).toEqual(["drop"]);
 });
 
-test("an exclusion that no rule accounts for is still a difference", async () => {
+test("an exclusion that no rule accounts for reaches the other agents beside the rule", async () => {
   const box = sandbox({ ".claude/settings.json": denying("mcp__s__drop") });
   await box.mcpctl("add s -a codex --exclude-tools own -- srv");
-  expect((await box.json("add s -- srv")).conflicts).toMatchObject([{ fields: ["excludeTools.own"] }]);
+  expect(await box.json("add s -- srv")).toMatchObject({ code: 0, conflicts: [] });
+  expect(box.data(".gemini/settings.json").mcpServers.s.excludeTools.sort()).toEqual(["drop", "own"]);
 });
 
 test.each([

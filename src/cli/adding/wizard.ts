@@ -2,6 +2,7 @@ import { checkbox, input, select } from "@inquirer/prompts";
 import { AGENTS } from "../../agents/index.ts";
 import { nameProblem } from "../../agents/names.ts";
 import { UserError } from "../../model/errors.ts";
+import { isRestriction } from "../../model/fields.ts";
 import { maskSecrets } from "../../model/secrets.ts";
 import type { Scope } from "../../model/server.ts";
 import { clashOf, isRefused } from "../../operations/add.ts";
@@ -184,8 +185,10 @@ async function withFreeName(session: Session, { source, options }: Answers): Pro
   const addition = { name, serverFor: () => server };
   const { fields } = clashOf(new Workspace(session.host), addition, focusOf(options));
   if (fields.length === 0) return { source, options };
-  if (await confirm(`A different server is named ${name}. Replace it?`))
-    return { source, options: { ...options, force: true } };
+  const clash = fields.every(isRestriction)
+    ? `${name} is there with another tool filter.`
+    : `A different server is named ${name}.`;
+  if (await confirm(`${clash} Replace it?`)) return { source, options: { ...options, force: true } };
   return withFreeName(session, { source: { ...source, name: await askForName() }, options });
 }
 
