@@ -1,27 +1,22 @@
 import { mergeVariables } from "../../model/environment.ts";
 import { isObject, stringsAt, type Value, valueAt } from "../../model/json.ts";
-import { findSecrets } from "../../model/secrets.ts";
 import type { Slot } from "../../model/server.ts";
 import { pathsOf } from "../../system/directories.ts";
 import type { Context } from "../configuration.ts";
 import { CLIENT_WITH_ROOTS, strictRefusals } from "../connection.ts";
 import { type AgentView, type Diagnosis, fileKeyOf, type Runtime, type Stray } from "../diagnosis.ts";
-import { fill, holdsText, keeping, lookUp } from "../environment.ts";
+import { fill, holdsText, lookUp } from "../environment.ts";
 import { jsonFile } from "../files.ts";
 import type { GeminiConfiguration } from "./configuration.ts";
 import { rules } from "./rules.ts";
 import { parseTwice } from "./text.ts";
 import { spell } from "./tool-names.ts";
 import { findDotenv } from "./variables.ts";
+import { passedOn } from "./withheld.ts";
 
 const DEFAULT_STARTUP_MS = 600_000;
 /** No one who is watching waits as long as Gemini does. */
 const LONGEST_STARTUP_MS = 30_000;
-
-const ALWAYS_PASSED =
-  /^(?:PATH|HOME|LANG|SHELL|TMPDIR|USER|LOGNAME|(?:COLOR)?TERM|SYSTEM(?:ROOT|DRIVE)|COMSPEC|PATHEXT|WINDIR|TE?MP|USERPROFILE|GEMINI_CLI_.*)$/i;
-const REDACTED =
-  /TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT|^(?:(?:AZURE_)?CLIENT_ID|DB_URI|CONNECTION_STRING|AWS_DEFAULT_REGION|AZURE_TENANT_ID|SLACK_WEBHOOK_URL|TWILIO_ACCOUNT_SID|DATABASE_URL|GOOGLE_CLOUD_(?:PROJECT|ACCOUNT)|FIREBASE_PROJECT_ID)$/i;
 
 function isExpandedTwice({ field }: Slot): boolean {
   return field === "env" || field === "headers";
@@ -39,13 +34,7 @@ function runtime(context: Context, gemini: GeminiConfiguration, asIfTrusted: boo
   const settings = gemini.settings.filter(({ scope }) => isTrusted || scope !== "project");
   const [dotenvPath, dotenv] = (isTrusted && findDotenv(context, settings)) || [];
   const variables = mergeVariables(context.host, dotenv, context.host.env);
-  const restored = settings.flatMap(({ data }) =>
-    stringsAt(data, ["security", "environmentVariableRedaction", "allowed"]),
-  );
-  const inherited = keeping(variables, (name, value) => {
-    if (ALWAYS_PASSED.test(name) || restored.includes(name)) return true;
-    return !variables.GITHUB_SHA && !REDACTED.test(name) && findSecrets(value).length === 0;
-  });
+  const inherited = passedOn(variables, settings);
   const expandAgain = (text: string): string =>
     fill(parseTwice(text), ({ variable, fallback }) => lookUp(inherited, variable) || (fallback ?? ""));
   return {
