@@ -76,22 +76,37 @@ function findingsOf(trial: Trial, peers: readonly Trial[]): Finding[] {
   return findings;
 }
 
-export function liveFindings(trials: readonly Trial[], untried: readonly Untried[]): Finding[] {
+function untriedFindings(trials: readonly Trial[], untried: readonly Untried[]): Finding[] {
   const identity = ({ entry: { name, server } }: Trial | Untried): string =>
     `${name} ${server && launchFingerprint(server)}`;
   const tried = new Set(untried.length > 0 ? trials.map(identity) : []);
+  return untried
+    .filter((one) => one.isFailure || !tried.has(identity(one)))
+    .map(({ view, entry, reason, hint, isFailure }) =>
+      entryFinding(ruleOf(isFailure ? "start-failed" : "not-probed"), view, entry, {
+        message: isFailure ? sentence(reason) : `Not probed: ${reason}.`,
+        hint,
+      }),
+    );
+}
+
+export function liveFindings(trials: readonly Trial[], untried: readonly Untried[]): Finding[] {
   return [
     ...groupBy(trials, launchKey).flatMap((peers) => peers.flatMap((trial) => findingsOf(trial, peers))),
     ...Array.from(excessFaults(trials), ([{ view, entry }, fault]) =>
       entryFinding(ruleOf("too-many-tools"), view, entry, fault),
     ),
-    ...untried
-      .filter((one) => one.isFailure || !tried.has(identity(one)))
-      .map(({ view, entry, reason, hint, isFailure }) =>
-        entryFinding(ruleOf(isFailure ? "start-failed" : "not-probed"), view, entry, {
-          message: isFailure ? sentence(reason) : `Not probed: ${reason}.`,
-          hint,
-        }),
-      ),
+    ...untriedFindings(trials, untried),
+  ];
+}
+
+/** Why entries gave no answer. The trials that did answer are evidence: they show what a failed one lacks. */
+export function failureFindings(trials: readonly Trial[], untried: readonly Untried[]): Finding[] {
+  const hasFailed = ({ result }: Trial): boolean => !result.ok;
+  return [
+    ...groupBy(trials, launchKey).flatMap((peers) =>
+      peers.filter(hasFailed).flatMap((trial) => findingsOf(trial, peers)),
+    ),
+    ...untriedFindings(trials.filter(hasFailed), untried),
   ];
 }

@@ -72,9 +72,9 @@ function callFailure(name: string, result: Failure & Output): CallReport {
 async function diagnose(request: Request, result: Failure & Output & { ok: false }): Promise<CallReport> {
   const { failure } = await import("../doctor/causes/failure.ts");
   const trial = { ...request, result };
-  const [, { message, hint, output }] = failure(trial, result, [trial]);
+  const [, { message, effect = "", hint, output }] = failure(trial, result, [trial]);
   const summary = `"${request.entry.name}" did not start`;
-  return { error: new UserError(FAILURE_CODES[result.kind], summary, [message, hint]), output };
+  return { error: new UserError(FAILURE_CODES[result.kind], summary, [message, effect, hint]), output };
 }
 
 /** Starts or contacts the server once, as one agent would, and calls one tool. Bad usage throws. */

@@ -1,4 +1,5 @@
-import { liveFindings } from "../doctor/live.ts";
+import type { Finding } from "../doctor/finding.ts";
+import { failureFindings } from "../doctor/live.ts";
 import { receptionOf, toolsetFor } from "../doctor/reception.ts";
 import type { Trial } from "../doctor/request.ts";
 import { type TrialOptions, tryServers } from "../doctor/trials.ts";
@@ -6,7 +7,7 @@ import { groupBy, remembered } from "../model/groups.ts";
 import type { Tool } from "../probe/result.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { tokensOf } from "./tools.ts";
-import { entriesToStart } from "./tools-source.ts";
+import { causeInWords, entriesToStart } from "./tools-source.ts";
 
 /** What an agent's model gets. */
 export interface Cost {
@@ -67,12 +68,14 @@ export async function listCosts(workspace: Workspace, focus: Focus, options: Tri
     const [tools, tokens] = [sum(costs.map((cost) => cost.tools)), sum(costs.map((cost) => cost.tokens))];
     return { id, servers: costs.length, tools, tokens };
   });
-  const failed = trials.filter(({ result }) => !result.ok);
-  const causes = groupBy(liveFindings(failed, untried), ({ server, message }) => [server, message]);
+  // What each agent withholds is a cause of its own. Other effects would only split one cause by agent.
+  const reasonOf = (finding: Finding): string =>
+    finding.rule === "variable-withheld" ? causeInWords(finding.rule, finding) : finding.message;
+  const causes = groupBy(failureFindings(trials, untried), (finding) => [finding.server, reasonOf(finding)]);
   const uncounted = causes.map((findings) => ({
     name: findings[0].server ?? "",
     agents: findings.map(({ agent }) => agent.id),
-    reason: findings[0].message,
+    reason: reasonOf(findings[0]),
   }));
   return { servers, agents, uncounted };
 }

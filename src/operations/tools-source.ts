@@ -1,7 +1,9 @@
+import type { Fault } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
 import { serverToStart, type ViewedEntry, viewsOf } from "../doctor/view.ts";
 import { type ErrorCode, UserError } from "../model/errors.ts";
 import { groupBy } from "../model/groups.ts";
+import { textOf } from "../model/message.ts";
 import { didYouMean } from "../model/slips.ts";
 import type { FailureKind } from "../probe/result.ts";
 import { requireEntriesWithAddOns } from "../workspace/lookup.ts";
@@ -50,6 +52,14 @@ export async function entriesToStart(
   );
   const rivals = groupBy(startable, ([{ agent }, entry]) => `${agent.id} ${entry.name}`);
   return rivals.flatMap((entries) => entries.slice(-1));
+}
+
+/**
+ * A finding in one text. Only its effect names a withheld variable, and its hint is then given too: doctor
+ * may see no failure once another agent's start has filled the runner's cache.
+ */
+export function causeInWords(rule: string, { message, effect = "", hint }: Fault): string {
+  return textOf([message, effect, rule === "variable-withheld" ? hint : ""]);
 }
 
 /** For a name that has no entry to start. */

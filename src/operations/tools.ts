@@ -15,7 +15,7 @@ import type { Listing, Offering } from "../probe/result.ts";
 import { adjustableAddOns } from "../workspace/add-ons.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { planEdit } from "./edit-entries.ts";
-import { entriesToStart, FAILURE_CODES, noSuchTool, whyNotStarted } from "./tools-source.ts";
+import { causeInWords, entriesToStart, FAILURE_CODES, noSuchTool, whyNotStarted } from "./tools-source.ts";
 
 export interface ListedTool extends Described {
   /** About what its definition costs in each request to a model. */
@@ -73,7 +73,7 @@ export async function listTools(
   if (!inventory) {
     const [cause] = liveFindings(trials, untried);
     const hint = cause?.rule === "not-probed" ? cause.hint : `\`mcpctl doctor ${name}\` tells more.`;
-    const why = cause ? [cause.message, hint] : whyNotStarted(workspace, name, focus);
+    const why = cause ? [causeInWords(cause.rule, cause), hint] : whyNotStarted(workspace, name, focus);
     const [failure] = trials.flatMap(({ result }) => (result.ok ? [] : [result]));
     const code = failure ? FAILURE_CODES[failure.kind] : (untried[0]?.code ?? "cannot-start");
     return new UserError(code, `the tools of "${name}" cannot be listed`, why);
@@ -106,7 +106,7 @@ export async function listTools(
   }));
   const problems = liveFindings(trials, [])
     .filter(({ severity, rule, effect }) => severity === "error" || (rule.startsWith("tool") && effect))
-    .map(({ agent, message, effect = "" }) => ({ agent: agent.id, message: `${message} ${effect}`.trim() }));
+    .map((finding) => ({ agent: finding.agent.id, message: causeInWords(finding.rule, finding) }));
   return {
     tools,
     problems,

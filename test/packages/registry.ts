@@ -104,16 +104,17 @@ export function withVerdaccio() {
     home.remove();
   });
 
-  /** A way to Verdaccio that one test can watch, hold up with `before`, and close. */
-  async function openRegistry() {
+  /** A way to Verdaccio that one test can watch, hold up with `before`, and close. `server` may speak TLS. */
+  async function openRegistry(server) {
     const registry = await listen(async (incoming, response) => {
       await registry.before?.(incoming);
-      const { method, headers, url } = incoming;
+      const { method, url, socket } = incoming;
+      const headers = { ...incoming.headers, ...(socket.encrypted && { "x-forwarded-proto": "https" }) };
       const forwarded = request(origin + url, { method, headers }, (answer) =>
         answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
       );
       incoming.pipe(forwarded.on("error", () => response.destroy()));
-    });
+    }, server);
     return registry;
   }
 
