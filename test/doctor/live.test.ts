@@ -120,7 +120,7 @@ describe("as each agent would", () => {
     setServers(box, "gemini", { s: { command: "sleep", args: ["60"] } });
     const { findings } = await box.json("doctor -a gemini --ignore drift");
     expect(findings).toMatchObject([
-      { rule: "server-timeout", message: expect.stringContaining("Gemini CLI, which waits 600 s") },
+      { rule: "server-timeout", message: expect.stringContaining("Gemini CLI waits 600 s") },
     ]);
   });
 

@@ -9,17 +9,25 @@ const IRREGULAR = new Map([
   ["is", "are"],
 ]);
 
-/** An effect that starts with an agent and has one verb can be said of several agents. */
+/** Any other word after "and" may be a noun. */
+const SECOND_VERB = /(?<=, and )(?:does|leaves|passes|puts)\b/;
+
+/** An effect that starts with an agent, and whose verbs are known, can be said of several agents. */
 function parse(effect: string): { agent?: Profile; predicate: string } {
   const named = AGENTS.filter(({ title }) => effect.startsWith(`${title} `));
   const [agent] = named.sort((a, b) => b.title.length - a.title.length);
-  const isSimple = agent && !/\band \w+s\b|\. /.test(effect);
+  const isSimple = agent && !/\band \w+s\b|\. /.test(effect.replace(SECOND_VERB, ""));
   return isSimple ? { agent, predicate: effect.slice(agent.title.length + 1) } : { predicate: effect };
+}
+
+function pluralVerb(verb: string): string {
+  return IRREGULAR.get(verb) ?? verb.replace(/(?<=ss|sh|ch)es$|s$/, "");
 }
 
 function plural(predicate: string): string {
   return predicate
-    .replace(/^\w+/, (verb) => IRREGULAR.get(verb) ?? verb.replace(/(?<=ss|sh|ch)es$|s$/, ""))
+    .replace(/^\w+/, pluralVerb)
+    .replace(SECOND_VERB, pluralVerb)
     .replace("of its own", "of their own");
 }
 

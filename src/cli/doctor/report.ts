@@ -15,6 +15,11 @@ const INDENT = " ".repeat(4);
 const MOST_NAMED = 30;
 /** For more servers than this, only the files are named. */
 const MOST_WITH_LINES = 3;
+/** Enough for three agents in two scopes. Of a longer list, only the start is shown. */
+const MOST_POSITIONS = 6;
+const FIRST_POSITIONS = 3;
+/** More effects than this get a line each. */
+const MOST_EFFECTS_IN_LINE = 2;
 
 type Group = [Finding, ...Finding[]];
 
@@ -79,15 +84,25 @@ function sentencesOf(
   return { common, partial };
 }
 
+function positionsOf(session: Session, group: Group): string {
+  const [{ severity, rule }] = group;
+  const servers = groupBy(group, (finding) => subjectOf(session, finding));
+  const showsLines =
+    servers.length === 1 || (severity !== "info" && rule !== DRIFT.id && servers.length <= MOST_WITH_LINES);
+  const show = ({ file, line }: Finding): string =>
+    session.showPosition({ file, line: showsLines ? line : undefined });
+  const all = new Set(group.map(show));
+  if (all.size <= MOST_POSITIONS) return [...all].join(", ");
+  // Each server gets a place before any gets a second.
+  const shown = [...new Set([...servers.map(([first]) => show(first)), ...all])].slice(0, FIRST_POSITIONS);
+  return `${shown.join(", ")} and ${all.size - shown.length} more, which --json lists`;
+}
+
 function itemLines(session: Session, group: Group): Line[] {
   const [{ severity, rule, output = [] }] = group;
-  const servers = subjectsOf(session, group).length;
-  const showsLines =
-    servers === 1 || (severity !== "info" && rule !== DRIFT.id && servers <= MOST_WITH_LINES);
-  const positions = group.map(({ file, line }) =>
-    session.showPosition({ file, line: showsLines ? line : undefined }),
-  );
   const effects = sentencesOf(session, group, effectsOf);
+  const story = [causeOf(group[0]), ...effects.common];
+  const paragraphs = effects.common.length > MOST_EFFECTS_IN_LINE ? story : [story.join(" ")];
   const hints = sentencesOf(session, group, (findings) => distinctWords(findings.map(({ hint }) => hint)));
   return [
     [
@@ -97,10 +112,9 @@ function itemLines(session: Session, group: Group): Line[] {
       styled("dim", rule),
       group.some(isFixable) ? styled("green", " (fixable)") : "",
     ],
-    ...paragraph(session, "", [causeOf(group[0]), ...effects.common].join(" ")),
-    ...effects.partial.flatMap((effect) => paragraph(session, "", effect)),
+    ...[...paragraphs, ...effects.partial].flatMap((text) => paragraph(session, "", text)),
     ...output.map((text): Line => [INDENT, styled("dim", "| "), text]),
-    ...paragraph(session, "at:  ", [...new Set(positions)].join(", "), "dim"),
+    ...paragraph(session, "at:  ", positionsOf(session, group), "dim"),
     ...[...hints.common, ...hints.partial].flatMap((hint) => paragraph(session, "fix: ", hint)),
   ];
 }

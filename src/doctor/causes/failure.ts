@@ -9,7 +9,7 @@ import { NPM_FAILURE, PACKAGE_SIGNATURES } from "./packages.ts";
 import { REMOTE_SIGNATURES } from "./remote.ts";
 import { MISSING_NODE_MODULE, RUNTIME_SIGNATURES } from "./runtimes.ts";
 import { SERVER_SIGNATURES, VAGUE_SIGNATURES } from "./servers.ts";
-import { type Evidence, type Explanation, evidenceOf, type Signature } from "./signature.ts";
+import { type Evidence, type Explanation, evidenceOf, ifOnlySlow, type Signature } from "./signature.ts";
 import { keptFromContainer, unsetVariable, withheld } from "./variables.ts";
 
 const STDERR_LINES = 8;
@@ -75,12 +75,9 @@ function causeOf(evidence: Evidence): readonly [LiveRule, Explanation] {
     const explanation = tryOn(evidence, signature);
     if (explanation) return [signature.rule, explanation];
   }
-  const { result, limit } = evidence;
+  const { result } = evidence;
   const [rule, hint] = LAST_RESORTS[result.kind];
-  const ifSlow = limit.agentsMs
-    ? `If it is only slow, it works in ${evidence.view.agent.title}, which waits ${limit.agentsMs / 1000} s.`
-    : `If it is only slow, raise ${limit.setting}.`;
-  const effect = result.kind === "timeout" ? ifSlow : undefined;
+  const effect = result.kind === "timeout" ? ifOnlySlow(evidence) : undefined;
   return [rule, { hint, effect }];
 }
 

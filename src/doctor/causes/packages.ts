@@ -1,4 +1,4 @@
-import { type Evidence, fetched, type Signature } from "./signature.ts";
+import { type Evidence, fetched, ifOnlySlow, type Signature } from "./signature.ts";
 
 /** npm and uv, when they cannot reach a registry. */
 export const REGISTRY_UNREACHABLE =
@@ -191,9 +191,7 @@ export const PACKAGE_SIGNATURES: readonly Signature[] = [
       if (!isStillFetching(evidence)) return undefined;
       return {
         message: `It does not answer in time, and may still be downloading ${fetched(evidence)}.`,
-        effect: evidence.limit.agentsMs
-          ? undefined
-          : `If it is slow after that too, raise ${evidence.limit.setting}.`,
+        effect: evidence.limit.agentsMs ? undefined : ifOnlySlow(evidence),
         hint: "Run its command once in a terminal, where no limit cuts the first download short.",
       };
     },

@@ -52,3 +52,10 @@ export function fetched({ packageRun, container }: Evidence): string {
   if (container) return container.image?.text ?? "the image";
   return packageRun?.package ? packageRun.spec.text : "the package";
 }
+
+/** What helps in this agent if a server is only slow. Agents with the same setting share the sentence. */
+export function ifOnlySlow({ view: { agent }, limit }: Evidence): string {
+  return limit.agentsMs
+    ? `${agent.title} waits ${limit.agentsMs / 1000} s, so a server that is only slow works there.`
+    : `${agent.title} waits longer if you raise ${limit.setting}.`;
+}

@@ -10,6 +10,13 @@ function offersMore(entry: Entry, other: Entry): boolean {
   return toolsBeyond(entry, other).length > 0;
 }
 
+/** An agent's usual file goes unnamed, so that all agents can share one sentence. */
+function whichEntry({ table: { scope, file } }: Entry, { agent, context }: View): string {
+  const own = agent.scopes.find((each) => each === scope);
+  const isUsual = own && context.table(agent, own).file.path === file.path;
+  return isUsual ? `the ${scope} entry` : `the one in ${file.path}`;
+}
+
 export const SCOPE_RULES: readonly Rule<View>[] = [
   {
     id: "shadowed",
@@ -27,7 +34,7 @@ export const SCOPE_RULES: readonly Rule<View>[] = [
       yield {
         severity: isSame && !isWider ? "info" : "warning",
         message: `The ${entry.table.scope} entry is shadowed by ${isSame ? twin : "a different one"} in ${winner.table.scope} scope.`,
-        effect: `${view.agent.title} uses the one in ${winner.table.file.path}${when}.`,
+        effect: `${view.agent.title} uses ${whichEntry(winner, view)}${when}.`,
         hint: "Remove or rename one of them, unless this is meant.",
       };
     },
