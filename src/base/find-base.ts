@@ -1,23 +1,14 @@
 import type { Agent } from "../agents/agent.ts";
 import { hasIndex } from "../system/reflog.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import {
-  assign,
-  type Base,
-  type Hashes,
-  missedFields,
-  type Replacement,
-  tableId,
-  UNKNOWN,
-  withoutBase,
-} from "./base.ts";
+import { assign, type Base, missedFields, type Replacement, tableId, UNKNOWN, withoutBase } from "./base.ts";
 import { type Deleters, findDeleters } from "./deleters.ts";
 import { yieldsToHistory } from "./evidence.ts";
 import { historyOf } from "./history.ts";
 import { Inquiry } from "./inquiry.ts";
 import { recordOf } from "./record-file.ts";
 import { agreeOn, copiesOf, fieldNames, type ScopedName, tableIn } from "./sides.ts";
-import { isAgreedIn, isSameIn, NO_ENTRY, stateIn, Timeline, valueIn } from "./timeline.ts";
+import { isAgreedIn, isSameIn, NO_ENTRY, valueIn } from "./timeline.ts";
 
 /** A server that was removed on purpose stays removed, until it turns up in a table that had given it up. */
 function afterRemoval(record: Base, holding: readonly string[], lacking: readonly string[]): Base {
@@ -114,25 +105,6 @@ function withHistory(inquiry: Inquiry): Base {
   return { ...record, settled, tables, replaced, restsOnFileTimes: inquiry.doubtsFileTimes };
 }
 
-/** The base of a server that no agent has and this machine never recorded, as git last had it. */
-function lastCommitted(
-  workspace: Workspace,
-  subject: ScopedName,
-  agents: readonly Agent[],
-  empty: Base,
-): Base {
-  const history = historyOf(workspace, subject.scope);
-  if (!history || !hasIndex(history.repository)) return empty;
-  const now = stateIn(workspace, subject, agents, [], empty.salt);
-  const state = new Timeline(history, subject, agents, [], empty.salt).lastHeld(now) ?? now;
-  const tables = new Map<string, Hashes>();
-  for (const [agent, entry] of state) {
-    if (typeof entry !== "string") tables.set(tableId(tableIn(empty, workspace, subject, agent)), entry);
-  }
-  const [settled = empty.settled] = tables.values();
-  return { ...empty, settled, tables };
-}
-
 /**
  * The base of a server: mcpctl's own record while git has not replaced the files, and otherwise the newest
  * commit in which the agents agreed. Git is asked only when the files disagree.
@@ -141,11 +113,7 @@ export function findBase(workspace: Workspace, subject: ScopedName, agents: read
   const { scope, name } = subject;
   const stored = recordOf(workspace, scope).baseOf(name);
   const holding = agents.filter((agent) => workspace.entry(agent, scope, name));
-  if (holding.length === 0) {
-    // A pin without a server may be one that a rename by hand has left behind.
-    const isUnexplained = !stored.moment && workspace.selection.isPinned(scope, name);
-    return isUnexplained ? lastCommitted(workspace, subject, agents, stored) : stored;
-  }
+  if (holding.length === 0) return stored;
   const lacking = agents.filter((agent) => !holding.includes(agent));
   const idOf = (agent: Agent): string => tableId(tableIn(stored, workspace, subject, agent));
   const record = stored.isRemoved ? afterRemoval(stored, holding.map(idOf), lacking.map(idOf)) : stored;

@@ -80,7 +80,7 @@ function isUncopied(workspace: Workspace, { agent, name, table }: AgentEntry): b
  * Keeps from `reader` a new server that sync would copy to no agent. A switch that is set after that first sync
  * stays with its own agent, as it does beside a copy.
  */
-export function restrictNewServers(draft: Draft, reader: Agent, names?: readonly string[]): void {
+export function restrictNewServers(draft: Draft, reader: Agent, concerns: (name: string) => boolean): void {
   const { workspace } = draft;
   const selected = workspace.selection.receivers("project");
   const othersTables = selected.flatMap((agent) =>
@@ -92,7 +92,7 @@ export function restrictNewServers(draft: Draft, reader: Agent, names?: readonly
   if (!workspace.tables(reader, "project").some(isShared)) return;
   carryOffSwitches(draft, reader, "project", (other, own) => {
     // Sync records no entry that it cannot copy, so it would undo the user's `enable` each time.
-    if (other.agentOnlyReason || names?.includes(own.name) === false) return false;
+    if (other.agentOnlyReason || !concerns(own.name)) return false;
     // The project's own rules wait for `trust`, so that a fresh clone is in sync.
     const isHeldBack = own.state === "active" ? wouldNotBeCopied(other, own) : other.state === "disabled";
     return isHeldBack && isUncopied(workspace, other);

@@ -112,11 +112,13 @@ export function planCopying(
   const candidates = missing.filter((agent) => !refused.has(agent));
   const off = refuseIfOff(comparison, originals);
   const obstacle = candidates.length > 0 ? refuseToCopy(workspace, comparison, originals) : undefined;
+  // A rule for all of a server's tools is read as an exclusion, but it is a switch, and stays with its agent.
+  const isBlocked = originals.some(({ state }) => state === "blocked");
   for (const agent of candidates) {
     // Following a rename starts nothing new, and each agent stays on or off as it was.
     const onlyFollows =
       rename?.kind === "plain" && rename.old.sides.some(({ entry }) => entry.agent === agent);
-    const refusal = onlyFollows ? obstacle : (off ?? obstacle);
+    const refusal = onlyFollows && !isBlocked ? obstacle : (off ?? obstacle);
     if (refusal) refused.set(agent, refusal);
   }
   const receivers = candidates.filter((agent) => !refused.has(agent));
@@ -129,6 +131,7 @@ export function planCopying(
     rulesInScope(workspace, entries),
     ...(isCarried ? others.map(({ server }) => server) : []),
   ];
-  const filter = filters.reduce<ToolFilter>(narrowed, outer);
+  const { includeTools, excludeTools } = filters.reduce<ToolFilter>(narrowed, outer);
+  const filter = { includeTools, excludeTools: excludeTools.filter((tool) => !(isBlocked && tool === "*")) };
   return { receivers, refused, filter, origins: originsOf(originals), twins: [...twinNames] };
 }

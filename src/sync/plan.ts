@@ -1,6 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import type { NextBase } from "../base/agreement.ts";
 import { recordOf } from "../base/record-file.ts";
+import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
 import { restrictNewServers } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -14,7 +15,7 @@ import {
   syncScopes,
 } from "./drift.ts";
 import { findWithheld, recordAnswer } from "./first-sync.ts";
-import { carryLeftBehind, concerns, findLeftBehind } from "./left-behind.ts";
+import { type Carried, carryLeftBehind } from "./left-behind.ts";
 import { noteUnsharedRestrictions, type ScopeSync, type SyncOptions, syncScope } from "./scope-sync.ts";
 import { nextBase } from "./server-sync.ts";
 
@@ -38,31 +39,29 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
   const { workspace } = draft;
   const withheld = findWithheld(workspace, options);
   const scopes = scopesToSync(workspace, options.scope);
+  const mayWrite = (agent: Agent): boolean => options.agents?.includes(agent) ?? true;
+  const carried = new Map<Scope, Carried>();
   const results = syncScopes(draft, scopes, (scope) => {
+    carried.set(scope, carryLeftBehind(draft, scope, mayWrite));
     if (scope === "project" || !withheld)
       return syncScope(draft, scope, options, recordOf(workspace, scope).names());
     // The servers that are in step are still recorded, so that a later deletion is known for one.
     return { ...syncScope(new Draft(workspace), scope, options), members: [], results: new Map() };
   });
   const readers = results.has("project") ? workspace.selection.receivers("project") : [];
-  const mayWrite = (agent: Agent): boolean => options.agents?.includes(agent) ?? true;
-  for (const reader of readers.filter(mayWrite)) restrictNewServers(draft, reader, options.names);
-  const leftBehind = [...results.keys()].flatMap((scope) => findLeftBehind(workspace, scope));
-  carryLeftBehind(
-    draft,
-    leftBehind.filter(({ target }) => mayWrite(target.agent)),
-  );
+  // A renamed server is new to the record alone.
+  const mayBeNew = (name: string): boolean =>
+    (options.names?.includes(name) ?? true) && !carried.get("project")?.names.includes(name);
+  for (const reader of readers.filter(mayWrite)) restrictNewServers(draft, reader, mayBeNew);
   // Only now is it known in which readers a guarded server stays on.
   for (const { members } of results.values())
     for (const member of members) noteUnsharedRestrictions(draft, member);
   if (options.scope !== "user") for (const note of localScopeNotes(workspace)) draft.notes.add(note);
 
-  // The other agents catch up later, and until then the record must show the rename.
-  const waiting = leftBehind.filter(({ target }) => !mayWrite(target.agent));
   const outcome = draft.finish((after) =>
     [...results.values()]
       .flatMap((scope) => nextBases(after, scope))
-      .filter((base) => !waiting.some((each) => concerns(each, base))),
+      .filter(({ scope, name }) => !carried.get(scope)?.waiting.includes(name)),
   );
   const bookkeeping = [
     ...outcome.bookkeeping,

@@ -101,10 +101,7 @@ export function followingsOf(
 export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
   const byLaunch = new Map<string, Comparison[]>();
   const byProgram = new Map<string, Comparison[]>();
-  // Once no agent has the old name, only its pin is left to carry.
-  const matters = ({ scope, name, sides }: Comparison): boolean =>
-    sides.length > 0 || workspace.selection.isPinned(scope, name);
-  for (const old of comparisons.filter((each) => each.deleters.length > 0 && matters(each))) {
+  for (const old of comparisons.filter(({ deleters, sides }) => deleters.length > 0 && sides.length > 0)) {
     append(byLaunch, launchKey(old.base.settled), old);
     for (const side of old.sides) {
       append(byLaunch, launchOf(side), old);

@@ -12,14 +12,9 @@ import { rulesInScope } from "../planning/restrictions.ts";
 import { readersOf, writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
+import { syncOldName } from "./old-name.ts";
 import { findRenames } from "./renames.ts";
-import {
-  type DeletionAnswer,
-  type ServerResult,
-  type ServerSyncOptions,
-  syncOldName,
-  syncServer,
-} from "./server-sync.ts";
+import { type DeletionAnswer, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 import { Twins } from "./twins.ts";
 import type { Widening } from "./widening.ts";
 
@@ -166,7 +161,7 @@ export function syncScope(
   const settings = workspace.settings(scope);
   // A name from a table that is only read, such as a fallback, would be recorded as removed.
   const tables = inScope.flatMap((agent) => workspace.tables(agent, scope));
-  const names = options.names ?? new Set([...namesIn(tables), ...recorded, ...settings.pinnedNames()]);
+  const names = options.names ?? new Set([...namesIn(tables), ...recorded]);
   const members = Array.from(names, (name) => ({
     scope,
     name,

@@ -7,7 +7,6 @@ import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts"
 import { groupBy } from "../model/groups.ts";
 import type { Message } from "../model/message.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
-import { follow } from "../planning/follow-rename.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
@@ -15,7 +14,6 @@ import type { Comparison } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
 import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.ts";
-import { followingsOf, type Rename } from "./renames.ts";
 
 /** What becomes of a server that one agent has deleted: it goes everywhere, comes back, or stays in the others. */
 export type DeletionAnswer = "prune" | "restore" | "pin";
@@ -124,7 +122,7 @@ function mergeAndWrite(
 }
 
 /** A table's entry goes from all the agents that read it. */
-function removeFrom(draft: Draft, { scope, name }: ScopedName, agents: readonly Agent[]): void {
+export function removeFrom(draft: Draft, { scope, name }: ScopedName, agents: readonly Agent[]): void {
   for (const agent of agents) {
     const { workspace } = draft;
     const readers = readersOf(workspace, agent, scope, name);
@@ -205,41 +203,6 @@ export function syncServer(draft: Draft, comparison: Comparison, options: Server
   if (winnerDeleted) return spreadDeletion(draft, comparison, from ? onDeletion : "prune", options);
   if (winningSide) return mergeAndWrite(draft, comparison, winningSide, options);
   return reportConflict(draft, comparison, contested, deleters);
-}
-
-/** The new name was synced in the old one's agents. Without their pin, the next sync would copy it to the rest. */
-function carryPin(draft: Draft, { old, renamed }: Rename): void {
-  const { selection } = draft.workspace;
-  if (selection.isPinned(old.scope, old.name) && !selection.isPinned(old.scope, renamed.name))
-    draft.pin(old.scope, renamed.name, old.belongsIn);
-}
-
-/** Settles a renamed server's old name, once the new one has been `copiedTo` some agents. */
-export function syncOldName(
-  draft: Draft,
-  rename: Rename,
-  copiedTo: readonly Agent[],
-  options: ServerSyncOptions,
-): ServerResult {
-  const { old, renamed, kind } = rename;
-  const { scope, name, sides } = old;
-  carryPin(draft, rename);
-  if (kind === "likely" && copiedTo.length > 0) {
-    draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
-  }
-  // Pruning the old name of a server that could not follow would lose what held it back, such as its being off.
-  if (kind !== "plain")
-    return syncServer(draft, old, copiedTo.length > 0 ? options : { ...options, onDeletion: undefined });
-  if (copiedTo.length === 0 && sides.length > 0) return {};
-  removeFrom(draft, old, copiedTo);
-  const renamers = [...copiedTo, ...old.deleters.filter(options.mayWrite)];
-  for (const following of renamers.flatMap((agent) => followingsOf(draft.workspace, rename, agent)))
-    follow(draft, following);
-  draft.notes.add(
-    `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
-  );
-  if (copiedTo.length >= sides.length) draft.dropPin(scope, name);
-  return { settledDeletion: "pruned" };
 }
 
 /** The server's base after the plan, or undefined if it stays. `after` is the workspace with every change made. */

@@ -10,6 +10,7 @@ import { planSwitch } from "../../src/operations/switch.ts";
 import { planSync } from "../../src/sync/plan.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
 import { agent, apply } from "../support/configs.ts";
+import { picker } from "../support/picker.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const SEED = Number(process.env.FUZZ_SEED ?? 2027);
@@ -18,14 +19,6 @@ const STEPS = 14;
 const IDS = ["claude", "copilot", "qwen", "codex", "opencode", "kilo"];
 const SCOPES = ["project", "user"];
 const SERVER = { transport: "stdio", command: ["node"], args: [], env: new Map(), excludeTools: [] };
-
-function picker(seed) {
-  let state = Math.imul(seed, 2654435761);
-  return (items) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return items[Math.floor((state / 2 ** 32) * items.length)];
-  };
-}
 
 const sync = (view) => planSync(view, { startsUserScope: true });
 

@@ -1,0 +1,50 @@
+import type { Agent } from "../agents/agent.ts";
+import { titlesOf } from "../agents/profile.ts";
+import { type Draft, targetOf } from "../planning/draft.ts";
+import { follow } from "../planning/follow-rename.ts";
+import { carryPin } from "./left-behind.ts";
+import { followingsOf, type Rename } from "./renames.ts";
+import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
+
+/** An agent with the new name must not get the old one too, from a fallback that has not followed. A skip keeps it out. */
+function keepOldNameOut(draft: Draft, { old, renamed }: Rename, copiedTo: readonly Agent[]): void {
+  const { workspace } = draft;
+  const fallbacks = [...old.deleters, ...copiedTo].flatMap(
+    (agent) => workspace.configuration(agent).fallback ?? [],
+  );
+  const reason = `it keeps this name until it can follow the rename to ${renamed.name}`;
+  for (const { entry } of old.sides.filter((side) => !copiedTo.includes(side.entry.agent))) {
+    if (fallbacks.some(({ table }) => workspace.isSameTable(table, entry.table)))
+      draft.skip(targetOf(entry), { code: "renamed", reason, isExpected: true });
+  }
+}
+
+/** Settles a renamed server's old name, once the new one has been `copiedTo` some agents. */
+export function syncOldName(
+  draft: Draft,
+  rename: Rename,
+  copiedTo: readonly Agent[],
+  options: ServerSyncOptions,
+): ServerResult {
+  const { old, renamed, kind } = rename;
+  const { scope, name, sides } = old;
+  // The new name was synced in the old one's agents. Without their pin, the next sync would copy it to the rest.
+  carryPin(draft, scope, name, renamed.name);
+  const renamers = [...(kind === "plain" ? copiedTo : []), ...old.deleters.filter(options.mayWrite)];
+  for (const following of renamers.flatMap((agent) => followingsOf(draft.workspace, rename, agent)))
+    follow(draft, following);
+  if (kind === "likely" && copiedTo.length > 0) {
+    draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
+  }
+  // Pruning the old name of a server that could not follow would lose what held it back, such as its being off.
+  if (kind !== "plain")
+    return syncServer(draft, old, copiedTo.length > 0 ? options : { ...options, onDeletion: undefined });
+  keepOldNameOut(draft, rename, copiedTo);
+  if (copiedTo.length === 0) return {};
+  removeFrom(draft, old, copiedTo);
+  draft.notes.add(
+    `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
+  );
+  if (copiedTo.length >= sides.length) draft.dropPin(scope, name);
+  return { settledDeletion: "pruned" };
+}
