@@ -6,6 +6,7 @@ import type { Mention } from "../agents/mention.ts";
 import { unlessFailing } from "../model/errors.ts";
 import { isObject, sameValue } from "../model/json.ts";
 import type { Refusal } from "../model/refusal.ts";
+import { hidesTools } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
@@ -72,7 +73,8 @@ function markerEdits(renaming: Renaming, agent: Agent, isSpent: boolean): FileEd
   const { veto, fallback } = before.configuration(agent);
   const markers = veto ?? fallback;
   const was = readingOf(before, agent, renaming, old.name);
-  if (!markers || (was && !isPassedOver(was))) return [];
+  // Every command looks after a selected agent's markers.
+  if (!markers || isSelected(before, agent) || (was && !isPassedOver(was))) return [];
   return [
     ...(isOffered(after, agent, name) ? markers.keepOut(name, true) : []),
     ...(isSpent && markers.keptOut.includes(old.name) ? markers.keepOut(old.name, false) : []),
@@ -91,17 +93,25 @@ function lossOf(was: AgentEntry, is: AgentEntry): string | undefined {
   return was.untranslatable && !is.untranslatable ? `lose a guard (${was.untranslatable})` : undefined;
 }
 
-/** `given` are the copies that other readers have made, since some read each other's rules. */
-function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]): Following | undefined {
-  const { old, name, before, after } = renaming;
-  if (!before.configuration(agent).tables.some((table) => before.isSameTable(table, old.table)))
-    return undefined;
-  const isSelected = before.selection.receivers("project").includes(agent);
-  // Its own entry has a rename of its own.
-  const readsOwnEntry =
-    agent !== old.agent && before.configuration(agent).fallback && before.entry(agent, "project", old.name);
-  if (isSelected && readsOwnEntry) return undefined;
+/** Whether the agent reads the table, and holds the server back there in a way that may go by its name. */
+function holdsBack(renaming: Renaming, agent: Agent): boolean {
+  const { old, before } = renaming;
+  const { tables, fallback } = before.configuration(agent);
+  if (!tables.some((table) => before.isSameTable(table, old.table))) return false;
+  const was = readingOf(before, agent, renaming, old.name);
+  // A selected agent's own entry, which hides this one, has a rename of its own.
+  if (!was && fallback && isSelected(before, agent) && before.entry(agent, "project", old.name)) return false;
+  if (!was || isOff(was) || isPassedOver(was) || was.untranslatable) return true;
+  return (!!was.outerFilter && hidesTools(was.outerFilter)) || mentionsToCopy(renaming, agent).length > 0;
+}
 
+function isSelected({ selection }: Workspace, agent: Agent): boolean {
+  return selection.receivers("project").includes(agent);
+}
+
+/** `given` are the copies that other readers have made, since some read each other's rules. */
+function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]): Following {
+  const { old, name, before, after } = renaming;
   const isGiven = ({ file, edit }: FileEdit): boolean =>
     given.some((other) => other.file.path === file.path && sameValue(other.edit, edit));
   const mentions = mentionsToCopy(renaming, agent).filter(({ copyFor }) => !isGiven(copyFor(name)));
@@ -114,8 +124,7 @@ function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]):
     // A crash between two files must not leave the server without its restrictions.
     ...mentions.map(({ copyFor }): FileEdit => ({ ...copyFor(name), order: "first" })),
     ...spent.flatMap(({ removal }): FileEdit[] => (removal ? [{ ...removal, order: "last" }] : [])),
-    // Every command looks after a selected agent's markers.
-    ...(isSelected ? [] : markerEdits(renaming, agent, isSpent)),
+    ...markerEdits(renaming, agent, isSpent),
   ].filter((edit) => after.snapshot.isChangedBy(edit));
 
   const was = readingOf(before, agent, renaming, old.name);
@@ -145,13 +154,17 @@ export function followRename(
   const renaming: Renaming = {
     old,
     name,
-    before: workspace.after([setEntry(old, raw)]),
+    before: workspace.after([setEntry(old, raw)].filter((edit) => workspace.snapshot.isChangedBy(edit))),
     after: workspace.after([setEntry(old, undefined), setEntry({ table, name }, raw)]),
   };
+  const readers = AGENTS.filter(
+    (agent) => !handled.includes(agent) && unlessFailing(() => holdsBack(renaming, agent)),
+  );
+  if (readers.length === 0) return [];
   const given = handled
     .flatMap((agent) => mentionsToCopy(renaming, agent))
     .map(({ copyFor }) => copyFor(name));
-  return AGENTS.filter((agent) => !handled.includes(agent)).flatMap((agent) => {
+  return readers.flatMap((agent) => {
     const following = unlessFailing(() => followIn(renaming, agent, given));
     if (!following || (following.edits.length === 0 && !following.loss)) return [];
     given.push(...following.edits);

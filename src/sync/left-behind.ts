@@ -1,10 +1,12 @@
 import type { Agent } from "../agents/agent.ts";
 import type { ServerTable } from "../agents/entry.ts";
+import { setEntry } from "../agents/files.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
 import { lastKnownBase } from "../base/last-known.ts";
 import { recordOf } from "../base/record-file.ts";
 import { toFields } from "../model/fields.ts";
 import { append, groupBy } from "../model/groups.ts";
+import { objectAt } from "../model/json.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import type { Draft } from "../planning/draft.ts";
 import { type Following, follow, followRename } from "../planning/follow-rename.ts";
@@ -42,6 +44,7 @@ function renamedIn(workspace: Workspace, agent: Agent, scope: SyncedScope, table
     const entry = workspace.entry(agent, scope, name);
     if (entry?.table !== table || !entry.server) return [];
     const oldNames = gone.get(launchKey(hashesOf(toFields(entry.server), record.salt))) ?? [];
+    // Where several would fit, nothing tells which it was, so it gets what held back each.
     return oldNames.map((oldName) => ({ entry, oldName }));
   });
 }
@@ -56,8 +59,14 @@ function findRenamed(workspace: Workspace, scope: SyncedScope): Renamed[] {
 }
 
 function whatMustFollow(workspace: Workspace, renamed: readonly Renamed[]): Following[] {
+  // One view with every old name back serves all, since each view reads the files anew.
+  const before = workspace.after(
+    renamed.map(({ entry: { table, raw }, oldName }) =>
+      setEntry({ table, name: oldName }, objectAt(raw, [])),
+    ),
+  );
   const all = renamed.flatMap(({ entry, oldName }) =>
-    followRename(workspace, { ...entry, name: oldName }, entry.name),
+    followRename(before, { ...entry, name: oldName }, entry.name),
   );
   // Each selected reader of a shared table has come upon the same.
   return groupBy(all, ({ target, oldName }) => [target.agent.id, target.name, oldName]).map(
