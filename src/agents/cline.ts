@@ -1,5 +1,5 @@
 import type { Host } from "../model/host.ts";
-import { compact, type DataObject, isObject, sameValue, valueAt } from "../model/json.ts";
+import { compact, type DataObject, isObject, sameValue, type Value, valueAt } from "../model/json.ts";
 import { fromLauncherEntry } from "../model/launcher-entry.ts";
 import type { Server } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
@@ -102,16 +102,16 @@ class ClineConfiguration extends DeclaredConfiguration {
 
   /** Cline keeps its login in the entry, and would send those tokens to whatever address the entry names next. */
   override write(entry: NewEntry): Edits {
-    const { oauth } = entry.raw;
-    if (oauth === undefined) return super.write(entry);
-    // A renamed entry brings the login that stands under its old name.
-    const holders = Object.entries(entry.table.servers).filter(([, raw]) =>
-      sameValue(valueAt(raw, ["oauth"]), oauth),
+    const { name, table, raw, native } = entry;
+    const loginOf = (holder: string): Value | undefined => valueAt(table.servers, [holder, "oauth"]);
+    // A renamed entry brings the login that stands under its old name, and a replacement brings none.
+    const formerNames = Object.keys(table.servers).filter(
+      (other) => raw.oauth !== undefined && sameValue(loginOf(other), raw.oauth),
     );
-    const keepsAddress = holders
-      .flatMap(([name]) => this.contentsNamed(name))
-      .some(({ native }) => addressOf(native) === addressOf(entry.native));
-    return super.write(keepsAddress ? entry : { ...entry, raw: compact({ ...entry.raw, oauth: undefined }) });
+    const holder = [...formerNames, name].find((each) =>
+      this.contentsNamed(each).some((held) => addressOf(held.native) === addressOf(native)),
+    );
+    return super.write({ ...entry, raw: compact({ ...raw, oauth: holder && loginOf(holder) }) });
   }
 }
 

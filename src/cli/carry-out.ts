@@ -1,7 +1,10 @@
 import { UserError } from "../model/errors.ts";
+import { listOf } from "../model/words.ts";
+import { holdsLogins, loginsLostByUndo } from "../operations/forgotten-logins.ts";
 import { asPreview, type Outcome } from "../planning/outcome.ts";
 import { execute, withCleanups } from "../transaction/execute.ts";
 import type { Plan } from "../transaction/plan.ts";
+import type { RecordedChange } from "../transaction/record.ts";
 import type { Snapshot } from "../transaction/snapshot.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { WriteOptions } from "./options.ts";
@@ -50,9 +53,16 @@ export async function safeToShow<O extends Outcome>(workspace: Workspace, outcom
   return withFilledIn(workspace, outcome);
 }
 
-async function secretsLostBy({ host, snapshot }: Workspace, plan: Plan): Promise<string[]> {
+async function lastCopiesTakenBy({ host, snapshot }: Workspace, plan: Plan): Promise<RecordedChange[]> {
   const { lastCopiesIn } = await import("../transaction/last-copies.ts");
-  return lostSecretNotes(await lastCopiesIn(host, snapshot, plan));
+  return lastCopiesIn(host, snapshot, plan);
+}
+
+/** No undo brings back a login that an agent keeps in its entry, so every command asks before it deletes one. */
+function questionOf<O extends Outcome>(job: Job<O>, lost: readonly RecordedChange[]): string | undefined {
+  if (job.question && (!job.asksOnlyAboutSecrets || lostSecretNotes(lost).length > 0)) return job.question;
+  const logins = loginsLostByUndo(lost);
+  return logins.length > 0 ? `Go ahead, and delete the login of ${listOf(logins)}?` : undefined;
 }
 
 /** The planner, held to the edits that the user has seen and agreed to. Undefined if they declined. */
@@ -61,11 +71,14 @@ async function agreed<O extends Outcome>(
   options: WriteOptions,
   job: Job<O>,
 ): Promise<Planner<O> | undefined> {
-  if (!job.question || options.yes) return job.plan;
+  if (options.yes) return job.plan;
   const workspace = new Workspace(session.host);
+  if (!job.question && !holdsLogins(workspace)) return job.plan;
   const shown = await job.plan(workspace);
-  const losses = await secretsLostBy(workspace, shown);
-  if (job.asksOnlyAboutSecrets && losses.length === 0) return job.plan;
+  const lost = await lastCopiesTakenBy(workspace, shown);
+  const question = questionOf(job, lost);
+  if (!question) return job.plan;
+  const losses = lostSecretNotes(lost);
   if (shown.changes.length > 0) {
     if (!mayAsk(session, options)) {
       throw new UserError(
@@ -76,7 +89,7 @@ async function agreed<O extends Outcome>(
     }
     const review = (await job.review?.(shown)) ?? diffLines(await diffsOf(workspace, shown));
     session.terminal.warn([...review, ...losses.map((note) => [note])]);
-    if (!(await confirm(job.question))) return undefined;
+    if (!(await confirm(question))) return undefined;
   }
   const edits = ({ changes }: Plan): string =>
     JSON.stringify(changes, (_key, value) => (typeof value === "bigint" ? `${value}` : value));
@@ -101,7 +114,7 @@ export async function perform<O extends Outcome>(
   if (options.dryRun) {
     const workspace = new Workspace(host);
     const outcome = asPreview(await safeToShow(workspace, await job.plan(workspace)));
-    const losses = await secretsLostBy(workspace, outcome);
+    const losses = lostSecretNotes(await lastCopiesTakenBy(workspace, outcome));
     const notes = [...losses, ...outcome.notes];
     const explanations = [...losses, ...(outcome.explanations ?? [])];
     return { outcome: { ...outcome, notes, explanations }, diffs: await diffsOf(workspace, outcome) };

@@ -1,14 +1,26 @@
+import { existsSync } from "node:fs";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
 import { compact, isObject, sameValue, type Value, valueAt } from "../model/json.ts";
 import { forgottenIn } from "../transaction/forgotten.ts";
 import type { RecordedChange, Step } from "../transaction/record.ts";
 import type { Snapshot } from "../transaction/snapshot.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 
 /*
  * An agent may keep its OAuth login in the entry. No variable can stand for a token there, so an undo keeps
  * the current login, or leaves out one whose secrets the journal has forgotten.
  */
+
+/** Whether any entry has a login in it. An agent that has no file is not loaded. */
+export function holdsLogins(workspace: Workspace): boolean {
+  return AGENTS.some((agent) => {
+    const { loginKey, serverFiles } = agent;
+    if (!loginKey || serverFiles?.(workspace.host, workspace.root).some(existsSync) === false) return false;
+    const entries = workspace.configuration(agent).tables.flatMap(({ servers }) => Object.values(servers));
+    return entries.some((raw) => valueAt(raw, [loginKey]) !== undefined);
+  });
+}
 
 function loginKeyOf({ agent }: RecordedChange): string | undefined {
   return AGENTS.find(({ id }) => id === agent)?.loginKey;

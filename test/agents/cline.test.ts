@@ -75,7 +75,36 @@ test("Cline's login outlasts a filter, unless the address changes behind the lau
   expect(box.data(FILE).mcpServers.s).toEqual({ type: "streamableHttp", url: URL, oauth: LOGIN });
 
   await box.mcpctl("tools s --exclude drop");
-  await box.mcpctl("set s --url http://127.0.0.1:2/mcp");
+  await box.mcpctl("set s --url http://127.0.0.1:2/mcp --yes");
+  expect(box.read(FILE)).not.toContain("hush");
+});
+
+test.each(["--exclude-tools drop", "-H A:b"])(
+  "Cline's login stays through a replacement at the same address with %s",
+  async (flags) => {
+    const box = await loggedIn();
+    expect((await box.mcpctl(`add s ${URL} -s user --force ${flags}`)).code).toBe(0);
+    expect(box.data(FILE).mcpServers.s.oauth).toEqual(LOGIN);
+    expect((await box.mcpctl("undo")).stdout).not.toContain("login");
+    expect(box.data(FILE).mcpServers.s.oauth).toEqual(LOGIN);
+  },
+);
+
+test.each([
+  ["remove s"],
+  ["pin s --agent claude"],
+  ["set s --url http://127.0.0.1:2/mcp"],
+  ["add s http://127.0.0.1:2/mcp -s user --force"],
+  ["add s -s user --force -- srv"],
+  ["sync -s user", { s: { type: "http", url: "http://127.0.0.1:2/mcp" } }],
+  ["sync -s user --prune", {}],
+])("`%s` asks before it deletes Cline's login", async (command, inClaude) => {
+  const box = await loggedIn();
+  if (inClaude) setServers(box, "claude", inClaude, "user");
+  const { code, stderr } = await box.mcpctl(command);
+  expect([code, box.data(FILE).mcpServers.s.oauth]).toEqual([2, LOGIN]);
+  expect(stderr).toContain("s in Cline would need a new one");
+  await box.mcpctl(command.replace(" ", " --yes "));
   expect(box.read(FILE)).not.toContain("hush");
 });
 
