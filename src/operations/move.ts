@@ -17,6 +17,7 @@ import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { differences, ownSettingsOf, settingsLacking } from "./add.ts";
 import { arrivalsIn, disagreementsIn } from "./arrivals.ts";
 import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
+import { keepOut, liftMarkers } from "./left-out.ts";
 import { arrive, type Move, type MoveOptions, notePaths, placed, share } from "./move-entries.ts";
 import { combinedFilter, namesakesOf, noteKeptFilter } from "./replace.ts";
 import { entriesIn, scopesHolding, soleScope } from "./scopes.ts";
@@ -27,11 +28,12 @@ function newcomersFor(workspace: Workspace, name: string, { from, to, agents }: 
   return (agents ?? workspace.selection.of(to, name)).filter(({ scopes }) => !scopes.includes(from));
 }
 
-/** Pins the server to the agents that hold it now, where a sync would otherwise spread it. */
+/** Pins the server to the agents that hold it now, where a sync would otherwise spread it. None is `leftOut`. */
 function repin(
   draft: Draft,
   scope: Scope,
   name: string,
+  leftOut: readonly Agent[],
   pin?: readonly Agent[],
   arrived: readonly Agent[] = [],
 ): void {
@@ -44,9 +46,25 @@ function repin(
       entry && !isKeptOut(workspace, agent, scope, name) && !(pin && canBeKeptOut(workspace, entry, pin))
     );
   });
-  const needsPin = !!pin || !sameAgents(holders, workspace.selection.receivers(scope));
+  const members = holders.filter((agent) => !leftOut.includes(agent));
+  const needsPin = !!pin || !sameAgents(members, workspace.selection.receivers(scope));
   if (holders.length === 0) draft.dropPin(scope, name);
-  else draft.pin(scope, name, needsPin ? holders : undefined);
+  else if (members.length > 0) draft.pin(scope, name, needsPin ? members : undefined);
+  else if (pin) draft.pin(scope, name, pin);
+}
+
+/** The agents that a pin keeps the server from, except those that the user names or that have it in the new scope. */
+function leftOutBy(workspace: Workspace, name: string, pin: readonly Agent[], { to, agents }: Move): Agent[] {
+  const hasIt = (agent: Agent): boolean =>
+    workspace.selection.of(to, name).includes(agent) && !!workspace.entry(agent, to, name)?.server;
+  return AGENTS.filter((agent) => !pin.includes(agent) && !agents?.includes(agent) && !hasIt(agent));
+}
+
+/** Whether the agent has this entry only because it reads the file of one that the pin names. */
+function isReadAlong(workspace: Workspace, { name, table }: AgentEntry, pin: readonly Agent[]): boolean {
+  return workspace
+    .entries(name, { agents: pin })
+    .some((kept) => kept.table.writable && workspace.isSameTable(kept.table, table));
 }
 
 /** A pin that only adds agents to its scope's selection keeps the server from none in another scope. */
@@ -148,9 +166,18 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
     );
   }
   const entries = requireWritableEntries(workspace, name, { agents, scope: from });
+  const { selection } = workspace;
   const pin = from === "local" ? undefined : workspace.settings(from).pinOf(name);
+  const keptPin = pin && !onlyAddsAgents(pin, selection.receivers(from)) ? pin : undefined;
+  const leftOut = keptPin ? leftOutBy(workspace, name, keptPin, options) : [];
+  const held = entries.filter(
+    (entry) =>
+      !isKeptOut(workspace, entry.agent, from, name) &&
+      !(pin && leftOut.includes(entry.agent) && isReadAlong(workspace, entry, pin)),
+  );
+  const outsiders = leftOut.filter((agent) => !held.some((entry) => entry.agent === agent));
   // An agent that is selected in the old scope only reads its new table too.
-  const receivers = [...agents, ...newcomers];
+  const receivers = [...agents, ...newcomers].filter((agent) => !outsiders.includes(agent));
   const draft = new Draft(workspace, { ...options, agents: receivers });
 
   const occupants = occupantsOf(workspace, name, receivers, options);
@@ -163,7 +190,6 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   }
 
   const isChosen = to !== "user" || options.agents || pin;
-  const held = entries.filter(({ agent }) => !isKeptOut(workspace, agent, from, name));
   const moving = isChosen ? held : worthKeeping(workspace, name, held);
   const arrivals = arrivalsIn(workspace, moving, to, receivers);
   const disagreements = arrivals.flatMap((arrival) => disagreementsIn(arrival) ?? []);
@@ -200,13 +226,18 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   for (const arrival of arrivals) arrive(draft, arrival, filter, options);
   const lacking = newcomers.filter((agent) => !newReaders.includes(agent));
   share(draft, moving, [...new Set([...lacking, ...displaced])], filter, options);
+  // A pin says nothing about an agent that neither scope selects.
+  const unwanted = outsiders.filter((agent) =>
+    [from, to].some((scope) => selection.receivers(scope).includes(agent)),
+  );
+  for (const agent of unwanted) keepOut(draft, workspace, { agent, scope: to, name }, receivers);
+  liftMarkers(draft, name, from, unwanted);
   if (draft.skipped.some(({ isExpected }) => !isExpected)) return draft.abandon();
   for (const entry of entries) noteRulesLeft(draft, entry);
   const server = moving[0]?.server;
   if (server) noteKeptFilter(draft, name, server, narrowed(server, oldFilter));
   for (const entry of moving) notePaths(draft, entry, options);
-  repin(draft, from, name);
-  const keepsPin = !!pin && !onlyAddsAgents(pin, workspace.selection.receivers(from));
-  repin(draft, to, name, keepsPin ? pin : undefined, receivers);
+  repin(draft, from, name, pin ? AGENTS.filter((agent) => !pin.includes(agent)) : []);
+  repin(draft, to, name, leftOut, keptPin, receivers);
   return draft.finish();
 }

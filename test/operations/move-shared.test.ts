@@ -155,3 +155,55 @@ test("an off switch excuses no other setting that is true in one entry and false
   const { skipped } = await box.json("move s --to project");
   expect(skipped).toMatchObject([{ reason: expect.stringContaining("differ in verbose;") }]);
 });
+
+const READERS = ["claude", "opencode", "copilot", "qwen", "kilo"];
+
+async function pinnedForUser(pin, agents, files) {
+  const box = selecting(READERS, { ".mcpctl.json": { agents }, ...files });
+  await box.mcpctl(`add s -s user -a ${pin} -- srv`);
+  await box.mcpctl(`pin s -a ${pin}`);
+  return box;
+}
+
+test.each([[["claude", "opencode"]], [READERS]])(
+  "the readers that a pin leaves out stay out of a project that selects %j",
+  async (agents) => {
+    const box = await pinnedForUser("claude,opencode", agents);
+    expect((await box.mcpctl("move s --to project")).code).toBe(0);
+    expect(box.data(".mcpctl.json").pins.s).toEqual(["claude", "opencode"]);
+    expect((await box.json("sync")).changes).toEqual([]);
+    expect((await box.json("list -a copilot,qwen,kilo")).servers).toMatchObject([
+      { agent: "copilot", state: "disabled" },
+      { agent: "kilo", state: "inactive" },
+    ]);
+
+    expect((await box.mcpctl("move s --to user")).code).toBe(0);
+    expect(box.data("~/.config/mcpctl/settings.json").pins.s).toEqual(["claude", "opencode"]);
+    expect((await box.json("list")).servers.map(({ agent }) => agent)).toEqual(["claude", "opencode"]);
+    expect(box.read(".kilo/kilo.json") + box.read(".qwen/settings.json")).not.toContain('"s"');
+  },
+);
+
+test("a pin that stays behind gains no reader", async () => {
+  const box = selecting(["claude", "codex", "copilot"]);
+  await box.mcpctl("add s -- srv");
+  await box.mcpctl("pin s -a claude,codex");
+  await box.mcpctl("move s --to user -a codex");
+  expect(box.data(".mcpctl.json").pins.s).toEqual(["claude"]);
+});
+
+test("a selected reader that cannot be kept out stops the move", async () => {
+  const box = await pinnedForUser("kilo", READERS);
+  expect(await box.json("move s --to project")).toMatchObject({
+    changes: [],
+    skipped: [{ agent: "opencode", code: "shared-table" }],
+  });
+});
+
+test("an unselected reader that cannot be kept out is named", async () => {
+  const file = ".github/copilot/settings.local.json";
+  const box = await pinnedForUser("claude", ["claude"], { [file]: "{ broken" });
+  const { code, notes } = await box.json("move s --to project");
+  expect([code, box.read(file)]).toEqual([0, "{ broken"]);
+  expect(notes.join()).toContain("Copilot CLI gets s although the pin leaves it out");
+});
