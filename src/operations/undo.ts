@@ -4,18 +4,19 @@ import { UserError } from "../model/errors.ts";
 import { stringsAt } from "../model/json.ts";
 import { isSeenByAgents } from "../planning/next-steps.ts";
 import type { Outcome, ServerChange } from "../planning/outcome.ts";
-import { withUpkeepAfterUndo } from "../planning/undo-upkeep.ts";
+import { editedFurther, withUpkeepAfterUndo } from "../planning/undo-upkeep.ts";
 import type { Change } from "../transaction/plan.ts";
 import type { JournalRecord } from "../transaction/record.ts";
 import { planUndo as planReversal, type Referrer, undoable } from "../transaction/undo.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
 import { locateProject } from "../workspace/project.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { Workspace } from "../workspace/workspace.ts";
 import { everyEntry } from "./every-entry.ts";
 import { withCurrentLogins } from "./forgotten-logins.ts";
 import { explainForgotten, withReferences } from "./forgotten-secrets.ts";
 import { secretsUsedBy } from "./stored-secrets.ts";
+import { keepLaterRestrictions } from "./undo-rename.ts";
 
 /** The journal names a pin by the agents that it got, and an entry by the one agent that wrote it. */
 function described(workspace: Workspace, change: Change): ServerChange {
@@ -93,10 +94,20 @@ export function planUndo(workspace: Workspace, id: number | undefined): Outcome 
     return isHere;
   };
   const refer: Referrer = (change, all) => withReferences(host, withCurrentLogins(snapshot, change, all));
-  const { title, refused, undone, ...plan } = planReversal(host, snapshot, id, refer, isWanted);
+  const { record, refused, undone, ...reversal } = planReversal(host, snapshot, id, refer, isWanted);
+  const itsProject = belongsHere(workspace, record)
+    ? workspace
+    : new Workspace({ ...host, cwd: record.cwd }, snapshot);
+  const kept = keepLaterRestrictions(itsProject, record.changes, reversal.changes);
+  const cleanups = editedFurther(
+    reversal.cleanups,
+    kept.changes.flatMap(({ edits }) => edits),
+  );
+  const plan = { ...reversal, changes: [...reversal.changes, ...kept.changes], cleanups };
   assertAgentsStillStart(workspace, plan.changes);
   const explanations = [
     ...explainForgotten(undone),
+    ...kept.notes,
     ...newlyHiddenFileNotes(workspace.after(plan.changes.flatMap(({ edits }) => edits)), plan.changes),
     ...notesOnUnusedSecrets(workspace, plan.changes),
   ];
@@ -104,7 +115,7 @@ export function planUndo(workspace: Workspace, id: number | undefined): Outcome 
   if (later) explanations.push(`The later \`${later.title}\` stays, because it ran in ${later.cwd}.`);
   const extent = refused.length > 0 ? "part of " : "";
   const restart = plan.changes.some(isSeenByAgents) ? " Restart the agents to load the change." : "";
-  const notes = plan.changes.length > 0 ? [`Undid ${extent}\`${title}\`.${restart}`] : [];
+  const notes = plan.changes.length > 0 ? [`Undid ${extent}\`${record.title}\`.${restart}`] : [];
   return withUpkeepAfterUndo(workspace, {
     ...plan,
     changes: plan.changes.map((change) => described(workspace, change)),

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { sameValue } from "../model/json.ts";
-import type { Cleanup, ConfigFile } from "../transaction/plan.ts";
+import type { Cleanup, ConfigFile, FileEdit, Plan } from "../transaction/plan.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Outcome } from "./outcome.ts";
 
@@ -14,6 +14,14 @@ function removalOf(file: ConfigFile, before: Workspace, after: Workspace): Clean
   return [{ file, containers: [], earlier, newDirectories: [dirname(file.path)] }];
 }
 
+/** The cleanups of an undo that makes these `edits` too, which a file's earlier bytes would replace. */
+export function editedFurther(cleanups: Plan["cleanups"], edits: readonly FileEdit[]): Cleanup[] {
+  const paths = new Set(edits.map(({ file }) => file.path));
+  return (cleanups ?? []).map((cleanup) =>
+    paths.has(cleanup.file.path) ? { ...cleanup, earlier: undefined } : cleanup,
+  );
+}
+
 /** An undo has taken back what joined its changes, but not what a later command has made of them. */
 export function withUpkeepAfterUndo(before: Workspace, outcome: Outcome): Outcome {
   const undoing = outcome.changes.flatMap(({ edits }) => edits);
@@ -21,10 +29,7 @@ export function withUpkeepAfterUndo(before: Workspace, outcome: Outcome): Outcom
   const edits = undone.selection.inView().flatMap((agent) => agent.upkeep?.(undone, []).bookkeeping ?? []);
   const files = new Map(edits.map(({ file }) => [file.path, file]));
   const after = before.after([...undoing, ...edits]);
-  // A file's earlier bytes would replace these edits.
-  const cleanups = (outcome.cleanups ?? []).map((cleanup) =>
-    files.has(cleanup.file.path) ? { ...cleanup, earlier: undefined } : cleanup,
-  );
+  const cleanups = editedFurther(outcome.cleanups, edits);
   return {
     ...outcome,
     bookkeeping: [...outcome.bookkeeping, ...edits],

@@ -13,8 +13,8 @@ import type { Snapshot } from "./snapshot.ts";
 export type UndoRefusal = Obstacle & Pick<Change, "name" | "agent" | "scope">;
 
 export interface UndoPlan extends Plan {
-  /** The title of the command that is undone. */
-  readonly title: string;
+  /** The command that is undone. */
+  readonly record: JournalRecord;
   readonly refused: readonly UndoRefusal[];
   /** The changes that are taken back, as the journal has them: with a marker for each forgotten secret. */
   readonly undone: readonly RecordedChange[];
@@ -146,5 +146,5 @@ export function planUndo(
     ({ name, path }) => undoneNames.has(name) && path.length > 1 && path.at(-1) === name,
   );
   const undoes = { id: listed.id, isWhole: refused.length === 0, isRedo: isUndo(record) };
-  return { title: record.title, changes, bookkeeping, cleanups, refused, undone, undoes };
+  return { record: stored, changes, bookkeeping, cleanups, refused, undone, undoes };
 }

@@ -71,11 +71,11 @@ test("later native edits survive, and a changed entry is refused without blockin
   box.write("a.json", { servers: { ...box.data("a.json").servers, ...native } });
 
   expect(await undo(box)).toMatchObject({
-    title: "add x",
+    record: { title: "add x" },
     changes: [{ name: "x", action: "remove" }],
     refused: [{ name: "y", reason: expect.stringMatching(/has changed/) }],
   });
-  expect((await undo(box)).title).toBe("add old");
+  expect((await undo(box)).record.title).toBe("add old");
   expect(box.data("a.json")).toEqual({ servers: native });
   expect(box.data(base)).toEqual({ version: 1, servers: { y: 1 } });
   await expect(undo(box)).rejects.toThrow(/nothing to undo/);
