@@ -16,6 +16,8 @@ export interface Context {
   readonly root: string | undefined;
   readonly repository: Repository | undefined;
   readonly snapshot: Snapshot;
+  /** Whether the project's pin for this server leaves out the agent with this id. Unset where only files are located. */
+  isPinnedAway?(name: string, agent: string): boolean;
 }
 
 /** Edits, or the reason why there can be none. */
@@ -56,6 +58,8 @@ export interface Veto extends Pick<Fallback, "keptOut" | "keepOut"> {
   readonly names: readonly string[];
   /** Those of them that the user has switched off in the veto's place. That switch stays, and serves as the veto. */
   readonly switchedOff: readonly string[];
+  /** Turns one of them on for this agent alone, although the shared entry is off. */
+  keepOn(name: string): FileEdit[];
 }
 
 /** An agent's files as they stand, and the edits that change them. */

@@ -24,6 +24,7 @@ import {
   overrideNotes,
   type SecondaryTable,
   secondaryTables,
+  stoppedBy,
 } from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
 import { isSeenByAgents, nextSteps } from "./next-steps.ts";
@@ -188,6 +189,7 @@ export class Draft {
     const gained = editsProject ? gainedTables(original, this.workspace) : [];
     this.keepFilters(gained);
     this.removeRepeats(gained);
+    this.keepOn(gained);
     const after = this.workspace;
     const coversProject = remember && after.root && this.policy.scope !== "user";
     for (const note of overrideNotes(after, coversProject ? secondaryTables(after) : gained))
@@ -262,6 +264,35 @@ export class Draft {
     if (repeated.length > 0) this.advance();
   }
 
+  /** An off switch in a gained table was set for another agent, unless this very command turns the server off. */
+  private keepOn(gained: readonly SecondaryTable[]): void {
+    const stopped = stoppedBy(this.original, this.workspace, gained).filter(
+      ({ entry }) => !this.changes.some(({ name, action }) => name === entry.name && action === "disable"),
+    );
+    for (const { entry, edits } of stopped) {
+      const { agent, name, table } = entry;
+      const result = edits.length > 0 ? "A switch of its own keeps it on" : "So it stops there too";
+      this.notes.add(`${agent.title} now reads ${table.file.path}, where ${name} is off. ${result}.`);
+      this.change(targetOf(entry), "enable", edits);
+    }
+    if (stopped.length > 0) this.advance();
+  }
+
+  /** Whose change it is. Writing a shared entry may do no more than take out another reader's own copy. */
+  private readerChangedBy(
+    { agent, scope }: Target,
+    readers: readonly Agent[],
+    edits: readonly FileEdit[],
+  ): Agent {
+    if (readers.length === 1) return agent;
+    const effective = edits.filter((edit) => this.workspace.snapshot.isChangedBy(edit));
+    const hasAll = (reader: Agent): boolean =>
+      effective.every((edit) =>
+        this.workspace.tables(reader, scope).some(({ file }) => file.path === edit.file.path),
+      );
+    return readers.find(hasAll) ?? agent;
+  }
+
   private write(target: Target, readers: readonly Agent[], server: Server, options: PutOptions): boolean {
     const planned = planEntry(this.workspace, target, readers, server, { ...this.policy, ...options });
     if (planned === undefined) return true;
@@ -281,7 +312,12 @@ export class Draft {
     };
     for (const note of notes) this.notes.add(note);
     this.launcherNotes.add(target.name, planned);
-    return this.change(target, action, edits, details);
+    return this.change(
+      { ...target, agent: this.readerChangedBy(target, readers, edits) },
+      action,
+      edits,
+      details,
+    );
   }
 
   private touch({ agent, scope, name }: Target, given?: Server | false): void {

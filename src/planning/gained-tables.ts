@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { isEquivalent } from "../agents/encode-verified.ts";
 import { namesIn, type ServerTable } from "../agents/entry.ts";
 import { narrowed, type Server, toolsUncovered } from "../model/server.ts";
+import type { FileEdit } from "../transaction/plan.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
@@ -57,6 +58,31 @@ export function filtersToKeep(after: Workspace, gained: readonly SecondaryTable[
     if (!server || !own.server || toolsUncovered(own.server, server).length === 0) return [];
     return [[winner, { ...server, ...narrowed(server, own.server) }]];
   });
+}
+
+/** A server that its reader had on, and that a gained table's off switch stops. */
+export interface Stopped {
+  readonly entry: AgentEntry;
+  /** The reader's own switch that keeps it on. None if that would start another server than it had. */
+  readonly edits: readonly FileEdit[];
+}
+
+export function stoppedBy(before: Workspace, after: Workspace, gained: readonly SecondaryTable[]): Stopped[] {
+  return gained.flatMap(({ agent, table, names }) =>
+    names.flatMap((name): Stopped[] => {
+      const was = before.entry(agent, "project", name);
+      const entry = after.entry(agent, "project", name);
+      if (!was?.server || was.state !== "active" || entry?.state !== "disabled") return [];
+      if (!after.isSameTable(entry.table, table) || after.isPinnedAway(name, agent.id)) return [];
+      const { veto } = after.configuration(agent);
+      const isSame = isEquivalent(agent.dialect, entry, {
+        ...was.server,
+        ...narrowed(was.server, entry.server),
+      });
+      const hasSwitch = veto?.names.includes(name) && !veto.switchedOff.includes(name);
+      return [{ entry, edits: veto && hasSwitch && isSame ? veto.keepOn(name) : [] }];
+    }),
+  );
 }
 
 /** Sync compares only the entry that wins, so nothing else would tell of the difference. */

@@ -68,8 +68,10 @@ export function requireEntriesWithAddOns(workspace: Workspace, name: string, foc
 
 function fallbackError(workspace: Workspace, name: string, reader: Agent, table: ServerTable): UserError {
   const owns = (agent: Agent): boolean => readsTable(workspace, agent, "project", table);
-  const isOwnerSelected = workspace.selection.receivers("project").some(owns);
-  const command = isOwnerSelected ? "sync" : `agents add ${AGENTS.find(owns)?.id}`;
+  const selected = workspace.selection.receivers("project");
+  const owner = selected.find(owns) ?? AGENTS.find(owns);
+  const missing = AGENTS.filter((agent) => [owner, reader].includes(agent) && !selected.includes(agent));
+  const command = missing.length > 0 ? `agents add ${missing.map(({ id }) => id).join(" ")}` : "sync";
   return new UserError(
     "file-access",
     `${reader.title} reads "${name}" from ${table.file.path}, which is another agent's file`,

@@ -204,6 +204,13 @@ export class Workspace implements Context {
     return this.entriesIn(agent, name).findLast(({ table }) => table.writable && table.scope === scope);
   }
 
+  isPinnedAway(name: string, agent: string): boolean {
+    const { selection } = this;
+    return (
+      selection.isPinned("project", name) && !selection.of("project", name).some(({ id }) => id === agent)
+    );
+  }
+
   settings(scope: SyncedScope): Settings {
     return this.once(`settings ${scope}`, () => new Settings(this.snapshot, this.settingsFile(scope)));
   }

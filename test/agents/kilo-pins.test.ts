@@ -368,3 +368,32 @@ test("a pin stops at a project's bare switch, also where the user has a server o
   box.write(SWITCHES, { mcp: { s: { enabled: true } } });
   expect(await box.json("pin s -a kilo")).toMatchObject({ changes: [], skipped: [{ agent: "kilo" }] });
 });
+
+/** Kilo ignores opencode.json, for the reference in api, and has its own copies of api and s. */
+async function withIgnoredFile(...lines) {
+  const box = sandbox({ ".mcpctl.json": { agents: ["opencode"] } });
+  for (const line of ["add s -- node", "add api -e K=${HOME} -- node a", "agents add kilo", ...lines])
+    expect((await box.mcpctl(line)).code, line).toBe(0);
+  return box;
+}
+
+test("doctor does not miss a server of an ignored file that is pinned away from Kilo", async () => {
+  const box = await withIgnoredFile("remove s -a kilo");
+  expect((await box.json("doctor --offline")).findings).toEqual([]);
+});
+
+test("a server that is off in OpenCode stays on in Kilo when Kilo comes to read that file", async () => {
+  const box = await withIgnoredFile("disable s -a opencode");
+  const { changes } = await box.json("remove api");
+  expect(changes.filter(({ name }) => name === "s").map(({ agent }) => agent)).toEqual(["kilo", "kilo"]);
+  expect([await stateIn(box, "opencode"), await stateIn(box, "kilo")]).toEqual(["disabled", "active"]);
+  expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+  expect((await box.mcpctl("disable s")).code).toBe(0);
+  expect(await stateIn(box, "kilo")).toBe("disabled");
+});
+
+test("Kilo is not switched on for another server than it had", async () => {
+  const box = await withIgnoredFile("disable s -a opencode", "set s -a kilo -e A=b");
+  expect((await box.json("remove api")).notes.join()).toContain("where s is off. So it stops there too.");
+  expect(box.exists(SWITCHES)).toBe(false);
+});

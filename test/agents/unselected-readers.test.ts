@@ -123,3 +123,13 @@ test("list does not show an unselected agent as lacking a server that it has", a
     await box.mcpctl(line);
   expect((await box.mcpctl("list")).stdout).toMatch(/^b +project +pending +untrusted +unselected +ok/m);
 });
+
+test.each([[["claude"]], [["codex"]]])(
+  "with %j selected, Qwen gets an entry of its own by the step that remove names",
+  async (agents) => {
+    const box = sandbox({ ".mcpctl.json": { agents }, ...SERVER });
+    const { error } = await box.json("remove s --agent qwen");
+    await box.mcpctl(/`mcpctl (.+?)`/.exec(error.hint)[1]);
+    expect(box.data(".qwen/settings.json").mcpServers.s).toBeDefined();
+  },
+);

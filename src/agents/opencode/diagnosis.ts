@@ -130,13 +130,15 @@ const FILE_IGNORED: Rule<View> = {
   id: "kilo-file-ignored",
   severity: "warning",
   summary: "Kilo ignores a project's opencode.json, and so lacks servers that are there.",
-  *files({ agent, configuration }) {
+  *files({ agent, configuration, context }) {
     for (const { layer, objection } of configuration.ignored) {
       const settings = settingsAmongServers(layer.data);
       const names = [["mcp"], ["mcp", "servers"]].flatMap((key) => Object.keys(objectAt(layer.data, key)));
-      const lacking = names.filter(
-        (name) => !settings.includes(name) && configuration.entriesNamed(name).length === 0,
-      );
+      const lacking = names
+        .filter((name) => !settings.includes(name) && configuration.entriesNamed(name).length === 0)
+        // Sync copies neither a server that is off nor one that is pinned to others.
+        .filter((name) => valueAt(layer.data, ["mcp", name, "enabled"]) !== false)
+        .filter((name) => !context.isPinnedAway?.(name, agent.id));
       if (lacking.length === 0) continue;
       yield {
         scope: layer.scope,

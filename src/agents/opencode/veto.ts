@@ -20,14 +20,15 @@ export function vetoIn(
   const switchedOff = switches.offIn(table);
   const shared = layers.filter(({ scope, writable, isHome }) => scope === "project" && writable && !isHome);
   const own = layers.filter((layer) => layer.path === path).flatMap(serversOf);
+  const file = table?.file ?? jsonFile(path, false);
   return {
     switchedOff,
+    keepOn: (name) => [setValue(file, ["mcp", name], { enabled: true })],
     names: shared
       .flatMap(serversOf)
       .flatMap(([name]) => (table && Object.hasOwn(table.servers, name) ? [] : name)),
     keptOut: own.flatMap(([name, raw]) => (isVeto(raw) ? name : [])),
     keepOut: (name, isKeptOut) => {
-      const file = table?.file ?? jsonFile(path, false);
       const edit = setValue(file, ["mcp", name], isKeptOut ? VETO : undefined);
       return switchedOff.includes(name) ? [] : [{ ...edit, order: isKeptOut ? "first" : "last" }];
     },
