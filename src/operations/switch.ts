@@ -7,6 +7,7 @@ import type { Outcome } from "../planning/outcome.ts";
 import { sparesOthers, switchEntry } from "../planning/switch-entry.ts";
 import { adjustableAddOns, entriesWithAddOns } from "../workspace/add-ons.ts";
 import { requireEntries } from "../workspace/lookup.ts";
+import { stillOnElsewhere } from "../workspace/loose-readers.ts";
 import { isKeptOut } from "../workspace/shared-tables.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { noteUnselectedCopies } from "./holders.ts";
@@ -26,6 +27,17 @@ function reportObstacle(
   if (isWaiting && draft.changes.some((change) => change.agent === agent.id && change.name === name)) return;
   const reason = `it will not start: ${entry.reason}${isWaiting ? "; run `mcpctl trust`" : ""}`;
   draft.skip(targetOf(entry), { code: "will-not-start", reason, isExpected: isWaiting });
+}
+
+/** A switch beside a shared file is its agent's alone, so an unselected reader of that file goes on. */
+function noteUnselectedReaders(draft: Draft, name: string, covered: readonly Agent[]): void {
+  for (const { agent, table } of stillOnElsewhere(draft.workspace, name, covered)) {
+    draft.notes.add([
+      `${name} stays on in ${agent.title}, which is not selected but reads ${table.file.path} too;`,
+      { step: "disable", name, agent: agent.id, scope: "project" },
+      ".",
+    ]);
+  }
 }
 
 function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean): void {
@@ -50,6 +62,7 @@ function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean
   for (const agent of judged) reportObstacle(draft, agent, { ...focus, name });
   if (enabled) return;
   noteUnselectedCopies(draft, name, focus);
+  if (!focus.agents && (scope ?? "project") === "project") noteUnselectedReaders(draft, name, agents);
   // Should a teammate rename the server, the record is how sync knows which one the switch was for.
   const isSwitched = draft.changes.some((change) => change.name === name && change.scope === "project");
   if (isSwitched && !recordOf(workspace, "project").hasServer(name)) draft.record({ scope: "project", name });

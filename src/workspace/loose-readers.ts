@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
-import { awaitsTrust, toolsBeyond } from "../agents/entry.ts";
+import { awaitsTrust, isOff, toolsBeyond } from "../agents/entry.ts";
+import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
 import { listOf } from "../model/words.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
@@ -50,4 +51,21 @@ function readingsOf(workspace: Workspace, agent: Agent): LooseReading[] {
 export function looseReadings(workspace: Workspace, agent: Agent): LooseReading[] {
   if (!workspace.root || !agent.scopes.includes("project")) return [];
   return unlessFailing(() => readingsOf(workspace, agent)) ?? [];
+}
+
+/** The entries that the `covered` agents have off, as each other installed agent reads them and would still start them. */
+export function stillOnElsewhere(
+  workspace: Workspace,
+  name: string,
+  covered: readonly Agent[],
+): AgentEntry[] {
+  const off = workspace.entries(name, { agents: covered, scope: "project" }).filter(isOff);
+  if (off.length === 0) return [];
+  return AGENTS.filter((agent) => !covered.includes(agent) && agent.scopes.includes("project"))
+    .filter((agent) => agent.isInstalled(workspace.host))
+    .flatMap(
+      (agent) => unlessFailing(() => workspace.entries(name, { agents: [agent], scope: "project" })) ?? [],
+    )
+    .filter((loose) => loose.state === "active" || awaitsTrust(loose))
+    .filter((loose) => off.some(({ table }) => workspace.isSameTable(table, loose.table)));
 }

@@ -41,6 +41,16 @@ describe.each(["copilot", "qwen"])("%s, installed but not selected", (id) => {
     expect(await warnings(box)).toEqual([]);
   });
 
+  test("is named by disable, with the command that turns the server off there", async () => {
+    const box = withRules({}, installed);
+    const notesOf = async (line) => (await box.json(line)).notes.filter((note) => note.includes("stays on"));
+    expect(await notesOf("disable s --agent claude")).toEqual([]);
+    const [note] = await notesOf("disable s");
+    const { changes } = await box.json(/`mcpctl (disable .+?)`/.exec(note)[1]);
+    expect(changes).toMatchObject([{ agent: id, action: "disable" }]);
+    expect(await notesOf("disable s")).toEqual([]);
+  });
+
   test("gets trust by name for a server without restrictions, and is otherwise pointed to", async () => {
     const box = withRules({}, installed);
     expect(await warnings(box)).toEqual([]);
