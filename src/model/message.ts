@@ -37,6 +37,7 @@ export type Advice =
       readonly scope: Scope;
     }
   | { readonly step: "disable"; readonly name: string; readonly agent: string; readonly scope: Scope }
+  | { readonly step: "rename"; readonly name: string; readonly to: string; readonly scope: Scope }
   | { readonly step: "move-alone"; readonly agent: string }
   | {
       readonly step: "add-anew" | "move-to-project" | "reset-filter" | "pick-tools" | "exclude-tool";

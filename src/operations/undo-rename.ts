@@ -119,7 +119,11 @@ export function keepLaterRestrictions(
       throw new UserError(
         "changed-meanwhile",
         `nothing was undone, because as ${former} in ${agent.title}, ${present} would ${widening}`,
-        `Undo the later change first, or keep it with \`mcpctl rename ${present} ${former} --scope ${scope}\`.`,
+        [
+          "Undo the later change first, or keep it with",
+          { step: "rename", name: present, to: former, scope },
+          ".",
+        ],
       );
     }
   }

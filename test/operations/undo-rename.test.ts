@@ -59,3 +59,12 @@ test("what held before a rename is no obstacle to its undo", async () => {
   expect((await box.mcpctl("undo")).code).toBe(0);
   expect(await box.json("list")).toEqual(before);
 });
+
+test("the undo of a rename that a sync carried keeps a later switch", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "copilot", "codex"] } });
+  await box.mcpctl("add s -- node");
+  box.write(".codex/config.toml", box.read(".codex/config.toml").replace("servers.s", "servers.t"));
+  for (const line of ["sync", "disable t -a copilot", "undo 2"])
+    expect((await box.mcpctl(line)).code, line).toBe(0);
+  expect(await offIn(box, "copilot")).toEqual(["s copilot"]);
+});

@@ -72,6 +72,8 @@ function wordAdvice(advice: Advice): string {
       return `\`mcpctl remove ${advice.name} --agent ${advice.agents.join(",")} --scope ${advice.scope}\` deletes it`;
     case "disable":
       return `\`mcpctl disable ${advice.name} --agent ${advice.agent} --scope ${advice.scope}\` turns it off there alone`;
+    case "rename":
+      return `\`mcpctl rename ${advice.name} ${advice.to} --scope ${advice.scope}\``;
     case "move-alone":
       return `--agent ${advice.agent} moves it alone`;
     case "move-to-project":
