@@ -4,6 +4,7 @@ import { unlessFailing } from "../model/errors.ts";
 import type { Scope } from "../model/server.ts";
 import type { Draft, Target } from "../planning/draft.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
+import { readingOf } from "../workspace/loose-readers.ts";
 import { canBeOffAlone, isKeptOut } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
@@ -11,12 +12,6 @@ import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
  * A pin may leave out an agent that reads another's file in the scope that the server moves to, as Copilot CLI does
  * .mcp.json. It would get the server there without an entry of its own.
  */
-
-function readingOf(workspace: Workspace, { agent, scope, name }: Target): AgentEntry | undefined {
-  return unlessFailing(() =>
-    workspace.entries(name, { agents: [agent], scope }).findLast(({ server }) => server),
-  );
-}
 
 /** Uses the agent's marker, which holds for the team, or else its own switch. False if it has neither. */
 function holdBack(draft: Draft, target: Target, entry: AgentEntry, keepers: readonly Agent[]): boolean {

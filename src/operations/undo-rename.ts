@@ -1,16 +1,15 @@
 import type { Agent } from "../agents/agent.ts";
-import { isOff, toolsBeyond } from "../agents/entry.ts";
+import { isOff } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { UserError, unlessFailing } from "../model/errors.ts";
 import { isObject, sameValue } from "../model/json.ts";
 import type { Scope } from "../model/server.ts";
-import { listOf } from "../model/words.ts";
-import { Draft, targetOf } from "../planning/draft.ts";
-import { follow, followRename } from "../planning/follow-rename.ts";
-import { mentionsOf, withdrawing } from "../planning/mentions.ts";
+import { Draft } from "../planning/draft.ts";
+import { follow, followRename, lossOf } from "../planning/follow-rename.ts";
 import type { Change } from "../transaction/plan.ts";
 import type { RecordedChange, Step } from "../transaction/record.ts";
-import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { readingOf } from "../workspace/loose-readers.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { refuseForRulesElsewhere } from "./rules-elsewhere.ts";
 
 /*
@@ -43,34 +42,15 @@ function reversalsIn(changes: readonly RecordedChange[]): Reversal[] {
   return [...new Map(reversals.map((each) => [JSON.stringify(each), each])).values()];
 }
 
-/** An agent whose files cannot be read has none. */
-function readingOf(workspace: Workspace, agent: Agent, scope: Scope, name: string): AgentEntry | undefined {
-  return unlessFailing(() =>
-    workspace.entries(name, { agents: [agent], scope }).findLast(({ server }) => server),
-  );
-}
-
 /** Gives the former name what still holds back the present one once the journal's edits are made. */
 function carryBack(draft: Draft, now: Workspace, { scope, present, former }: Reversal): void {
   const entries = AGENTS.flatMap((agent) => {
-    const entry = readingOf(now, agent, scope, present);
+    const entry = readingOf(now, { agent, scope, name: present });
     const hasMoved = (): boolean =>
       !draft.workspace.entry(agent, scope, present) && !!draft.workspace.entry(agent, scope, former);
     return entry?.table.writable && hasMoved() ? [entry] : [];
   });
   for (const entry of entries) {
-    const carry = (edits: Change["edits"]): void => {
-      draft.change({ ...targetOf(entry), name: former }, isOff(entry) ? "disable" : "carry", edits);
-      draft.advance();
-    };
-    const { workspace } = draft;
-    // `followRename` passes over an agent that has both a fallback and a project entry of its own.
-    if (scope === "project" && workspace.configuration(entry.agent).fallback) {
-      const mentions = mentionsOf(workspace, entry).filter(
-        ({ kind }) => kind === "switch" || kind === "restriction",
-      );
-      carry([...mentions.map(({ copyFor }) => copyFor(former)), ...withdrawing(workspace, entry, mentions)]);
-    }
     for (const following of followRename(draft.workspace, entry, former)) {
       follow(draft, following);
       draft.advance();
@@ -81,19 +61,17 @@ function carryBack(draft: Draft, now: Workspace, { scope, present, former }: Rev
 /** What the agent would do under the former name, and does not do now. Completes "it would …". */
 function wideningIn(now: Workspace, after: Workspace, agent: Agent, reversal: Reversal): string | undefined {
   const { scope, present, former } = reversal;
-  const was = readingOf(now, agent, scope, present);
-  const is = readingOf(after, agent, scope, former);
-  if (!is || readingOf(now, agent, scope, former)) return undefined;
+  const was = readingOf(now, { agent, scope, name: present });
+  const is = readingOf(after, { agent, scope, name: former });
+  if (!is || readingOf(now, { agent, scope, name: former })) return undefined;
   const isLeftOut = (view: Workspace, name: string): boolean =>
     view.selection.isPinned(scope, name) && !view.selection.of(scope, name).includes(agent);
   if (isLeftOut(now, present) && after.selection.of(scope, former).includes(agent))
     return "no longer be left out by its pin";
   if (!was || isOff(is)) return undefined;
-  if (isOff(was)) return `no longer be ${was.state} (${was.reason})`;
-  const tools = toolsBeyond(is, was);
-  if (tools.length > 0) return `no longer hide ${listOf(tools)}`;
+  const loss = lossOf(was, is);
+  if (loss) return loss;
   const guard =
-    (is.untranslatable ? undefined : was.untranslatable) ??
     now.configuration(agent).guardLostByRenaming?.(present, former, after.configuration(agent)) ??
     refuseForRulesElsewhere(now, after, was, former)?.reason;
   return guard && `lose a guard (${guard})`;

@@ -13,7 +13,7 @@ import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
-import { isKeptOut, readersOf, serverToEdit } from "../workspace/shared-tables.ts";
+import { isKeptOut, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
@@ -22,6 +22,7 @@ import {
   filtersToKeep,
   gainedTables,
   overrideNotes,
+  repeatedEntries,
   type SecondaryTable,
   secondaryTables,
   stoppedBy,
@@ -187,8 +188,8 @@ export class Draft {
     this.keepFallbacksOut(remember !== undefined);
     const editsProject = changes.some(({ scope }) => scope === "project");
     const gained = editsProject ? gainedTables(original, this.workspace) : [];
-    this.keepFilters(gained);
-    this.removeRepeats(gained);
+    this.rewrite(filtersToKeep(this.workspace, gained));
+    this.rewrite(repeatedEntries(this.workspace, gained, [...this.touched.values()]));
     this.keepOn(gained);
     const after = this.workspace;
     const coversProject = remember && after.root && this.policy.scope !== "user";
@@ -242,37 +243,15 @@ export class Draft {
     if (planned.length > 0) this.advance();
   }
 
-  private keepFilters(gained: readonly SecondaryTable[]): void {
-    const kept = filtersToKeep(this.workspace, gained);
-    for (const [entry, server] of kept) this.put(targetOf(entry), server);
-    if (kept.length > 0) this.advance();
+  private rewrite(entries: readonly [AgentEntry, Server][]): void {
+    for (const [entry, server] of entries) this.put(targetOf(entry), server);
+    if (entries.length > 0) this.advance();
   }
 
-  /** Takes out the copies that the changes have left a reader with twice: of an edited server, or of a whole table. */
-  private removeRepeats(gained: readonly SecondaryTable[]): void {
-    const edited = [...this.touched.values()].flatMap(({ scope, name, agents }) =>
-      Array.from(agents, (agent) => this.workspace.entry(agent, scope, name)),
-    );
-    const unedited = gained.flatMap(({ agent, names }) =>
-      names.map((name) => this.workspace.entry(agent, "project", name)),
-    );
-    const repeated = [...edited, ...unedited].filter((entry): entry is AgentEntry => !!entry?.isRepeated);
-    for (const entry of repeated) {
-      const server = serverToEdit(this.workspace, entry);
-      if (server) this.put(targetOf(entry), server);
-    }
-    if (repeated.length > 0) this.advance();
-  }
-
-  /** An off switch in a gained table was set for another agent, unless this very command turns the server off. */
   private keepOn(gained: readonly SecondaryTable[]): void {
-    const stopped = stoppedBy(this.original, this.workspace, gained).filter(
-      ({ entry }) => !this.changes.some(({ name, action }) => name === entry.name && action === "disable"),
-    );
-    for (const { entry, edits } of stopped) {
-      const { agent, name, table } = entry;
-      const result = edits.length > 0 ? "A switch of its own keeps it on" : "So it stops there too";
-      this.notes.add(`${agent.title} now reads ${table.file.path}, where ${name} is off. ${result}.`);
+    const stopped = stoppedBy(this.original, this.workspace, gained, this.changes);
+    for (const { entry, edits, note } of stopped) {
+      this.notes.add(note);
       this.change(targetOf(entry), "enable", edits);
     }
     if (stopped.length > 0) this.advance();

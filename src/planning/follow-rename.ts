@@ -38,7 +38,7 @@ interface Renaming {
 }
 
 /** The entry of the renamed table, as `agent` reads it. */
-function readingOf(
+function entryFor(
   workspace: Workspace,
   agent: Agent,
   { old }: Renaming,
@@ -72,7 +72,7 @@ function markerEdits(renaming: Renaming, agent: Agent, isSpent: boolean): FileEd
   const { old, name, before, after } = renaming;
   const { veto, fallback } = before.configuration(agent);
   const markers = veto ?? fallback;
-  const was = readingOf(before, agent, renaming, old.name);
+  const was = entryFor(before, agent, renaming, old.name);
   // Every command looks after a selected agent's markers.
   if (!markers || isSelected(before, agent) || (was && !isPassedOver(was))) return [];
   return [
@@ -85,7 +85,8 @@ function isPassedOver({ state }: AgentEntry): boolean {
   return state === "shadowed" || state === "inactive";
 }
 
-function lossOf(was: AgentEntry, is: AgentEntry): string | undefined {
+/** What an agent does with `is` and did not with `was`, to complete "it would …". */
+export function lossOf(was: AgentEntry, is: AgentEntry): string | undefined {
   if (isOff(is) || isPassedOver(is)) return undefined;
   if (isOff(was)) return `no longer be ${was.state} (${was.reason})`;
   const tools = toolsBeyond(is, was);
@@ -98,7 +99,7 @@ function holdsBack(renaming: Renaming, agent: Agent): boolean {
   const { old, before } = renaming;
   const { tables, fallback } = before.configuration(agent);
   if (!tables.some((table) => before.isSameTable(table, old.table))) return false;
-  const was = readingOf(before, agent, renaming, old.name);
+  const was = entryFor(before, agent, renaming, old.name);
   // A selected agent's own entry, which hides this one, has a rename of its own.
   if (!was && fallback && isSelected(before, agent) && before.entry(agent, "project", old.name)) return false;
   if (!was || isOff(was) || isPassedOver(was) || was.untranslatable) return true;
@@ -127,8 +128,8 @@ function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]):
     ...markerEdits(renaming, agent, isSpent),
   ].filter((edit) => after.snapshot.isChangedBy(edit));
 
-  const was = readingOf(before, agent, renaming, old.name);
-  const is = readingOf(after.after([...given, ...edits]), agent, renaming, name);
+  const was = entryFor(before, agent, renaming, old.name);
+  const is = entryFor(after.after([...given, ...edits]), agent, renaming, name);
   return {
     target: { ...targetOf(old), agent, name },
     oldName: old.name,

@@ -1,8 +1,9 @@
 import type { Agent } from "../agents/agent.ts";
 import { isEquivalent } from "../agents/encode-verified.ts";
 import { namesIn, type ServerTable } from "../agents/entry.ts";
+import type { Touched } from "../base/agreement.ts";
 import { narrowed, type Server, toolsUncovered } from "../model/server.ts";
-import type { FileEdit } from "../transaction/plan.ts";
+import type { Change, FileEdit } from "../transaction/plan.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
@@ -60,16 +61,42 @@ export function filtersToKeep(after: Workspace, gained: readonly SecondaryTable[
   });
 }
 
+/** The servers that the changes have left a reader with twice: `edited` ones, or a whole table's. Writing each removes its copy. */
+export function repeatedEntries(
+  after: Workspace,
+  gained: readonly SecondaryTable[],
+  edited: readonly Touched[],
+): [AgentEntry, Server][] {
+  const entries = [
+    ...edited.flatMap(({ scope, name, agents }) =>
+      Array.from(agents, (agent) => after.entry(agent, scope, name)),
+    ),
+    ...gained.flatMap(({ agent, names }) => names.map((name) => after.entry(agent, "project", name))),
+  ];
+  return entries.flatMap((entry): [AgentEntry, Server][] => {
+    const server = entry?.isRepeated && serverToEdit(after, entry);
+    return server ? [[entry, server]] : [];
+  });
+}
+
 /** A server that its reader had on, and that a gained table's off switch stops. */
 export interface Stopped {
   readonly entry: AgentEntry;
   /** The reader's own switch that keeps it on. None if that would start another server than it had. */
   readonly edits: readonly FileEdit[];
+  readonly note: string;
 }
 
-export function stoppedBy(before: Workspace, after: Workspace, gained: readonly SecondaryTable[]): Stopped[] {
+/** Such a switch was set for another agent, unless one of the `changes` turns the server off. */
+export function stoppedBy(
+  before: Workspace,
+  after: Workspace,
+  gained: readonly SecondaryTable[],
+  changes: readonly Change[],
+): Stopped[] {
   return gained.flatMap(({ agent, table, names }) =>
     names.flatMap((name): Stopped[] => {
+      if (changes.some((change) => change.name === name && change.action === "disable")) return [];
       const was = before.entry(agent, "project", name);
       const entry = after.entry(agent, "project", name);
       if (!was?.server || was.state !== "active" || entry?.state !== "disabled") return [];
@@ -80,7 +107,15 @@ export function stoppedBy(before: Workspace, after: Workspace, gained: readonly 
         ...narrowed(was.server, entry.server),
       });
       const hasSwitch = veto?.names.includes(name) && !veto.switchedOff.includes(name);
-      return [{ entry, edits: veto && hasSwitch && isSame ? veto.keepOn(name) : [] }];
+      const edits = veto && hasSwitch && isSame ? veto.keepOn(name) : [];
+      const result = edits.length > 0 ? "A switch of its own keeps it on" : "So it stops there too";
+      return [
+        {
+          entry,
+          edits,
+          note: `${agent.title} now reads ${table.file.path}, where ${name} is off. ${result}.`,
+        },
+      ];
     }),
   );
 }

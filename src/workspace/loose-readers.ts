@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { awaitsTrust, isOff, toolsBeyond } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
+import type { Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
 
@@ -16,6 +17,16 @@ export interface LooseReading {
   readonly restricted: AgentEntry;
   /** What the unselected agent lacks, to complete "it would …". */
   readonly widening: string;
+}
+
+/** The server that an agent gets under a name, from any file. It gets none if its files cannot be read. */
+export function readingOf(
+  workspace: Workspace,
+  { agent, scope, name }: { agent: Agent; scope: Scope; name: string },
+): AgentEntry | undefined {
+  return unlessFailing(() =>
+    workspace.entries(name, { agents: [agent], scope }).findLast(({ server }) => server),
+  );
 }
 
 function wideningOf(loose: AgentEntry, restricted: AgentEntry): string | undefined {
