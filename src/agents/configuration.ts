@@ -113,3 +113,8 @@ export interface Configuration {
     set(names: readonly string[], trusted: boolean): Edits;
   };
 }
+
+/** An agent's way to keep out servers of another's table. No agent has both kinds. */
+export function markersOf({ veto, fallback }: Configuration): Veto | Fallback | undefined {
+  return veto ?? fallback;
+}

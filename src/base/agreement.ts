@@ -3,12 +3,13 @@ import type { Entry } from "../agents/entry.ts";
 import type { Fields } from "../model/fields.ts";
 import type { Bookkeeping } from "../transaction/plan.ts";
 import { writersOf } from "../workspace/shared-tables.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { assign, type Base, hashOf, NOT_SET, salted, tableId } from "./base.ts";
 import { findBase } from "./find-base.ts";
+import { formerNamesOf, unrecordedTwinsOf } from "./former-names.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
-import { agreeOn, canHold, fieldNames, type ScopedName, type Side, sidesOf } from "./sides.ts";
+import { agreeOn, canHold, fieldNames, type ScopedName, type Side, scopedKey, sidesOf } from "./sides.ts";
 
 /** A server's next base. */
 export interface NextBase extends ScopedName {
@@ -96,7 +97,7 @@ export function withoutVacatedTables(workspace: Workspace, { scope, name }: Scop
 }
 
 /** Moves the base on after a command other than sync, so that the next sync sees its edit as a native one. */
-export function recordAgreement(before: Workspace, after: Workspace, touched: Touched): NextBase {
+function recordAgreement(before: Workspace, after: Workspace, touched: Touched): NextBase {
   const { scope, name, added } = touched;
   const concerned = writersOf(before, [...before.selection.of(scope, name), ...touched.agents], scope, name);
   const written = writersOf(before, [...touched.agents], scope, name);
@@ -110,6 +111,23 @@ export function recordAgreement(before: Workspace, after: Workspace, touched: To
   const kept = withoutAgents(before, touched, isRemoved ? concerned : afresh, earlier);
   const base = withoutVacatedTables(after, touched, withAgreement(after, touched, concerned, kept));
   return { scope, name, base: { ...base, isRemoved, added: added ? salted(added, base.salt) : base.added } };
+}
+
+/** The next bases after a command other than sync, which has `touched` these servers. */
+export function recordCommand(before: Workspace, after: Workspace, touched: readonly Touched[]): NextBase[] {
+  const entryOf = ({ scope, name }: ScopedName): AgentEntry[] => after.entries(name, { scope }).slice(0, 1);
+  const twins = touched.flatMap((each) =>
+    entryOf(each)
+      .flatMap((entry) => unrecordedTwinsOf(after, entry))
+      .map((name): Touched => ({ scope: each.scope, name, agents: new Set() })),
+  );
+  const all = new Map([...twins, ...touched].map((each) => [scopedKey(each), each]));
+  // Sync knows a rename by the new name's having no record, so that waits for it.
+  const awaitsSync = ({ scope, name }: ScopedName): boolean =>
+    before.entries(name, { scope }).some((entry) => formerNamesOf(before, entry).length > 0);
+  return [...all.values()]
+    .filter((each) => !awaitsSync(each))
+    .map((each) => recordAgreement(before, after, each));
 }
 
 /** The edits that store a server's next base. An equal one is stored again if git has been at work since. */

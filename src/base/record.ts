@@ -112,6 +112,10 @@ export class BaseRecord {
     return newSalt;
   }
 
+  get isUsable(): boolean {
+    return !this.error;
+  }
+
   /** Reading goes on without a damaged base; a write must not. */
   assertUsable(): void {
     if (this.error) throw this.error;

@@ -145,10 +145,11 @@ export class Timeline {
     return found;
   }
 
-  /** The server in the newest commit in which any agent had it. */
-  lastHeld(now: ServerState): ServerState | undefined {
-    const isHeld = (state: ServerState): boolean => fieldNamesIn(state).length > 0;
-    return this.search(PRESENCE, now, this.agents, (state) => (isHeld(state) ? [state] : undefined))[0];
+  /** The newest commit in which any agent had the server. */
+  lastHolding(now: ServerState): string | undefined {
+    const judge = (state: ServerState, commit: string): string[] | undefined =>
+      fieldNamesIn(state).length > 0 ? [commit] : undefined;
+    return this.search(PRESENCE, now, this.agents, judge)[0];
   }
 
   /** Goes back from the present until `judge` has an answer, on each branch that shaped the field. */
@@ -156,7 +157,7 @@ export class Timeline {
     field: string,
     now: ServerState,
     agents: readonly Agent[],
-    judge: (state: ServerState) => T[] | undefined,
+    judge: (state: ServerState, commit: string) => T[] | undefined,
     start?: string,
   ): T[] {
     // A merge that took the field from one branch as it was owes nothing to the other.
@@ -170,7 +171,7 @@ export class Timeline {
     const answers: T[] = [];
     for (const commit of pending) {
       const state = this.at(commit);
-      const answer = judge(state);
+      const answer = judge(state, commit);
       if (answer) answers.push(...answer);
       else for (const parent of sourcesOf(state, this.history.git.before(commit))) pending.add(parent);
     }

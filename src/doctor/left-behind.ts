@@ -1,6 +1,8 @@
-import type { RuleInfo } from "../agents/diagnosis.ts";
+import type { Agent } from "../agents/agent.ts";
+import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
+import type { SyncedScope } from "../model/server.ts";
 import { scopesToSync } from "../sync/drift.ts";
-import { findLeftBehind } from "../sync/left-behind.ts";
+import { findRenamed, hasLeftPin, whatMustFollow } from "../sync/left-behind.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import type { View } from "./view.ts";
@@ -8,8 +10,41 @@ import type { View } from "./view.ts";
 export const LEFT_BEHIND: RuleInfo = {
   id: "left-behind",
   severity: "warning",
-  summary: "A server was renamed since the last sync, and a switch or rule still has the old name.",
+  summary:
+    "A server was renamed since the last sync, and its pin, a switch or a rule still has the old name.",
 };
+
+const RUN_SYNC = "Run `mcpctl sync`.";
+
+function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedScope): Finding[] {
+  const renamed = findRenamed(workspace, scope);
+  /** A reader that is not selected has no view, so its finding stands at the entry of one that is. */
+  const at = (agent: Agent, name: string, fault: Fault): Finding[] => {
+    const entries = renamed.map(({ entry }) => entry).filter((entry) => entry.name === name);
+    const isSelected = workspace.selection.receivers(scope).includes(agent);
+    const entry = entries.find((each) => each.agent === agent) ?? (isSelected ? undefined : entries[0]);
+    const view = views.find((each) => each.agent === entry?.agent);
+    return view && entry ? [entryFinding(LEFT_BEHIND, view, entry, fault)] : [];
+  };
+  const ofPins = renamed
+    .filter(({ entry, oldName }) => hasLeftPin(workspace, scope, oldName, entry.name))
+    .flatMap(({ entry, oldName }) =>
+      at(entry.agent, entry.name, {
+        message: `It was renamed from ${oldName}, and its pin has not followed.`,
+        hint: RUN_SYNC,
+      }),
+    );
+  const ofRules = whatMustFollow(workspace, renamed)
+    .filter(({ edits, loss }) => edits.length > 0 || loss)
+    .flatMap(({ target: { agent, name }, oldName, loss }) =>
+      at(agent, name, {
+        message: `It was renamed from ${oldName}, and a switch or rule has not followed.`,
+        effect: `${agent.title} has one for the old name.`,
+        hint: loss ? `Set the same for ${name} in ${agent.title}.` : RUN_SYNC,
+      }),
+    );
+  return [...ofPins, ...ofRules];
+}
 
 export function leftBehindFindings(
   workspace: Workspace,
@@ -18,15 +53,6 @@ export function leftBehindFindings(
 ): Finding[] {
   return scopesToSync(workspace, undefined)
     .filter((each) => !scope || each === scope)
-    .flatMap((each) => findLeftBehind(workspace, each))
-    .filter(({ target }) => names?.includes(target.name) ?? true)
-    .flatMap(({ target, oldName, loss }) => {
-      const view = views.find(({ agent }) => agent === target.agent);
-      const entry = workspace.entry(target.agent, target.scope, target.name);
-      if (!view || !entry) return [];
-      return entryFinding(LEFT_BEHIND, view, entry, {
-        message: `It was renamed from ${oldName}, and a switch or rule for that name no longer reaches it.`,
-        hint: loss ? `Set the same for ${target.name} in ${target.agent.title}.` : "Run `mcpctl sync`.",
-      });
-    });
+    .flatMap((each) => findingsIn(workspace, views, each))
+    .filter(({ server = "" }) => names?.includes(server) ?? true);
 }

@@ -14,7 +14,7 @@ export function stepToOwnEntry(workspace: Workspace, agent: Agent, name: string,
     const path = relative(host.cwd, file.path);
     return ["Run", { step: "import-server", name, path, agent: agent.id }, purpose];
   }
-  const isPinnedAway = selection.isPinned("project", name) && !selection.of("project", name).includes(agent);
+  const isPinnedAway = selection.isPinnedAway("project", name, agent.id);
   const copy = selected.includes(agent) ? "`mcpctl sync`" : `\`mcpctl agents add ${agent.id}\``;
   return isPinnedAway ? `Run \`mcpctl unpin ${name}\`, then ${copy}, ${purpose}` : `Run ${copy} ${purpose}`;
 }

@@ -2,7 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { namesIn } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { titlesOf } from "../agents/profile.ts";
-import { type NextBase, recordAgreement } from "../base/agreement.ts";
+import { type NextBase, recordCommand, type Touched } from "../base/agreement.ts";
 import { tableId } from "../base/base.ts";
 import { recordOf } from "../base/record-file.ts";
 import { UserError } from "../model/errors.ts";
@@ -184,10 +184,11 @@ function partingBases(workspace: Workspace, scope: SyncedScope, leaving: readonl
   const { selection } = workspace;
   const tables = selection.receivers(scope).flatMap((agent) => workspace.tables(agent, scope));
   if (tables.some(({ error }) => error)) return [];
-  return workspace
+  const parting = workspace
     .names({ agents: leaving, scope })
     .filter((name) => selection.of(scope, name).some((agent) => workspace.entry(agent, scope, name)))
-    .map((name) => recordAgreement(workspace, workspace, { scope, name, agents: new Set() }));
+    .map((name): Touched => ({ scope, name, agents: new Set() }));
+  return recordCommand(workspace, workspace, parting);
 }
 
 /** Takes the agents out of the selection. Their files stay as they are. */

@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { markersOf } from "../agents/configuration.ts";
 import { isOff } from "../agents/entry.ts";
 import { unlessFailing } from "../model/errors.ts";
 import type { Scope } from "../model/server.ts";
@@ -14,7 +15,12 @@ import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
  */
 
 /** Uses the agent's marker, which holds for the team, or else its own switch. False if it has neither. */
-function holdBack(draft: Draft, target: Target, entry: AgentEntry, keepers: readonly Agent[]): boolean {
+function markOrSwitchOff(
+  draft: Draft,
+  target: Target,
+  entry: AgentEntry,
+  keepers: readonly Agent[],
+): boolean {
   const { workspace } = draft;
   const { agent, scope, name } = target;
   const { veto, fallback } = workspace.configuration(agent);
@@ -30,7 +36,7 @@ export function keepOut(draft: Draft, before: Workspace, target: Target, keepers
   const workspace = draft.advance();
   const entry = readingOf(workspace, target);
   if (!entry || isOff(entry) || readingOf(before, target) || isKeptOut(workspace, agent, scope, name)) return;
-  if (unlessFailing(() => holdBack(draft, target, entry, keepers))) return;
+  if (unlessFailing(() => markOrSwitchOff(draft, target, entry, keepers))) return;
   const cause = `the pin leaves it out: it reads ${entry.table.file.path} too, and mcpctl cannot turn the server off for it alone`;
   if (!workspace.selection.receivers(scope).includes(agent))
     draft.notes.add(`${agent.title} gets ${name} although ${cause}.`);
@@ -46,8 +52,7 @@ export function liftMarkers(draft: Draft, name: string, from: Scope, agents: rea
   const workspace = draft.advance();
   if (from !== "project" || workspace.entries(name, { scope: from }).some(({ server }) => server)) return;
   for (const agent of agents.filter((each) => !workspace.selection.receivers(from).includes(each))) {
-    const { veto, fallback } = workspace.configuration(agent);
-    const markers = veto ?? fallback;
+    const markers = markersOf(workspace.configuration(agent));
     if (markers?.keptOut.includes(name))
       draft.change({ agent, scope: from, name }, "tidy", markers.keepOut(name, false));
   }

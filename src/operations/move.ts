@@ -175,9 +175,10 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
       !isKeptOut(workspace, entry.agent, from, name) &&
       !(pin && leftOut.includes(entry.agent) && isReadAlong(workspace, entry, pin)),
   );
-  const outsiders = leftOut.filter((agent) => !held.some((entry) => entry.agent === agent));
+  // A left-out agent may still have a copy of its own, which moves like any other.
+  const withoutCopy = leftOut.filter((agent) => !held.some((entry) => entry.agent === agent));
   // An agent that is selected in the old scope only reads its new table too.
-  const receivers = [...agents, ...newcomers].filter((agent) => !outsiders.includes(agent));
+  const receivers = [...agents, ...newcomers].filter((agent) => !withoutCopy.includes(agent));
   const draft = new Draft(workspace, { ...options, agents: receivers });
 
   const occupants = occupantsOf(workspace, name, receivers, options);
@@ -227,11 +228,11 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const lacking = newcomers.filter((agent) => !newReaders.includes(agent));
   share(draft, moving, [...new Set([...lacking, ...displaced])], filter, options);
   // A pin says nothing about an agent that neither scope selects.
-  const unwanted = outsiders.filter((agent) =>
+  const toKeepOut = withoutCopy.filter((agent) =>
     [from, to].some((scope) => selection.receivers(scope).includes(agent)),
   );
-  for (const agent of unwanted) keepOut(draft, workspace, { agent, scope: to, name }, receivers);
-  liftMarkers(draft, name, from, unwanted);
+  for (const agent of toKeepOut) keepOut(draft, workspace, { agent, scope: to, name }, receivers);
+  liftMarkers(draft, name, from, toKeepOut);
   if (draft.skipped.some(({ isExpected }) => !isExpected)) return draft.abandon();
   for (const entry of entries) noteRulesLeft(draft, entry);
   const server = moving[0]?.server;

@@ -83,7 +83,7 @@ function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: bo
   const isLifted = toolsBeyond(entry, old).length > 0;
   // A rule for all its tools has followed as a rule. To write it into the entry would reach the table's other readers.
   if (written.excludeTools.includes("*") && !occupant && !isLifted) {
-    draft.record(target);
+    draft.markTouched(target);
     return;
   }
   const filters = [old.server, occupant?.server, isLifted ? old.outerFilter : undefined];

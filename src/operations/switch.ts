@@ -65,7 +65,8 @@ function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean
   if (!focus.agents && (scope ?? "project") === "project") noteUnselectedReaders(draft, name, agents);
   // Should a teammate rename the server, the record is how sync knows which one the switch was for.
   const isSwitched = draft.changes.some((change) => change.name === name && change.scope === "project");
-  if (isSwitched && !recordOf(workspace, "project").hasServer(name)) draft.record({ scope: "project", name });
+  const record = isSwitched ? recordOf(workspace, "project") : undefined;
+  if (record?.isUsable && !record.hasServer(name)) draft.markTouched({ scope: "project", name });
 }
 
 /** Without a scope, this acts wherever each name is. */

@@ -64,9 +64,10 @@ function wideningIn(now: Workspace, after: Workspace, agent: Agent, reversal: Re
   const was = readingOf(now, { agent, scope, name: present });
   const is = readingOf(after, { agent, scope, name: former });
   if (!is || readingOf(now, { agent, scope, name: former })) return undefined;
-  const isLeftOut = (view: Workspace, name: string): boolean =>
-    view.selection.isPinned(scope, name) && !view.selection.of(scope, name).includes(agent);
-  if (isLeftOut(now, present) && after.selection.of(scope, former).includes(agent))
+  if (
+    now.selection.isPinnedAway(scope, present, agent.id) &&
+    after.selection.of(scope, former).includes(agent)
+  )
     return "no longer be left out by its pin";
   if (!was || isOff(is)) return undefined;
   const loss = lossOf(was, is);

@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Edits } from "../agents/configuration.ts";
 import type { ServerTable } from "../agents/entry.ts";
-import { type NextBase, recordAgreement, storeBase, type Touched } from "../base/agreement.ts";
+import { type NextBase, recordCommand, storeBase, type Touched } from "../base/agreement.ts";
 import { launchFingerprint } from "../base/base.ts";
 import { forgetLostEntries } from "../base/recreated.ts";
 import { type ScopedName, scopedKey } from "../base/sides.ts";
@@ -160,8 +160,8 @@ export class Draft {
     if (!after.selection.receivers(scope).some(needsIt)) this.pin(scope, name, undefined);
   }
 
-  /** Has the outcome record what the agents agree on about this server. `put` and `remove` do so themselves. */
-  record({ scope, name }: ScopedName): Touched {
+  /** Marks a server whose base the command is to record. `put` and `remove` do so themselves. */
+  markTouched({ scope, name }: ScopedName): Touched {
     return remembered(this.touched, scopedKey({ scope, name }), () => ({ scope, name, agents: new Set() }));
   }
 
@@ -203,9 +203,7 @@ export class Draft {
       for (const agent of agents)
         assertStillReadable(original.table(agent, scope), after.table(agent, scope));
     }
-    const agreed =
-      remember?.(after) ??
-      [...this.touched.values()].map((touched) => recordAgreement(original, after, touched));
+    const agreed = remember?.(after) ?? recordCommand(original, after, [...this.touched.values()]);
     const bases = forgetLostEntries(original, after, changes, agreed);
     return withUpkeep(after, this.policy, {
       changes,
@@ -300,7 +298,7 @@ export class Draft {
   }
 
   private touch({ agent, scope, name }: Target, given?: Server | false): void {
-    const touched = this.record({ scope, name });
+    const touched = this.markTouched({ scope, name });
     touched.agents.add(agent);
     if (given) touched.added ??= launchFingerprint(given);
   }

@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
-import type { Fallback, Veto } from "../agents/configuration.ts";
+import { type Fallback, markersOf, type Veto } from "../agents/configuration.ts";
 import { unlessFailing } from "../model/errors.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
@@ -89,8 +89,7 @@ function vetoesFor(after: Workspace, agent: Agent): FallbackEdits[] {
 
 /** An unselected agent's files stay as they are, but for a server that a pin gives to it. */
 function markersLiftedFor(after: Workspace, agent: Agent): FallbackEdits[] {
-  const { veto, fallback } = after.configuration(agent);
-  const markers = veto ?? fallback;
+  const markers = markersOf(after.configuration(agent));
   const isUnwanted = (name: string): boolean =>
     !after.selection.of("project", name).includes(agent) || !after.entry(agent, "project", name);
   return markers ? changesOf(agent, markers, [], isUnwanted) : [];

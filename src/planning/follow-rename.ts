@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { markersOf } from "../agents/configuration.ts";
 import { isOff, toolsBeyond } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
@@ -17,7 +18,7 @@ import { type Draft, type Target, targetOf } from "./draft.ts";
  * that reads its table, also in one that is not selected, as Copilot CLI reads .mcp.json.
  */
 
-/** What one reader of a renamed entry needs in order to hold the server back as it did. */
+/** What one reader of a renamed entry needs in order to treat the server as it did. */
 export interface Following {
   readonly target: Target;
   readonly oldName: string;
@@ -27,6 +28,8 @@ export interface Following {
   readonly reachesFar: boolean;
   /** What the edits cannot keep, to complete "it would …". */
   readonly loss?: string;
+  /** One of the agent's files that cannot be read, and may hold more. */
+  readonly unreadFile?: string;
 }
 
 /** One entry's rename, as two views of the files. */
@@ -70,8 +73,7 @@ function isOffered(workspace: Workspace, agent: Agent, name: string): boolean {
 /** Keeps the new name from an agent that a marker or an entry of its own kept the old one from. */
 function markerEdits(renaming: Renaming, agent: Agent, isSpent: boolean): FileEdit[] {
   const { old, name, before, after } = renaming;
-  const { veto, fallback } = before.configuration(agent);
-  const markers = veto ?? fallback;
+  const markers = markersOf(before.configuration(agent));
   const was = entryFor(before, agent, renaming, old.name);
   // Every command looks after a selected agent's markers.
   if (!markers || isSelected(before, agent) || (was && !isPassedOver(was))) return [];
@@ -94,16 +96,21 @@ export function lossOf(was: AgentEntry, is: AgentEntry): string | undefined {
   return was.untranslatable && !is.untranslatable ? `lose a guard (${was.untranslatable})` : undefined;
 }
 
-/** Whether the agent reads the table, and holds the server back there in a way that may go by its name. */
-function holdsBack(renaming: Renaming, agent: Agent): boolean {
+/** Whether the agent reads the table, and may restrict, turn off or keep out the server there by its name. */
+function mayRestrict(renaming: Renaming, agent: Agent): boolean {
   const { old, before } = renaming;
   const { tables, fallback } = before.configuration(agent);
   if (!tables.some((table) => before.isSameTable(table, old.table))) return false;
   const was = entryFor(before, agent, renaming, old.name);
   // A selected agent's own entry, which hides this one, has a rename of its own.
   if (!was && fallback && isSelected(before, agent) && before.entry(agent, "project", old.name)) return false;
-  if (!was || isOff(was) || isPassedOver(was) || was.untranslatable) return true;
+  if (!was || isOff(was) || isPassedOver(was) || was.untranslatable || unreadFileOf(before, agent))
+    return true;
   return (!!was.outerFilter && hidesTools(was.outerFilter)) || mentionsToCopy(renaming, agent).length > 0;
+}
+
+function unreadFileOf(workspace: Workspace, agent: Agent): string | undefined {
+  return workspace.configuration(agent).problems.find(({ kind }) => kind === "unreadable")?.file.path;
 }
 
 function isSelected({ selection }: Workspace, agent: Agent): boolean {
@@ -137,12 +144,13 @@ function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]):
     wasOff: !!was && isOff(was),
     reachesFar: mentions.some(({ kind, scope }) => kind === "switch" && scope === "user"),
     loss: was && is && lossOf(was, is),
+    unreadFile: unreadFileOf(before, agent),
   };
 }
 
 /**
  * What the readers of `old`'s table need for it to be named `name`, whether or not it is so already. The caller looks
- * after the `handled` agents itself. An agent whose files cannot be read is passed over.
+ * after the `handled` agents itself. An agent that cannot be loaded is passed over.
  */
 export function followRename(
   workspace: Workspace,
@@ -159,7 +167,7 @@ export function followRename(
     after: workspace.after([setEntry(old, undefined), setEntry({ table, name }, raw)]),
   };
   const readers = AGENTS.filter(
-    (agent) => !handled.includes(agent) && unlessFailing(() => holdsBack(renaming, agent)),
+    (agent) => !handled.includes(agent) && unlessFailing(() => mayRestrict(renaming, agent)),
   );
   if (readers.length === 0) return [];
   const given = handled
@@ -167,7 +175,7 @@ export function followRename(
     .map(({ copyFor }) => copyFor(name));
   return readers.flatMap((agent) => {
     const following = unlessFailing(() => followIn(renaming, agent, given));
-    if (!following || (following.edits.length === 0 && !following.loss)) return [];
+    if (!following || !(following.edits.length > 0 || following.loss || following.unreadFile)) return [];
     given.push(...following.edits);
     return [following];
   });
@@ -182,7 +190,12 @@ export function refuseToLose(followings: readonly Following[]): Refusal | undefi
   return { code: "restriction-lost", reason };
 }
 
-export function follow(draft: Draft, { target, edits, wasOff, reachesFar }: Following): void {
+export function follow(draft: Draft, following: Following): void {
+  const { target, oldName, edits, wasOff, reachesFar, unreadFile } = following;
+  if (unreadFile)
+    draft.notes.add(
+      `What is set for ${oldName} in ${unreadFile} does not follow the rename, since that file cannot be read.`,
+    );
   const { switching } = draft.workspace.configuration(target.agent);
   if (reachesFar && switching && edits.some((edit) => draft.workspace.snapshot.isChangedBy(edit)))
     draft.notes.add(switching.reach);

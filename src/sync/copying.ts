@@ -110,15 +110,15 @@ export function planCopying(
 
   const originals = [...entries, ...others];
   const candidates = missing.filter((agent) => !refused.has(agent));
-  const off = refuseIfOff(comparison, originals);
   const obstacle = candidates.length > 0 ? refuseToCopy(workspace, comparison, originals) : undefined;
+  const obstacleToNewCopy = refuseIfOff(comparison, originals) ?? obstacle;
   // A rule for all of a server's tools is read as an exclusion, but it is a switch, and stays with its agent.
   const isBlocked = originals.some(({ state }) => state === "blocked");
   for (const agent of candidates) {
     // Following a rename starts nothing new, and each agent stays on or off as it was.
-    const onlyFollows =
+    const hasOldName =
       rename?.kind === "plain" && rename.old.sides.some(({ entry }) => entry.agent === agent);
-    const refusal = onlyFollows && !isBlocked ? obstacle : (off ?? obstacle);
+    const refusal = hasOldName && !isBlocked ? obstacle : obstacleToNewCopy;
     if (refusal) refused.set(agent, refusal);
   }
   const receivers = candidates.filter((agent) => !refused.has(agent));

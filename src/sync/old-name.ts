@@ -1,8 +1,9 @@
 import type { Agent } from "../agents/agent.ts";
 import { titlesOf } from "../agents/profile.ts";
+import { recordOf } from "../base/record-file.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { follow } from "../planning/follow-rename.ts";
-import { carryPin } from "./left-behind.ts";
+import { copyPin } from "./left-behind.ts";
 import { followingsOf, type Rename } from "./renames.ts";
 import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 
@@ -28,9 +29,14 @@ export function syncOldName(
 ): ServerResult {
   const { old, renamed, kind } = rename;
   const { scope, name, sides } = old;
+  // After the first sync that sees a rename, the new name's pin and switches are the user's to change.
+  const isFirstSight = !recordOf(draft.workspace, scope).hasServer(renamed.name);
   // The new name was synced in the old one's agents. Without their pin, the next sync would copy it to the rest.
-  carryPin(draft, scope, name, renamed.name);
-  const renamers = [...(kind === "plain" ? copiedTo : []), ...old.deleters.filter(options.mayWrite)];
+  if (isFirstSight || copiedTo.length > 0) copyPin(draft, scope, name, renamed.name);
+  const renamers = [
+    ...(kind === "plain" ? copiedTo : []),
+    ...(isFirstSight ? old.deleters.filter(options.mayWrite) : []),
+  ];
   for (const following of renamers.flatMap((agent) => followingsOf(draft.workspace, rename, agent)))
     follow(draft, following);
   if (kind === "likely" && copiedTo.length > 0) {

@@ -15,7 +15,7 @@ import {
   syncScopes,
 } from "./drift.ts";
 import { findWithheld, recordAnswer } from "./first-sync.ts";
-import { type Carried, carryLeftBehind } from "./left-behind.ts";
+import { type Carried, carryLeftBehind, findRenamed } from "./left-behind.ts";
 import { noteUnsharedRestrictions, type ScopeSync, type SyncOptions, syncScope } from "./scope-sync.ts";
 import { nextBase } from "./server-sync.ts";
 
@@ -42,10 +42,13 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
   const mayWrite = (agent: Agent): boolean => options.agents?.includes(agent) ?? true;
   const carried = new Map<Scope, Carried>();
   const results = syncScopes(draft, scopes, (scope) => {
-    carried.set(scope, carryLeftBehind(draft, scope, mayWrite));
-    if (scope === "project" || !withheld)
+    if (scope === "project" || !withheld) {
+      carried.set(scope, carryLeftBehind(draft, scope, mayWrite));
       return syncScope(draft, scope, options, recordOf(workspace, scope).names());
-    // The servers that are in step are still recorded, so that a later deletion is known for one.
+    }
+    const names = findRenamed(workspace, scope).map(({ entry }) => entry.name);
+    carried.set(scope, { names, waiting: names });
+    // The other servers that are in step are still recorded, so that a later deletion is known for one.
     return { ...syncScope(new Draft(workspace), scope, options), members: [], results: new Map() };
   });
   const readers = results.has("project") ? workspace.selection.receivers("project") : [];

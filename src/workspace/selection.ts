@@ -51,6 +51,11 @@ export class Selection {
     return scope !== "local" && !!unlessFailing(() => this.settingsOf(scope)?.pinOf(name));
   }
 
+  /** Whether a pin leaves out the agent with this id. */
+  isPinnedAway(scope: Scope, name: string, agent: string): boolean {
+    return this.isPinned(scope, name) && !this.of(scope, name).some(({ id }) => id === agent);
+  }
+
   /** The agents that a command reads when the user names none: those that any scope selects, or any pin names. */
   inView(): readonly Agent[] {
     if (this.viewed) return this.viewed;

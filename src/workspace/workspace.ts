@@ -205,10 +205,7 @@ export class Workspace implements Context {
   }
 
   isPinnedAway(name: string, agent: string): boolean {
-    const { selection } = this;
-    return (
-      selection.isPinned("project", name) && !selection.of("project", name).some(({ id }) => id === agent)
-    );
+    return this.selection.isPinnedAway("project", name, agent);
   }
 
   settings(scope: SyncedScope): Settings {

@@ -33,6 +33,14 @@ export function editServers(box, id, edit, scope = "project") {
   setServers(box, id, servers, scope);
 }
 
+export function renameServer(box, id, from, to, scope = "project") {
+  const rename = (servers) => {
+    servers[to] = servers[from];
+    delete servers[from];
+  };
+  editServers(box, id, rename, scope);
+}
+
 /** The text of every agent file of a scope. */
 export function texts(box, scope = "project") {
   return Object.values(FILES[scope]).map((file) => (box.exists(file) ? box.read(file) : undefined));

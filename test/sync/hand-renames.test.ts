@@ -1,20 +1,11 @@
 import { expect, test } from "vitest";
-import { editServers, setServers } from "../support/configs.ts";
+import { renameServer, setServers } from "../support/configs.ts";
 import { cloneOf, commit } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const WITH_SWITCHES = "claude gemini codex kiro antigravity copilot qwen droid opencode kilo zed".split(" ");
 
-const renameIn = (box, id, scope) =>
-  editServers(
-    box,
-    id,
-    (servers) => {
-      servers.t = servers.s;
-      delete servers.s;
-    },
-    scope,
-  );
+const renameIn = (box, id, scope) => renameServer(box, id, "s", "t", scope);
 
 async function after(agents, ...lines) {
   const box = sandbox({ ".mcpctl.json": { agents } });

@@ -1,5 +1,6 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { editServers, texts } from "../support/configs.ts";
+import { editServers, renameServer, texts } from "../support/configs.ts";
 import { cloneOf, commit, git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -19,6 +20,8 @@ async function team(agents = WITH_OWN_SWITCH) {
   }
   return { box, pull };
 }
+
+const renameIn = (box, id, scope) => renameServer(box, id, "db", "orders", scope);
 
 async function offIn(box, name, scope = "project") {
   const { servers } = await box.json(`list --scope ${scope}`);
@@ -83,10 +86,7 @@ test("the agents that --agent leaves out catch up later", async () => {
 test("a rename by hand in one file keeps the server off in every reader of that file", async () => {
   const { box } = await team(["claude", "codex", "copilot"]);
   await box.mcpctl("disable db --agent claude --agent copilot");
-  editServers(box, "claude", (servers) => {
-    servers.orders = servers.db;
-    delete servers.db;
-  });
+  renameIn(box, "claude");
   await box.mcpctl("sync");
   expect(await offIn(box, "orders")).toEqual(["claude", "copilot"]);
   expect((await box.json("sync")).changes).toEqual([]);
@@ -113,4 +113,86 @@ test.each([
   const before = texts(box);
   expect((await box.json("sync")).changes).toEqual([]);
   expect([await offIn(box, "orders"), texts(box)]).toEqual([[], before]);
+});
+
+test.each(["set orders --timeout 30", "disable orders --agent claude", "agents remove qwen"])(
+  "`%s` before the sync does not hide the rename from it",
+  async (line) => {
+    const { box, pull } = await team();
+    await box.mcpctl("disable db --agent gemini");
+    await pull("rename db orders");
+    for (const each of [line, "sync"]) expect((await box.mcpctl(each)).code).toBe(0);
+    expect(await offIn(box, "orders")).toContain("gemini");
+  },
+);
+
+test("a twin that I never synced takes no switch", async () => {
+  const { box, pull } = await team();
+  await pull("add orders -- srv a");
+  await box.mcpctl("disable db");
+  await pull("remove db");
+  await box.mcpctl("sync");
+  expect(await offIn(box, "orders")).toEqual([]);
+});
+
+test("in a fresh clone, a twin does not take the pin of a server that was deleted by hand", async () => {
+  const origin = sandbox();
+  for (const line of ["add db -- srv", "add admin -- srv", "pin admin -a claude"]) await origin.mcpctl(line);
+  commit(origin);
+  editServers(origin, "claude", (servers) => delete servers.admin);
+  commit(origin);
+  expect(await cloneOf(origin).json("sync")).toMatchObject({ code: 0, changes: [] });
+});
+
+test("while the old name is in conflict, sync leaves the new one on once I have enabled it", async () => {
+  const { box } = await team(["claude", "gemini", "codex"]);
+  await box.mcpctl("disable db --agent gemini");
+  for (const id of ["claude", "gemini"]) renameIn(box, id);
+  editServers(box, "codex", ({ db }) => db.args.push("b"));
+  await box.mcpctl("sync");
+  expect(await offIn(box, "orders")).toEqual(["gemini"]);
+  for (const line of ["enable orders", "sync"]) await box.mcpctl(line);
+  expect(await offIn(box, "orders")).toEqual([]);
+});
+
+test("a switch in a file that cannot be read follows once it can", async () => {
+  const file = "~/.gemini/mcp-server-enablement.json";
+  const { box, pull } = await team(["gemini"]);
+  await box.mcpctl("disable db");
+  const text = box.read(file);
+  await pull("rename db orders");
+  box.write(file, "{ oops");
+  expect((await box.mcpctl("sync")).stdout).toContain(`What is set for db in ${file} does not follow`);
+  box.write(file, text);
+  await box.mcpctl("sync");
+  expect(await offIn(box, "orders")).toEqual(["gemini"]);
+});
+
+test("a user's switch follows with the first sync of user scope, and not before", async () => {
+  const box = sandbox();
+  for (const line of ["add db --scope user -- srv", "disable db --agent gemini"]) await box.mcpctl(line);
+  for (const id of ["claude", "gemini", "codex"]) renameIn(box, id, "user");
+  editServers(box, "claude", (servers) => Object.assign(servers, { other: { command: "x" } }), "user");
+  expect((await box.json("sync")).changes).toEqual([]);
+  await box.mcpctl("sync --scope user");
+  expect(await offIn(box, "orders", "user")).toEqual(["gemini"]);
+});
+
+test.each(["disable db --agent copilot", "pin db --agent claude"])(
+  "doctor tells that `%s` has not followed, with Copilot not selected",
+  async (line) => {
+    const { box } = await team(["claude", "codex"]);
+    for (const each of ["sync", line]) await box.mcpctl(each);
+    renameIn(box, "claude");
+    expect(await leftBehind(box)).toEqual(["claude"]);
+  },
+);
+
+test("a damaged record does not keep me from turning a server off", async () => {
+  const { box } = await team(["claude"]);
+  await box.mcpctl("sync");
+  const bases = "~/.local/state/mcpctl/bases";
+  for (const name of readdirSync(box.path(bases))) box.write(`${bases}/${name}`, "{ oops");
+  expect((await box.mcpctl("disable db")).code).toBe(0);
+  expect(await offIn(box, "db")).toEqual(["claude"]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { REAL_AGENTS } from "../support/agents.ts";
-import { AGENT_IDS, editServers, serversIn, setServers, texts } from "../support/configs.ts";
+import { AGENT_IDS, editServers, renameServer, serversIn, setServers, texts } from "../support/configs.ts";
 import { commit, git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { recorder, TOOLS } from "../support/servers.ts";
@@ -8,11 +8,6 @@ import { KEYS, mcpctlInTerminal } from "../support/terminal.ts";
 
 const set = (box, id, fields) => editServers(box, id, ({ s }) => Object.assign(s, fields));
 const denied = (box) => box.data(".claude/settings.json").permissions?.deny ?? [];
-const rename = (box, id, from, to) =>
-  editServers(box, id, (servers) => {
-    servers[to] = servers[from];
-    delete servers[from];
-  });
 
 async function added(flags) {
   const box = sandbox();
@@ -88,7 +83,7 @@ test("a server renamed by hand in Claude's file keeps its restriction in every r
   const box = sandbox();
   const { command, args } = recorder(box);
   await box.mcpctl(["add", "old", "--exclude-tools", "delete", "--", command, ...args]);
-  rename(box, "claude", "old", "new");
+  renameServer(box, "claude", "old", "new");
   expect((await box.mcpctl("sync")).code).toBe(0);
   for (const [id, agent] of Object.entries(REAL_AGENTS)) {
     agent.trust(box);
@@ -102,7 +97,7 @@ test("a rename keeps the rules in the user's own files, the agents' own settings
   await box.mcpctl("pin s -a claude,codex");
   set(box, "codex", { required: true });
   box.write("~/.claude/settings.json", { permissions: { deny: ["mcp__s__wipe"] } });
-  rename(box, "claude", "s", "t");
+  renameServer(box, "claude", "s", "t");
   expect((await box.json("sync")).notes).toContain(
     "s was deleted from Claude Code, and t runs the same. That counts as a rename, so its restrictions stay.",
   );
@@ -117,7 +112,7 @@ test("a rename keeps the rules in the user's own files, the agents' own settings
 test("a rename does not turn on a server that is off under its old name", async () => {
   const box = await added("--exclude-tools drop");
   await box.mcpctl("disable s -a gemini");
-  rename(box, "claude", "s", "t");
+  renameServer(box, "claude", "s", "t");
   await box.mcpctl("sync");
   expect((await box.json("list -a gemini")).servers).toMatchObject([{ name: "t", state: "disabled" }]);
   expect(denied(box)).toContain("mcp__t__drop");
@@ -125,7 +120,7 @@ test("a rename does not turn on a server that is off under its old name", async 
 
 test("a rename does not overwrite an edit made under the old name", async () => {
   const box = await added("--exclude-tools drop");
-  rename(box, "claude", "s", "t");
+  renameServer(box, "claude", "s", "t");
   set(box, "codex", { args: ["v2"] });
   expect(await box.json("sync --prune")).toMatchObject({ code: 1, conflicts: [{ name: "s" }] });
   expect(serversIn(box, "codex")).toMatchObject({ s: { args: ["v2"] } });
@@ -165,7 +160,7 @@ test("a restriction that the other agents cannot hold is named when it comes aft
 test("a rename keeps the timeouts of the copies under the old name", async () => {
   const box = await added("--startup-timeout 90s");
   set(box, "codex", { tool_timeout_sec: 7 });
-  rename(box, "claude", "s", "t");
+  renameServer(box, "claude", "s", "t");
   await box.mcpctl("sync");
   expect(serversIn(box, "codex")).toMatchObject({ t: { startup_timeout_sec: 90, tool_timeout_sec: 7 } });
 });

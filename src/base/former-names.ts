@@ -1,0 +1,94 @@
+import type { ServerTable } from "../agents/entry.ts";
+import { differingFields, isLaunchField, toFields } from "../model/fields.ts";
+import { append } from "../model/groups.ts";
+import type { Scope, SyncedScope } from "../model/server.ts";
+import { hasIndex } from "../system/reflog.ts";
+import { writersOf } from "../workspace/shared-tables.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { type Hashes, hashesOf, launchKey, tableId } from "./base.ts";
+import { historyOf } from "./history.ts";
+import { recordOf } from "./record-file.ts";
+import type { ScopedName } from "./sides.ts";
+import { stateIn, Timeline } from "./timeline.ts";
+
+/*
+ * A name that is new to the record, and launches just what a name did that has gone from its table, is that server
+ * renamed. This holds even when the rename has reached every agent, so that no merge sees it.
+ */
+
+/** A server as a table last had it. */
+interface Gone {
+  readonly name: string;
+  readonly hashes: Hashes;
+  /** The names that are known to have stood beside it, and so are other servers. */
+  readonly beside: readonly string[];
+}
+
+/** The newest commit in which any agent had the server, as a view of the files. */
+function lastCommitted(workspace: Workspace, subject: ScopedName, salt: string): Workspace | undefined {
+  const { scope, name } = subject;
+  const history = historyOf(workspace, scope);
+  if (!history || !hasIndex(history.repository) || workspace.entries(name, { scope }).length > 0)
+    return undefined;
+  const agents = writersOf(workspace, workspace.selection.of(scope, name), scope, name);
+  const commit = new Timeline(history, subject, agents, [], salt).lastHolding(
+    stateIn(workspace, subject, agents, [], salt),
+  );
+  return commit === undefined ? undefined : history.at(commit);
+}
+
+/** What the record says or, of a pinned server that this machine never recorded, git's history. */
+function lastSeenIn(workspace: Workspace, table: ServerTable, subject: ScopedName): Gone | undefined {
+  const { scope, name } = subject;
+  const { moment, isRemoved, tables, salt } = recordOf(workspace, scope).baseOf(name);
+  if (moment) {
+    const hashes = isRemoved ? undefined : tables.get(tableId(table));
+    return hashes && { name, hashes, beside: [] };
+  }
+  const committed = workspace.once(`last committed ${scope} ${name}`, () =>
+    lastCommitted(workspace, subject, salt),
+  );
+  const entry = committed?.entries(name, { scope }).find((each) => tableId(each.table) === tableId(table));
+  if (!entry?.server) return undefined;
+  return { name, hashes: hashesOf(toFields(entry.server), salt), beside: Object.keys(entry.table.servers) };
+}
+
+function goneByLaunch(workspace: Workspace, table: ServerTable, scope: SyncedScope): Map<string, Gone[]> {
+  const names = new Set([...recordOf(workspace, scope).names(), ...workspace.settings(scope).pinnedNames()]);
+  const byLaunch = new Map<string, Gone[]>();
+  for (const name of names) {
+    const gone = Object.hasOwn(table.servers, name)
+      ? undefined
+      : lastSeenIn(workspace, table, { scope, name });
+    if (gone) append(byLaunch, launchKey(gone.hashes), gone);
+  }
+  return byLaunch;
+}
+
+/** The names that an entry may have had until a rename that no sync has seen. Nothing tells apart several that fit. */
+export function formerNamesOf(workspace: Workspace, { name, table, server }: AgentEntry): string[] {
+  const { scope } = table;
+  if (!server || (scope !== "project" && scope !== "user")) return [];
+  const record = recordOf(workspace, scope);
+  if (record.hasServer(name)) return [];
+  const byLaunch = workspace.once(`gone from ${tableId(table)}`, () => goneByLaunch(workspace, table, scope));
+  if (byLaunch.size === 0) return [];
+  const fitting = byLaunch.get(launchKey(hashesOf(toFields(server), record.salt))) ?? [];
+  return fitting.filter(({ beside }) => !beside.includes(name)).map((gone) => gone.name);
+}
+
+/** The other names that the record lacks for one entry's launch. Left out of it, they would later pass for a rename. */
+export function unrecordedTwinsOf(
+  workspace: Workspace,
+  { agent, name, table, server }: AgentEntry,
+): string[] {
+  const scope = table.scope as Scope;
+  const record = recordOf(workspace, scope);
+  if (!server || record.hasServer(name)) return [];
+  const fields = toFields(server);
+  const unrecorded = Object.keys(table.servers).filter((other) => other !== name && !record.hasServer(other));
+  return unrecorded.filter((other) => {
+    const twin = workspace.entry(agent, scope, other)?.server;
+    return twin && !differingFields(fields, toFields(twin)).some(isLaunchField);
+  });
+}
