@@ -6,11 +6,11 @@ import { assertUsableName } from "../agents/names.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { MAX_SERVERS } from "../formats/limits.ts";
 import { UserError } from "../model/errors.ts";
-import { differingFields, isRestriction } from "../model/fields.ts";
+import { differingFields, isLaunchField, isRestriction } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { isObject, sameValue, valueAt } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
-import { hidesTools, narrowed, type Server, type ToolFilter } from "../model/server.ts";
+import { hidesTools, narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, type WritePolicy } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
@@ -165,6 +165,19 @@ function filterToPassOn(
   return { includeTools, excludeTools: excludeTools.filter((tool) => !standing.excludeTools.includes(tool)) };
 }
 
+/** The same server in the agents that the command is not for. One that a rule blocks has no filter to pass on. */
+function copiesElsewhere(
+  workspace: Workspace,
+  { name, serverFor }: Addition,
+  scope: Scope,
+  agents: readonly Agent[],
+): AgentEntry[] {
+  return workspace
+    .entries(name, { scope })
+    .filter(({ agent, table, state }) => !agents.includes(agent) && table.writable && state !== "blocked")
+    .filter((entry) => !differences(entry, serverFor(entry.agent)).some(isLaunchField));
+}
+
 function conflictHint(name: string, fields: readonly string[], existing: readonly AgentEntry[]): Message {
   if (!fields.every(isRestriction))
     return ["A different server has this name.", { step: "replace" }, ", or choose another name."];
@@ -198,7 +211,8 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
 
   const namesakes = options.force ? namesakesOf(workspace, name, scope, existing) : [];
   const isReplacing = namesakes.length > 0;
-  const oldFilter = isReplacing ? combinedFilter(namesakes) : filterToPassOn(existing, addition, standing);
+  const copies = [...existing, ...copiesElsewhere(workspace, addition, scope, agents)];
+  const oldFilter = isReplacing ? combinedFilter(namesakes) : filterToPassOn(copies, addition, standing);
   const written = agents.filter((agent) => {
     const old = existing.find((entry) => entry.agent === agent);
     const isNew = fields.length > 0 || !old;
@@ -238,7 +252,7 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     const held = existing.map((old) => withRulesHeldBy(old, keepingFilterOf(old, given), standing));
     if (held.every((server) => hidesMore(server, given)))
       noteKeptFilter(draft, name, given, held[0] as Server);
-  } else if (written.length > 1 || existing.length > 0) {
+  } else if (written.length > 1 || copies.length > 0) {
     noteKeptFilter(draft, name, given, keepingFilter(given, oldFilter));
     noteStandingRules(draft, name, given, standing);
   }

@@ -1,59 +1,14 @@
 import { nameProblem } from "../agents/names.ts";
 import { UserError } from "../model/errors.ts";
-import type { Scope, SyncedScope } from "../model/server.ts";
+import type { SyncedScope } from "../model/server.ts";
 import { didYouMean } from "../model/slips.ts";
 import { listOf } from "../model/words.ts";
 import { Draft } from "../planning/draft.ts";
+import { joinGroup, takeOut } from "../planning/groups.ts";
 import type { Outcome } from "../planning/outcome.ts";
-import type { FileEdit } from "../transaction/plan.ts";
 import { type Group, groupsIn } from "../workspace/groups.ts";
 import { requireEntriesWithAddOns } from "../workspace/lookup.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-
-function record(
-  draft: Draft,
-  { name, scope }: Omit<Group, "members">,
-  action: "group" | "ungroup",
-  edits: readonly FileEdit[],
-): void {
-  const file = draft.workspace.settingsFile(scope).path;
-  if (edits.length > 0) draft.changes.push({ name, agent: "all", scope, action, file, edits });
-}
-
-export function joinGroup(draft: Draft, group: Omit<Group, "members">, servers: readonly string[]): void {
-  record(draft, group, "group", draft.workspace.settings(group.scope).setMembers(group.name, servers, true));
-}
-
-/** A group goes with its last server. */
-function takeOut(draft: Draft, group: Group, servers: readonly string[]): void {
-  const settings = draft.workspace.settings(group.scope);
-  const staying = group.members.filter((member) => !servers.includes(member));
-  const edits =
-    staying.length > 0 ? settings.setMembers(group.name, servers, false) : settings.removeGroup(group.name);
-  record(draft, group, "ungroup", edits);
-}
-
-/** Takes servers that have gone out of the groups of the scope that had them. */
-export function leaveGroups(draft: Draft, gone: readonly { name: string; scope: Scope }[]): void {
-  for (const scope of new Set(gone.map((server) => server.scope))) {
-    const names = gone.filter((server) => server.scope === scope).map(({ name }) => name);
-    for (const group of scope === "local" ? [] : groupsIn(draft.workspace, scope))
-      if (group.members.some((member) => names.includes(member))) takeOut(draft, group, names);
-  }
-}
-
-/** The old name stays in the groups of a scope that it was not renamed in, where it may mean another server. */
-export function renameInGroups(draft: Draft, old: string, name: string, scopes: readonly Scope[]): void {
-  const isGone = draft.workspace.entries(old).length === 0;
-  for (const group of groupsIn(draft.workspace).filter(({ members }) => members.includes(old))) {
-    const settings = draft.workspace.settings(group.scope);
-    const leaving = isGone && scopes.includes(group.scope) ? [old] : [];
-    record(draft, group, "group", [
-      ...settings.setMembers(group.name, [name], true),
-      ...settings.setMembers(group.name, leaving, false),
-    ]);
-  }
-}
 
 function assertUsableName(workspace: Workspace, name: string): void {
   const isServer = workspace.entries(name).length > 0;

@@ -1,13 +1,13 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
+import { leaveGroups } from "../planning/groups.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { noteRulesLeft } from "../planning/restrictions.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import { canBeKeptOut } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
-import { leaveGroups } from "./groups.ts";
 import { agentsConcerned, assertReadable, noteUnselectedCopies } from "./holders.ts";
 import { entriesIn, onlyAdjusts, scopesHolding, soleScope } from "./scopes.ts";
 

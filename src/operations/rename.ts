@@ -13,6 +13,7 @@ import { narrowed, type Scope, type Server, type ToolFilter } from "../model/ser
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
 import { follow, followRename, refuseToLose } from "../planning/follow-rename.ts";
+import { renameInGroups } from "../planning/groups.ts";
 import { mentionsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
@@ -22,7 +23,6 @@ import { groupsIn } from "../workspace/groups.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { differences, ownSettingsOf } from "./add.ts";
-import { renameInGroups } from "./groups.ts";
 import { isUsersOwn, noteUnselectedCopies } from "./holders.ts";
 import { refuseForRulesElsewhere } from "./rules-elsewhere.ts";
 import { entriesIn, scopesHolding } from "./scopes.ts";
@@ -68,9 +68,12 @@ function subjectOf({ edit }: FileEdit): Value | undefined {
 
 /** Takes the old entry away with the rules that named it, except those that the new name shares. */
 function leave(draft: Draft, entry: AgentEntry, name: string, agents: readonly Agent[]): void {
-  const spent = mentionsOf(draft.workspace, entry).filter(
-    ({ removal, copyFor }) => removal && !sameValue(subjectOf(removal), subjectOf(copyFor(name))),
-  );
+  // One person's switch also serves the branches and worktrees that keep the old name.
+  const servesBranches = ({ kind, scope }: Mention): boolean =>
+    kind === "switch" && scope === "local" && entry.table.scope === "project" && !!draft.workspace.repository;
+  const spent = mentionsOf(draft.workspace, entry)
+    .filter((mention) => !servesBranches(mention))
+    .filter(({ removal, copyFor }) => removal && !sameValue(subjectOf(removal), subjectOf(copyFor(name))));
   draft.remove(entry, agents, withdrawing(draft.workspace, entry, spent));
 }
 

@@ -8,10 +8,11 @@ import { objectAt } from "../model/json.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import type { Draft } from "../planning/draft.ts";
 import { type Following, follow, followRename } from "../planning/follow-rename.ts";
+import { renameInGroups } from "../planning/groups.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 
 /*
- * A rename that a pull or an editor brings leaves behind what goes by the old name: its pin, and the switches and
+ * A rename that a pull or an editor brings leaves behind what goes by the old name: its pin and groups, and the switches and
  * rules, of which a person's own are in no commit.
  */
 
@@ -67,9 +68,12 @@ function noteOn(oldName: string, name: string): string {
 
 function carry(draft: Draft, following: Following): void {
   const { target, oldName, edits, loss } = following;
-  const { agent, name } = target;
+  const { name } = target;
   if (edits.length > 0) draft.notes.add(noteOn(oldName, name));
-  if (loss) draft.notes.add(`In ${agent.title}, ${name} will ${loss}, since it was renamed from ${oldName}.`);
+  if (loss) {
+    const reason = `since it was renamed from ${oldName}, it will ${loss}; set the same for ${name}`;
+    draft.skip(target, { code: "restriction-lost", reason });
+  }
   follow(draft, following);
 }
 
@@ -91,6 +95,7 @@ export function carryLeftBehind(
   for (const [{ entry, oldName }] of groupBy(renamed, (each) => [each.entry.name, each.oldName])) {
     if (hasLeftPin(workspace, scope, oldName, entry.name)) draft.notes.add(noteOn(oldName, entry.name));
     copyPin(draft, scope, oldName, entry.name);
+    renameInGroups(draft, oldName, entry.name, [scope]);
     if (!workspace.entries(oldName, { scope }).some(({ server }) => server))
       draft.pin(scope, oldName, undefined);
   }

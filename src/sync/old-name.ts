@@ -3,6 +3,7 @@ import { titlesOf } from "../agents/profile.ts";
 import { recordOf } from "../base/record-file.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { follow } from "../planning/follow-rename.ts";
+import { renameInGroups } from "../planning/groups.ts";
 import { copyPin } from "./left-behind.ts";
 import { followingsOf, type Rename } from "./renames.ts";
 import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
@@ -48,6 +49,7 @@ export function syncOldName(
   keepOldNameOut(draft, rename, copiedTo);
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);
+  renameInGroups(draft, name, renamed.name, [scope]);
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );

@@ -56,3 +56,12 @@ test.each([
   await add(box, "--include-tools write --force");
   expect(serversIn(box, "gemini").t.includeTools).toEqual(["write"]);
 });
+
+test("an agent that is named alone gets the filter too, but not for another server", async () => {
+  const box = sandbox();
+  await add(box, "--exclude-tools write -a claude");
+  expect(await add(box, "-a gemini")).toMatchObject({ code: 0, stdout: expect.stringContaining(KEPT) });
+  expect(serversIn(box, "gemini").t.excludeTools).toEqual(["write"]);
+  await box.mcpctl("add t -a codex -- other");
+  expect(serversIn(box, "codex").t.disabled_tools).toBeUndefined();
+});

@@ -90,3 +90,11 @@ test("a new version under a new name stays out of the agents that the old one wa
   expect(await listed(box)).toEqual(["t claude pending", "t opencode active", "t kilo inactive"]);
   await expectSettled(box);
 });
+
+test.each([[["claude"]], [["claude", "gemini"]]])("a group follows a rename in %s", async (ids) => {
+  const box = await after(["claude", "gemini"], "add s -- node", "group add g s");
+  for (const id of ids) renameIn(box, id);
+  await box.mcpctl("sync");
+  expect(box.data(".mcpctl.json").groups).toEqual({ g: ["t"] });
+  await expectSettled(box);
+});

@@ -97,7 +97,8 @@ test("a teammate's choice of name does not turn off my own server", async () => 
   await box.mcpctl("add orders --scope user --agent gemini -- mine");
   await box.mcpctl("disable db");
   await pull("rename db orders");
-  expect((await box.mcpctl("sync")).stdout).toContain("In Gemini CLI, orders will no longer be disabled");
+  const skipped = [{ name: "orders", agent: "gemini", code: "restriction-lost" }];
+  expect(await box.json("sync")).toMatchObject({ code: 1, skipped });
   expect(await offIn(box, "orders", "user")).toEqual([]);
 });
 
@@ -195,4 +196,12 @@ test("a damaged record does not keep me from turning a server off", async () => 
   for (const name of readdirSync(box.path(bases))) box.write(`${bases}/${name}`, "{ oops");
   expect((await box.mcpctl("disable db")).code).toBe(0);
   expect(await offIn(box, "db")).toEqual(["claude"]);
+});
+
+test("my own rename leaves the server off on a branch that has the old name", async () => {
+  const { box } = await team();
+  for (const line of ["disable db", "rename db orders"]) await box.mcpctl(line);
+  commit(box);
+  git(box, "checkout --quiet HEAD~");
+  expect(await offIn(box, "db")).toEqual(WITH_OWN_SWITCH);
 });
