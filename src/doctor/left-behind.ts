@@ -1,8 +1,8 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import type { SyncedScope } from "../model/server.ts";
+import { findRenamed, hasLeftPin, whatMustFollow } from "../planning/renamed.ts";
 import { scopesToSync } from "../sync/drift.ts";
-import { findRenamed, hasLeftPin, whatMustFollow } from "../sync/left-behind.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import type { View } from "./view.ts";

@@ -31,16 +31,14 @@ import { LauncherNotes } from "./launcher-notes.ts";
 import { isSeenByAgents, nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
 import { refuseToRemove } from "./removal-guard.ts";
-import type { Target } from "./target.ts";
+import { assertNoRenameIsLost } from "./renamed.ts";
+import { type Target, targetOf } from "./target.ts";
 import { withUpkeep } from "./upkeep.ts";
 
 export type { PutOptions, Target, WritePolicy };
+export { targetOf };
 
 type ChangeDetails = Pick<ServerChange, "forgetsOldValues" | "before" | "after" | "origins" | "readers">;
-
-export function targetOf({ agent, table, name }: AgentEntry): Target {
-  return { agent, name, scope: table.scope as Scope };
-}
 
 /** A write must not leave a file that the next command refuses, as one with too many servers. */
 function assertStillReadable(before: ServerTable, { error, file }: ServerTable): void {
@@ -203,6 +201,7 @@ export class Draft {
       for (const agent of agents)
         assertStillReadable(original.table(agent, scope), after.table(agent, scope));
     }
+    if (!remember) assertNoRenameIsLost(original, after, [...this.touched.values()], changes);
     const agreed = remember?.(after) ?? recordCommand(original, after, [...this.touched.values()]);
     const bases = forgetLostEntries(original, after, changes, agreed);
     return withUpkeep(after, this.policy, {

@@ -11,7 +11,7 @@ import { hidesTools } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { type Draft, type Target, targetOf } from "./draft.ts";
+import { type Target, targetOf } from "./target.ts";
 
 /*
  * Switches, rules and markers go by a server's name. When an entry gets another name, they must follow it in every agent
@@ -188,16 +188,4 @@ export function refuseToLose(followings: readonly Following[]): Refusal | undefi
   const { agent, name } = losing.target;
   const reason = `${agent.title} reads the same entry, and as ${name} it would ${losing.loss}; set the same for ${name} first`;
   return { code: "restriction-lost", reason };
-}
-
-export function follow(draft: Draft, following: Following): void {
-  const { target, oldName, edits, wasOff, reachesFar, unreadFile } = following;
-  if (unreadFile)
-    draft.notes.add(
-      `What is set for ${oldName} in ${unreadFile} does not follow the rename, since that file cannot be read.`,
-    );
-  const { switching } = draft.workspace.configuration(target.agent);
-  if (reachesFar && switching && edits.some((edit) => draft.workspace.snapshot.isChangedBy(edit)))
-    draft.notes.add(switching.reach);
-  draft.change(target, wasOff ? "disable" : "carry", edits);
 }

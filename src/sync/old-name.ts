@@ -2,9 +2,8 @@ import type { Agent } from "../agents/agent.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { recordOf } from "../base/record-file.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
-import { follow } from "../planning/follow-rename.ts";
+import { copyPin, follow } from "../planning/follow.ts";
 import { renameInGroups } from "../planning/groups.ts";
-import { copyPin } from "./left-behind.ts";
 import { followingsOf, type Rename } from "./renames.ts";
 import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 

@@ -5,6 +5,7 @@ import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
 import { restrictNewServers } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
+import { findRenamed } from "../planning/renamed.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import {
   type Drift,
@@ -15,7 +16,7 @@ import {
   syncScopes,
 } from "./drift.ts";
 import { findWithheld, recordAnswer } from "./first-sync.ts";
-import { type Carried, carryLeftBehind, findRenamed } from "./left-behind.ts";
+import { type Carried, carryLeftBehind } from "./left-behind.ts";
 import { noteUnsharedRestrictions, type ScopeSync, type SyncOptions, syncScope } from "./scope-sync.ts";
 import { nextBase } from "./server-sync.ts";
 

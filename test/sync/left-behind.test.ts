@@ -205,3 +205,29 @@ test("my own rename leaves the server off on a branch that has the old name", as
   git(box, "checkout --quiet HEAD~");
   expect(await offIn(box, "db")).toEqual(WITH_OWN_SWITCH);
 });
+
+test.each([
+  "set orders -e A=1",
+  "rename orders shop",
+  "move orders --to user",
+  "add orders --force -- srv b",
+])("`%s` would hide the rename, so it waits for the sync if something is left behind", async (line) => {
+  const { box, pull } = await team(["claude", "gemini"]);
+  await box.mcpctl("disable db --agent gemini");
+  await pull("rename db orders");
+  const before = texts(box);
+  expect(await box.json(line)).toMatchObject({ code: 2, error: { code: "needs-sync" } });
+  expect(texts(box)).toEqual(before);
+  await box.mcpctl("sync");
+  expect((await box.mcpctl(line)).code).toBe(0);
+});
+
+test.each([
+  ["sync", "set orders -e A=1"],
+  ["disable db", "remove orders"],
+])("after `%s` and a teammate's rename, `%s` need not wait", async (first, line) => {
+  const { box, pull } = await team();
+  await box.mcpctl(first);
+  await pull("rename db orders");
+  expect((await box.mcpctl(line)).code).toBe(0);
+});
