@@ -1,4 +1,5 @@
 import type { ServerTable } from "../agents/entry.ts";
+import { unlessFailing } from "../model/errors.ts";
 import { differingFields, isLaunchField, toFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
@@ -54,7 +55,8 @@ function lastSeenIn(workspace: Workspace, table: ServerTable, subject: ScopedNam
 }
 
 function goneByLaunch(workspace: Workspace, table: ServerTable, scope: SyncedScope): Map<string, Gone[]> {
-  const names = new Set([...recordOf(workspace, scope).names(), ...workspace.settings(scope).pinnedNames()]);
+  const pinned = unlessFailing(() => workspace.settings(scope).pinnedNames()) ?? [];
+  const names = new Set([...recordOf(workspace, scope).names(), ...pinned]);
   const byLaunch = new Map<string, Gone[]>();
   for (const name of names) {
     const gone = Object.hasOwn(table.servers, name)

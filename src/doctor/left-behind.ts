@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
+import { unlessFailing } from "../model/errors.ts";
 import type { SyncedScope } from "../model/server.ts";
 import { findRenamed, hasLeftPin, whatMustFollow } from "../planning/renamed.ts";
 import { scopesToSync } from "../sync/drift.ts";
@@ -17,7 +18,8 @@ export const LEFT_BEHIND: RuleInfo = {
 const RUN_SYNC = "Run `mcpctl sync`.";
 
 function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedScope): Finding[] {
-  const renamed = findRenamed(workspace, scope);
+  // Settings that cannot be read have an error of their own.
+  const renamed = unlessFailing(() => findRenamed(workspace, scope)) ?? [];
   /** A reader that is not selected has no view, so its finding stands at the entry of one that is. */
   const at = (agent: Agent, name: string, fault: Fault): Finding[] => {
     const entries = renamed.map(({ entry }) => entry).filter((entry) => entry.name === name);

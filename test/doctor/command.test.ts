@@ -25,6 +25,7 @@ test("each rule has a test", async () => {
     "bridge.test",
     "../agents/unselected-readers.test",
     "../packages/npm.test",
+    "../sync/left-behind.test",
   ].map((name) => read(`test/doctor/${name}.ts`));
   expect(rules.map(({ id }) => id).filter((id) => !tests.join().includes(id))).toEqual([]);
 });
