@@ -6,7 +6,7 @@ import { writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { assign, type Base, hashOf, NOT_SET, salted, tableId } from "./base.ts";
 import { findBase } from "./find-base.ts";
-import { formerNamesOf, unrecordedTwinsOf } from "./former-names.ts";
+import { hasFormerName, unrecordedTwinsOf } from "./former-names.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
 import { agreeOn, canHold, fieldNames, type ScopedName, type Side, scopedKey, sidesOf } from "./sides.ts";
@@ -123,8 +123,7 @@ export function recordCommand(before: Workspace, after: Workspace, touched: read
   );
   const all = new Map([...twins, ...touched].map((each) => [scopedKey(each), each]));
   // Sync knows a rename by the new name's having no record, so that waits for it.
-  const awaitsSync = ({ scope, name }: ScopedName): boolean =>
-    before.entries(name, { scope }).some((entry) => formerNamesOf(before, entry).length > 0);
+  const awaitsSync = (each: ScopedName): boolean => hasFormerName(before, each) && hasFormerName(after, each);
   return [...all.values()]
     .filter((each) => !awaitsSync(each))
     .map((each) => recordAgreement(before, after, each));

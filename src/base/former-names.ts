@@ -2,7 +2,7 @@ import type { ServerTable } from "../agents/entry.ts";
 import { unlessFailing } from "../model/errors.ts";
 import { differingFields, isLaunchField, toFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
-import type { Scope, SyncedScope } from "../model/server.ts";
+import type { Scope, Server, SyncedScope } from "../model/server.ts";
 import { hasIndex } from "../system/reflog.ts";
 import { writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
@@ -21,21 +21,27 @@ import { stateIn, Timeline } from "./timeline.ts";
 interface Gone {
   readonly name: string;
   readonly hashes: Hashes;
-  /** The names that are known to have stood beside it, and so are other servers. */
-  readonly beside: readonly string[];
+  /** False for a name that is known to have come before it went, or only later. */
+  mayHaveBecome(name: string): boolean;
 }
 
-/** The newest commit in which any agent had the server, as a view of the files. */
-function lastCommitted(workspace: Workspace, subject: ScopedName, salt: string): Workspace | undefined {
+/** The files in the newest commit that had a server, and in each commit since. */
+interface LastCommitted {
+  readonly holding: Workspace;
+  readonly since: readonly Workspace[];
+}
+
+function lastCommitted(workspace: Workspace, subject: ScopedName, salt: string): LastCommitted | undefined {
   const { scope, name } = subject;
   const history = historyOf(workspace, scope);
   if (!history || !hasIndex(history.repository) || workspace.entries(name, { scope }).length > 0)
     return undefined;
   const agents = writersOf(workspace, workspace.selection.of(scope, name), scope, name);
-  const commit = new Timeline(history, subject, agents, [], salt).lastHolding(
-    stateIn(workspace, subject, agents, [], salt),
+  const now = stateIn(workspace, subject, agents, [], salt);
+  const found = new Timeline(history, subject, agents, [], salt).lastHolding(now);
+  return (
+    found && { holding: history.at(found.commit), since: found.since.map((commit) => history.at(commit)) }
   );
-  return commit === undefined ? undefined : history.at(commit);
 }
 
 /** What the record says or, of a pinned server that this machine never recorded, git's history. */
@@ -44,14 +50,19 @@ function lastSeenIn(workspace: Workspace, table: ServerTable, subject: ScopedNam
   const { moment, isRemoved, tables, salt } = recordOf(workspace, scope).baseOf(name);
   if (moment) {
     const hashes = isRemoved ? undefined : tables.get(tableId(table));
-    return hashes && { name, hashes, beside: [] };
+    return hashes && { name, hashes, mayHaveBecome: () => true };
   }
   const committed = workspace.once(`last committed ${scope} ${name}`, () =>
     lastCommitted(workspace, subject, salt),
   );
-  const entry = committed?.entries(name, { scope }).find((each) => tableId(each.table) === tableId(table));
-  if (!entry?.server) return undefined;
-  return { name, hashes: hashesOf(toFields(entry.server), salt), beside: Object.keys(entry.table.servers) };
+  if (!committed) return undefined;
+  const { holding, since } = committed;
+  const serverIn = (view: Workspace, named: string): Server | undefined =>
+    view.entries(named, { scope }).find((entry) => tableId(entry.table) === tableId(table))?.server;
+  const server = serverIn(holding, name);
+  const mayHaveBecome = (other: string): boolean =>
+    !serverIn(holding, other) && since.every((view) => serverIn(view, other));
+  return server && { name, hashes: hashesOf(toFields(server), salt), mayHaveBecome };
 }
 
 function goneByLaunch(workspace: Workspace, table: ServerTable, scope: SyncedScope): Map<string, Gone[]> {
@@ -76,7 +87,11 @@ export function formerNamesOf(workspace: Workspace, { name, table, server }: Age
   const byLaunch = workspace.once(`gone from ${tableId(table)}`, () => goneByLaunch(workspace, table, scope));
   if (byLaunch.size === 0) return [];
   const fitting = byLaunch.get(launchKey(hashesOf(toFields(server), record.salt))) ?? [];
-  return fitting.filter(({ beside }) => !beside.includes(name)).map((gone) => gone.name);
+  return fitting.filter((gone) => gone.mayHaveBecome(name)).map((gone) => gone.name);
+}
+
+export function hasFormerName(workspace: Workspace, { scope, name }: ScopedName): boolean {
+  return workspace.entries(name, { scope }).some((entry) => formerNamesOf(workspace, entry).length > 0);
 }
 
 /** The other names that the record lacks for one entry's launch. Left out of it, they would later pass for a rename. */

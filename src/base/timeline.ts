@@ -145,11 +145,15 @@ export class Timeline {
     return found;
   }
 
-  /** The newest commit in which any agent had the server. */
-  lastHolding(now: ServerState): string | undefined {
-    const judge = (state: ServerState, commit: string): string[] | undefined =>
-      fieldNamesIn(state).length > 0 ? [commit] : undefined;
-    return this.search(PRESENCE, now, this.agents, judge)[0];
+  /** The newest commit in which any agent had the server, and those that have come since. */
+  lastHolding(now: ServerState): { commit: string; since: string[] } | undefined {
+    const since: string[] = [];
+    const [commit] = this.search(PRESENCE, now, this.agents, (state, each) => {
+      if (fieldNamesIn(state).length > 0) return [each];
+      since.push(each);
+      return undefined;
+    });
+    return commit === undefined ? undefined : { commit, since };
   }
 
   /** Goes back from the present until `judge` has an answer, on each branch that shaped the field. */

@@ -2,7 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { unlessFailing } from "../model/errors.ts";
 import type { SyncedScope } from "../model/server.ts";
-import { findRenamed, hasLeftPin, whatMustFollow } from "../planning/renamed.ts";
+import { findUnsyncedRenames, hasLeftSettings, whatMustFollow } from "../planning/unsynced-renames.ts";
 import { scopesToSync } from "../sync/drift.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
@@ -12,14 +12,14 @@ export const LEFT_BEHIND: RuleInfo = {
   id: "left-behind",
   severity: "warning",
   summary:
-    "A server was renamed since the last sync, and its pin, a switch or a rule still has the old name.",
+    "A server was renamed since the last sync, and a pin, group, switch or rule still has the old name.",
 };
 
 const RUN_SYNC = "Run `mcpctl sync`.";
 
 function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedScope): Finding[] {
   // Settings that cannot be read have an error of their own.
-  const renamed = unlessFailing(() => findRenamed(workspace, scope)) ?? [];
+  const renamed = unlessFailing(() => findUnsyncedRenames(workspace, scope)) ?? [];
   /** A reader that is not selected has no view, so its finding stands at the entry of one that is. */
   const at = (agent: Agent, name: string, fault: Fault): Finding[] => {
     const entries = renamed.map(({ entry }) => entry).filter((entry) => entry.name === name);
@@ -28,11 +28,11 @@ function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedS
     const view = views.find((each) => each.agent === entry?.agent);
     return view && entry ? [entryFinding(LEFT_BEHIND, view, entry, fault)] : [];
   };
-  const ofPins = renamed
-    .filter(({ entry, oldName }) => hasLeftPin(workspace, scope, oldName, entry.name))
+  const ofSettings = renamed
+    .filter((rename) => hasLeftSettings(workspace, scope, rename))
     .flatMap(({ entry, oldName }) =>
       at(entry.agent, entry.name, {
-        message: `It was renamed from ${oldName}, and its pin has not followed.`,
+        message: `It was renamed from ${oldName}, and a pin or group has not followed.`,
         hint: RUN_SYNC,
       }),
     );
@@ -45,7 +45,7 @@ function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedS
         hint: loss ? `Set the same for ${name} in ${agent.title}.` : RUN_SYNC,
       }),
     );
-  return [...ofPins, ...ofRules];
+  return [...ofSettings, ...ofRules];
 }
 
 export function leftBehindFindings(

@@ -5,7 +5,7 @@ import { AGENTS } from "../agents/index.ts";
 import { assertUsableName } from "../agents/names.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { MAX_SERVERS } from "../formats/limits.ts";
-import { UserError } from "../model/errors.ts";
+import { UserError, unlessFailing } from "../model/errors.ts";
 import { differingFields, isLaunchField, isRestriction } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { isObject, sameValue, valueAt } from "../model/json.ts";
@@ -165,16 +165,17 @@ function filterToPassOn(
   return { includeTools, excludeTools: excludeTools.filter((tool) => !standing.excludeTools.includes(tool)) };
 }
 
-/** The same server in the agents that the command is not for. One that a rule blocks has no filter to pass on. */
+/** The same server in the other agents that it belongs in. One that a rule blocks has no filter to pass on. */
 function copiesElsewhere(
   workspace: Workspace,
   { name, serverFor }: Addition,
   scope: Scope,
   agents: readonly Agent[],
 ): AgentEntry[] {
+  const belongsIn = unlessFailing(() => workspace.selection.of(scope, name)) ?? [];
   return workspace
-    .entries(name, { scope })
-    .filter(({ agent, table, state }) => !agents.includes(agent) && table.writable && state !== "blocked")
+    .entries(name, { agents: belongsIn.filter((agent) => !agents.includes(agent)), scope })
+    .filter(({ table, state }) => table.writable && state !== "blocked")
     .filter((entry) => !differences(entry, serverFor(entry.agent)).some(isLaunchField));
 }
 

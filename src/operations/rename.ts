@@ -13,7 +13,7 @@ import { narrowed, type Scope, type Server, type ToolFilter } from "../model/ser
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
 import { follow } from "../planning/follow.ts";
-import { followRename, refuseToLose } from "../planning/follow-rename.ts";
+import { followRename, refuseToLose } from "../planning/followings.ts";
 import { renameInGroups } from "../planning/groups.ts";
 import { mentionsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";

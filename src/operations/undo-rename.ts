@@ -6,7 +6,7 @@ import { isObject, sameValue } from "../model/json.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
 import { follow } from "../planning/follow.ts";
-import { followRename, lossOf } from "../planning/follow-rename.ts";
+import { followRename, lossOf } from "../planning/followings.ts";
 import type { Change } from "../transaction/plan.ts";
 import type { RecordedChange, Step } from "../transaction/record.ts";
 import { readingOf } from "../workspace/loose-readers.ts";

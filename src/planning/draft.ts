@@ -31,8 +31,8 @@ import { LauncherNotes } from "./launcher-notes.ts";
 import { isSeenByAgents, nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
 import { refuseToRemove } from "./removal-guard.ts";
-import { assertNoRenameIsLost } from "./renamed.ts";
 import { type Target, targetOf } from "./target.ts";
+import { assertNoRenameIsLost } from "./unsynced-renames.ts";
 import { withUpkeep } from "./upkeep.ts";
 
 export type { PutOptions, Target, WritePolicy };

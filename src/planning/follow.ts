@@ -1,7 +1,7 @@
 import type { Scope } from "../model/server.ts";
 import type { Draft } from "./draft.ts";
-import type { Following } from "./follow-rename.ts";
-import { hasLeftPin } from "./renamed.ts";
+import type { Following } from "./followings.ts";
+import { hasLeftPin } from "./unsynced-renames.ts";
 
 /** Adds what one reader needs for a rename to the draft. */
 export function follow(draft: Draft, following: Following): void {

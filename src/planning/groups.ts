@@ -1,6 +1,6 @@
 import type { Scope } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
-import { type Group, groupsIn } from "../workspace/groups.ts";
+import { type Group, groupsIn, groupsToFollow } from "../workspace/groups.ts";
 import type { Draft } from "./draft.ts";
 
 function change(
@@ -37,7 +37,7 @@ export function leaveGroups(draft: Draft, gone: readonly { name: string; scope: 
 
 /** The old name stays in the groups of a scope that it was not renamed in, where it may mean another server. */
 export function renameInGroups(draft: Draft, old: string, name: string, scopes: readonly Scope[]): void {
-  for (const group of groupsIn(draft.workspace).filter(({ members }) => members.includes(old))) {
+  for (const group of groupsToFollow(draft.workspace, old, name, scopes)) {
     const isGone = draft.outlook().entries(old).length === 0;
     const settings = draft.workspace.settings(group.scope);
     const leaving = isGone && scopes.includes(group.scope) ? [old] : [];

@@ -3,7 +3,7 @@ import { isOff } from "../agents/entry.ts";
 import { EXCLUDED_TOOL, fromFields } from "../model/fields.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type ToolFilter } from "../model/server.ts";
-import { refuseToLose } from "../planning/follow-rename.ts";
+import { refuseToLose } from "../planning/followings.ts";
 import { restrictionLoss, restrictionsFor, rulesInScope } from "../planning/restrictions.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";

@@ -3,9 +3,9 @@ import { groupBy } from "../model/groups.ts";
 import type { SyncedScope } from "../model/server.ts";
 import type { Draft } from "../planning/draft.ts";
 import { copyPin, follow } from "../planning/follow.ts";
-import type { Following } from "../planning/follow-rename.ts";
+import type { Following } from "../planning/followings.ts";
 import { renameInGroups } from "../planning/groups.ts";
-import { findRenamed, hasLeftPin, whatMustFollow } from "../planning/renamed.ts";
+import { findUnsyncedRenames, hasLeftSettings, whatMustFollow } from "../planning/unsynced-renames.ts";
 
 /*
  * A rename that a pull or an editor brings leaves behind what goes by the old name: its pin and groups, and
@@ -31,7 +31,7 @@ export interface Carried {
   /** The new names. */
   readonly names: readonly string[];
   /** The names whose bases must stay, so that an agent which cannot be read or may not be written catches up later. */
-  readonly waiting: readonly string[];
+  readonly unrecorded: readonly string[];
 }
 
 export function carryLeftBehind(
@@ -40,10 +40,11 @@ export function carryLeftBehind(
   mayWrite: (agent: Agent) => boolean,
 ): Carried {
   const { workspace } = draft;
-  const renamed = findRenamed(workspace, scope);
-  if (renamed.length === 0) return { names: [], waiting: [] };
-  for (const [{ entry, oldName }] of groupBy(renamed, (each) => [each.entry.name, each.oldName])) {
-    if (hasLeftPin(workspace, scope, oldName, entry.name)) draft.notes.add(noteOn(oldName, entry.name));
+  const renamed = findUnsyncedRenames(workspace, scope);
+  if (renamed.length === 0) return { names: [], unrecorded: [] };
+  for (const [rename] of groupBy(renamed, (each) => [each.entry.name, each.oldName])) {
+    const { entry, oldName } = rename;
+    if (hasLeftSettings(workspace, scope, rename)) draft.notes.add(noteOn(oldName, entry.name));
     copyPin(draft, scope, oldName, entry.name);
     renameInGroups(draft, oldName, entry.name, [scope]);
     if (!workspace.entries(oldName, { scope }).some(({ server }) => server))
@@ -51,10 +52,13 @@ export function carryLeftBehind(
   }
   const followings = whatMustFollow(workspace, renamed);
   for (const following of followings.filter(({ target }) => mayWrite(target.agent))) carry(draft, following);
-  const waiting = followings.filter(({ target, unreadFile }) => unreadFile || !mayWrite(target.agent));
+  const selected = workspace.selection.receivers(scope);
+  const waiting = followings.filter(
+    ({ target: { agent }, unreadFile }) => !mayWrite(agent) || (unreadFile && selected.includes(agent)),
+  );
   draft.advance();
   return {
     names: renamed.map(({ entry }) => entry.name),
-    waiting: waiting.flatMap(({ target, oldName }) => [target.name, oldName]),
+    unrecorded: waiting.flatMap(({ target, oldName }) => [target.name, oldName]),
   };
 }

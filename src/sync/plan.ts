@@ -5,7 +5,7 @@ import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
 import { restrictNewServers } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
-import { findRenamed } from "../planning/renamed.ts";
+import { findUnsyncedRenames } from "../planning/unsynced-renames.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import {
   type Drift,
@@ -47,8 +47,9 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
       carried.set(scope, carryLeftBehind(draft, scope, mayWrite));
       return syncScope(draft, scope, options, recordOf(workspace, scope).names());
     }
-    const names = findRenamed(workspace, scope).map(({ entry }) => entry.name);
-    carried.set(scope, { names, waiting: names });
+    // A rename stays unrecorded, so that the first sync of this scope still sees it.
+    const names = findUnsyncedRenames(workspace, scope).map(({ entry }) => entry.name);
+    carried.set(scope, { names, unrecorded: names });
     // The other servers that are in step are still recorded, so that a later deletion is known for one.
     return { ...syncScope(new Draft(workspace), scope, options), members: [], results: new Map() };
   });
@@ -65,7 +66,7 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
   const outcome = draft.finish((after) =>
     [...results.values()]
       .flatMap((scope) => nextBases(after, scope))
-      .filter(({ scope, name }) => !carried.get(scope)?.waiting.includes(name)),
+      .filter(({ scope, name }) => !carried.get(scope)?.unrecorded.includes(name)),
   );
   const bookkeeping = [
     ...outcome.bookkeeping,

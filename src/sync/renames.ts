@@ -8,7 +8,7 @@ import { append } from "../model/groups.ts";
 import { isObject } from "../model/json.ts";
 import { programKey } from "../model/program-key.ts";
 import type { Server } from "../model/server.ts";
-import { type Following, followRename } from "../planning/follow-rename.ts";
+import { type Following, followRename } from "../planning/followings.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";

@@ -1,4 +1,5 @@
-import type { SyncedScope } from "../model/server.ts";
+import { unlessFailing } from "../model/errors.ts";
+import type { Scope, SyncedScope } from "../model/server.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A named set of servers. It names them only, so it holds in whichever scope they are. */
@@ -14,4 +15,19 @@ export function groupsIn(workspace: Workspace, only?: SyncedScope): Group[] {
   return (only ? [only] : everywhere).flatMap((scope) =>
     Array.from(workspace.settings(scope).groups, ([name, members]) => ({ name, scope, members })),
   );
+}
+
+/** The groups that have a server's old name, and may take its new one. Settings that cannot be read have none. */
+export function groupsToFollow(
+  workspace: Workspace,
+  old: string,
+  name: string,
+  scopes: readonly Scope[],
+): Group[] {
+  // In the user's groups, that name already means a server of their own.
+  const isTaken = !scopes.includes("user") && workspace.entries(name, { scope: "user" }).length > 0;
+  const candidates: SyncedScope[] = isTaken ? ["project"] : ["project", "user"];
+  return candidates
+    .flatMap((scope) => unlessFailing(() => groupsIn(workspace, scope)) ?? [])
+    .filter(({ members }) => members.includes(old));
 }

@@ -65,3 +65,10 @@ test("an agent that is named alone gets the filter too, but not for another serv
   await box.mcpctl("add t -a codex -- other");
   expect(serversIn(box, "codex").t.disabled_tools).toBeUndefined();
 });
+
+test("the filter of an agent that is not selected is not passed on", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["codex"] } });
+  await add(box, "--include-tools read -a gemini");
+  await add(box, "");
+  expect(serversIn(box, "codex").t.enabled_tools).toBeUndefined();
+});

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { editServers, renameServer, texts } from "../support/configs.ts";
+import { editServers, renameServer, serversIn, texts } from "../support/configs.ts";
 import { cloneOf, commit, git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -230,4 +230,65 @@ test.each([
   await box.mcpctl(first);
   await pull("rename db orders");
   expect((await box.mcpctl(line)).code).toBe(0);
+});
+
+test("in a fresh clone, a pin whose server went long ago is not for a later one like it", async () => {
+  const origin = sandbox();
+  for (const line of ["add old -- srv", "pin old -a claude"]) await origin.mcpctl(line);
+  commit(origin);
+  editServers(origin, "claude", (servers) => delete servers.old);
+  commit(origin);
+  await origin.mcpctl("add fresh -- srv");
+  commit(origin);
+  expect(await cloneOf(origin).json("sync")).toMatchObject({ code: 0, changes: [] });
+});
+
+test("an unselected reader's broken file does not make each sync turn the server off anew", async () => {
+  const { box, pull } = await team(["claude"]);
+  await box.mcpctl("disable db");
+  box.write("~/.copilot/settings.json", "{ oops");
+  await pull("rename db orders");
+  for (const line of ["sync", "enable orders", "sync"]) await box.mcpctl(line);
+  expect(await offIn(box, "orders")).toEqual([]);
+});
+
+test("my group follows a teammate's rename, unless the new name is that of a server of mine", async () => {
+  const { box, pull } = await team(["claude"]);
+  const groups = () => box.data("~/.config/mcpctl/settings.json").groups;
+  for (const line of ["sync", "add mine --scope user -- other", "group add g db --scope user"])
+    await box.mcpctl(line);
+  await pull("rename db orders");
+  expect(await leftBehind(box)).toEqual(["claude"]);
+  await box.mcpctl("sync");
+  expect(groups()).toEqual({ g: ["db", "orders"] });
+  await pull("rename orders mine");
+  await box.mcpctl("sync");
+  expect(groups()).toEqual({ g: ["db", "orders"] });
+});
+
+test("damaged user settings do not stop the project's sync after a rename", async () => {
+  const { box } = await team(["claude", "codex"]);
+  await box.mcpctl("sync");
+  renameIn(box, "claude");
+  box.write("~/.config/mcpctl/settings.json", "{ oops");
+  await box.mcpctl("sync --scope project");
+  expect(Object.keys(serversIn(box, "codex"))).toEqual(["orders"]);
+});
+
+test("a pin to an agent that is not selected follows a rename there", async () => {
+  const { box } = await team(["claude"]);
+  await box.mcpctl("pin db --agent cursor");
+  box.write(".cursor/mcp.json", box.read(".cursor/mcp.json").replace('"db"', '"orders"'));
+  await box.mcpctl("sync");
+  expect(box.data(".mcpctl.json").pins).toEqual({ orders: ["cursor"] });
+});
+
+test("an edit of a renamed server that left nothing behind is recorded as any other", async () => {
+  const { box } = await team(["claude", "codex"]);
+  await box.mcpctl("sync");
+  for (const id of ["claude", "codex"]) renameIn(box, id);
+  await box.mcpctl("set orders -e A=1");
+  editServers(box, "claude", ({ orders }) => Object.assign(orders.env, { A: "2" }));
+  await box.mcpctl("sync");
+  expect(serversIn(box, "codex").orders.env).toEqual({ A: "2" });
 });

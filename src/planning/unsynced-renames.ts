@@ -1,6 +1,6 @@
 import { namesIn } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
-import { formerNamesOf } from "../base/former-names.ts";
+import { formerNamesOf, hasFormerName } from "../base/former-names.ts";
 import { recordOf } from "../base/record-file.ts";
 import type { ScopedName } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
@@ -8,33 +8,34 @@ import { groupBy } from "../model/groups.ts";
 import { objectAt } from "../model/json.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import type { Change } from "../transaction/plan.ts";
+import { groupsToFollow } from "../workspace/groups.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { type Following, followRename } from "./follow-rename.ts";
+import { type Following, followRename } from "./followings.ts";
 
 /** An entry that has been renamed since the last sync. */
-export interface Renamed {
+export interface UnsyncedRename {
   readonly entry: AgentEntry;
   readonly oldName: string;
 }
 
-function renamesOf(workspace: Workspace, entry: AgentEntry): Renamed[] {
-  return formerNamesOf(workspace, entry).map((oldName) => ({ entry, oldName }));
-}
-
-export function findRenamed(workspace: Workspace, scope: SyncedScope): Renamed[] {
-  const agents = workspace.selection.receivers(scope);
-  const tables = agents.flatMap((agent) => workspace.tables(agent, scope));
+export function findUnsyncedRenames(workspace: Workspace, scope: SyncedScope): UnsyncedRename[] {
+  const selected = workspace.selection.receivers(scope);
   // Nothing in a scope is written while one of its files cannot be read.
-  if (tables.some(({ error }) => error)) return [];
+  if (selected.some((agent) => workspace.tables(agent, scope).some(({ error }) => error))) return [];
+  const pinned = workspace
+    .settings(scope)
+    .pinnedAgents()
+    .filter(({ scopes }) => scopes.includes(scope));
+  const agents = [...new Set([...selected, ...pinned])];
   const record = recordOf(workspace, scope);
-  return namesIn(tables)
+  return namesIn(agents.flatMap((agent) => workspace.tables(agent, scope)))
     .filter((name) => !record.hasServer(name))
     .flatMap((name) => agents.flatMap((agent) => workspace.entry(agent, scope, name) ?? []))
-    .flatMap((entry) => renamesOf(workspace, entry));
+    .flatMap((entry) => formerNamesOf(workspace, entry).map((oldName) => ({ entry, oldName })));
 }
 
 /** The switches and rules that have yet to follow. */
-export function whatMustFollow(workspace: Workspace, renamed: readonly Renamed[]): Following[] {
+export function whatMustFollow(workspace: Workspace, renamed: readonly UnsyncedRename[]): Following[] {
   // One view with every old name back serves all, since each view reads the files anew.
   const before = workspace.after(
     renamed.map(({ entry: { table, raw }, oldName }) =>
@@ -55,6 +56,16 @@ export function hasLeftPin({ selection }: Workspace, scope: Scope, oldName: stri
   return selection.isPinned(scope, oldName) && !selection.isPinned(scope, name);
 }
 
+/** Whether a pin or a group has the old name only. */
+export function hasLeftSettings(
+  workspace: Workspace,
+  scope: Scope,
+  { entry: { name }, oldName }: UnsyncedRename,
+): boolean {
+  const groups = groupsToFollow(workspace, oldName, name, [scope]);
+  return hasLeftPin(workspace, scope, oldName, name) || groups.some(({ members }) => !members.includes(name));
+}
+
 /** Sync knows a renamed server by its launch and scope. A command that changed those first would leave it unrestricted. */
 export function assertNoRenameIsLost(
   before: Workspace,
@@ -62,21 +73,19 @@ export function assertNoRenameIsLost(
   touched: readonly ScopedName[],
   changes: readonly Change[],
 ): void {
+  // A server that leaves its name may go on elsewhere, as in a rename or a move.
+  const addsSome = changes.some(({ action }) => action === "add");
   for (const { scope, name } of touched) {
-    const renamesIn = (view: Workspace): Renamed[] =>
-      view.entries(name, { scope }).flatMap((entry) => renamesOf(view, entry));
-    const renamed = renamesIn(before);
-    const [first] = renamed;
-    if (!first || renamesIn(after).length > 0) continue;
-    const isOnlyRemoved =
-      after.entries(name, { scope }).length === 0 && !changes.some(({ action }) => action === "add");
-    const hasLeftSome =
-      hasLeftPin(before, scope, first.oldName, name) ||
-      whatMustFollow(before, renamed).some(({ edits }) => edits.length > 0);
-    if (isOnlyRemoved || !hasLeftSome) continue;
+    if (scope === "local" || !hasFormerName(before, { scope, name }) || hasFormerName(after, { scope, name }))
+      continue;
+    if (!addsSome && after.entries(name, { scope }).length === 0) continue;
+    const renames = findUnsyncedRenames(before, scope).filter(({ entry }) => entry.name === name);
+    const hasLeftRules = whatMustFollow(before, renames).some(({ edits }) => edits.length > 0);
+    const lost = renames.find((rename) => hasLeftRules || hasLeftSettings(before, scope, rename));
+    if (!lost) continue;
     throw new UserError(
       "needs-sync",
-      `nothing was written, because ${name} was renamed from ${first.oldName}, and what is set for that name has yet to follow`,
+      `nothing was written, because ${name} was renamed from ${lost.oldName}, and what is set for that name has yet to follow`,
       "Run `mcpctl sync` first.",
     );
   }
