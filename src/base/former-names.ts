@@ -1,6 +1,6 @@
 import type { ServerTable } from "../agents/entry.ts";
 import { unlessFailing } from "../model/errors.ts";
-import { differingFields, isLaunchField, toFields } from "../model/fields.ts";
+import { launchOf, toFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import type { Scope, Server, SyncedScope } from "../model/server.ts";
 import { hasIndex } from "../system/reflog.ts";
@@ -94,18 +94,25 @@ export function hasFormerName(workspace: Workspace, { scope, name }: ScopedName)
   return workspace.entries(name, { scope }).some((entry) => formerNamesOf(workspace, entry).length > 0);
 }
 
-/** The other names that the record lacks for one entry's launch. Left out of it, they would later pass for a rename. */
-export function unrecordedTwinsOf(
-  workspace: Workspace,
-  { agent, name, table, server }: AgentEntry,
-): string[] {
+/** The names in an entry's table that the record lacks, by what they launch. */
+function unrecordedByLaunch(workspace: Workspace, { agent, table }: AgentEntry): Map<string, string[]> {
   const scope = table.scope as Scope;
   const record = recordOf(workspace, scope);
-  if (!server || record.hasServer(name)) return [];
-  const fields = toFields(server);
-  const unrecorded = Object.keys(table.servers).filter((other) => other !== name && !record.hasServer(other));
-  return unrecorded.filter((other) => {
-    const twin = workspace.entry(agent, scope, other)?.server;
-    return twin && !differingFields(fields, toFields(twin)).some(isLaunchField);
-  });
+  const byLaunch = new Map<string, string[]>();
+  for (const name of Object.keys(table.servers).filter((each) => !record.hasServer(each))) {
+    const server = workspace.entry(agent, scope, name)?.server;
+    if (server) append(byLaunch, launchOf(toFields(server)), name);
+  }
+  return byLaunch;
+}
+
+/** The other names that the record lacks for one entry's launch. Left out of it, they would later pass for a rename. */
+export function unrecordedTwinsOf(workspace: Workspace, entry: AgentEntry): string[] {
+  const { agent, name, table, server } = entry;
+  if (!server || recordOf(workspace, table.scope as Scope).hasServer(name)) return [];
+  // An import asks about every server of the table.
+  const byLaunch = workspace.once(`unrecorded in ${agent.id} ${tableId(table)}`, () =>
+    unrecordedByLaunch(workspace, entry),
+  );
+  return (byLaunch.get(launchOf(toFields(server))) ?? []).filter((other) => other !== name);
 }
