@@ -7,11 +7,10 @@ import { forgetLostEntries } from "../base/recreated.ts";
 import { type ScopedName, scopedKey } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
 import { remembered } from "../model/groups.ts";
-import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
-import type { FileEdit } from "../transaction/plan.ts";
+import { type FileEdit, isSameEdit } from "../transaction/plan.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
 import { isKeptOut, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
@@ -99,9 +98,7 @@ export class Draft {
     if (refusal) return this.skip(target, refusal);
     const erasure = this.workspace.configuration(entry.agent).erase(entry);
     if ("code" in erasure) return this.skip(target, erasure);
-    const more = along.filter(({ file, edit }) =>
-      erasure.every((other) => other.file.path !== file.path || !sameValue(other.edit, edit)),
-    );
+    const more = along.filter((edit) => !erasure.some((other) => isSameEdit(other, edit)));
     this.change(target, "remove", [...erasure, ...more]);
     this.touch(target);
     return true;

@@ -5,12 +5,13 @@ import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import type { Mention } from "../agents/mention.ts";
 import { unlessFailing } from "../model/errors.ts";
-import { isObject, sameValue } from "../model/json.ts";
+import { isObject } from "../model/json.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { hidesTools } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import type { FileEdit } from "../transaction/plan.ts";
+import { type FileEdit, isSameEdit } from "../transaction/plan.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { mentionsOf } from "./mentions.ts";
 import { type Target, targetOf } from "./target.ts";
 
 /*
@@ -57,9 +58,8 @@ function mentionsToCopy({ old, name, before }: Renaming, agent: Agent): Mention[
   const { scope } = old.table;
   // A project's choice of name must not turn off the user's own server in every other project.
   const hasNamesake = scope !== "user" && !!before.entry(agent, "user", name)?.server;
-  return (before.configuration(agent).mentions?.(old.name) ?? [])
+  return mentionsOf(before, { ...old, agent })
     .filter(({ kind }) => kind === "switch" || kind === "restriction")
-    .filter(({ entryScope = scope }) => entryScope === scope)
     .filter((mention) => !(hasNamesake && mention.scope === "user"));
 }
 
@@ -120,8 +120,7 @@ function isSelected({ selection }: Workspace, agent: Agent): boolean {
 /** `given` are the copies that other readers have made, since some read each other's rules. */
 function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]): Following {
   const { old, name, before, after } = renaming;
-  const isGiven = ({ file, edit }: FileEdit): boolean =>
-    given.some((other) => other.file.path === file.path && sameValue(other.edit, edit));
+  const isGiven = (edit: FileEdit): boolean => given.some((other) => isSameEdit(other, edit));
   const mentions = mentionsToCopy(renaming, agent).filter(({ copyFor }) => !isGiven(copyFor(name)));
   const isSpent =
     !isOffered(after, agent, old.name) &&

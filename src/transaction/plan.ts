@@ -1,7 +1,7 @@
 import type { Splice } from "../formats/edit.ts";
 import type { Edit, Format } from "../formats/types.ts";
 import type { Utf16 } from "../formats/utf16.ts";
-import type { Path } from "../model/json.ts";
+import { type Path, sameValue } from "../model/json.ts";
 import type { Scope } from "../model/server.ts";
 
 export interface ConfigFile {
@@ -22,6 +22,10 @@ export interface FileEdit {
   readonly edit: Edit;
   /** A restriction is written `first` when it is added and `last` when it is lifted. */
   readonly order?: "first" | "last";
+}
+
+export function isSameEdit(a: FileEdit, b: FileEdit): boolean {
+  return a.file.path === b.file.path && sameValue(a.edit, b.edit);
 }
 
 /** One thing a command does to one server in one agent: the unit that is reported and undone. */

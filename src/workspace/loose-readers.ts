@@ -29,6 +29,10 @@ export function readingOf(
   );
 }
 
+function wouldStart(entry: AgentEntry): boolean {
+  return entry.state === "active" || awaitsTrust(entry);
+}
+
 function wideningOf(loose: AgentEntry, restricted: AgentEntry): string | undefined {
   const uncovered = toolsBeyond(loose, restricted);
   const tools = uncovered.includes("*") ? "all its tools" : listOf(uncovered);
@@ -47,7 +51,7 @@ function readingsOf(workspace: Workspace, agent: Agent): LooseReading[] {
     .names(focus)
     .filter((name) => !selection.of("project", name).includes(agent))
     .flatMap((name) => workspace.entries(name, focus))
-    .filter((loose) => loose.state === "active" || awaitsTrust(loose))
+    .filter(wouldStart)
     .flatMap((loose) =>
       selected.flatMap((other) => {
         const restricted = workspace.entry(other, "project", loose.name);
@@ -77,6 +81,6 @@ export function stillOnElsewhere(
     .flatMap(
       (agent) => unlessFailing(() => workspace.entries(name, { agents: [agent], scope: "project" })) ?? [],
     )
-    .filter((loose) => loose.state === "active" || awaitsTrust(loose))
+    .filter(wouldStart)
     .filter((loose) => off.some(({ table }) => workspace.isSameTable(table, loose.table)));
 }

@@ -7,6 +7,7 @@ import { planResolve } from "../../src/sync/resolve.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";
 import { agent, apply } from "../support/configs.ts";
 import { cloneInto, commit, git, tryGit } from "../support/git.ts";
+import { pickerFrom } from "../support/picker.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import {
   ABSENT,
@@ -44,15 +45,10 @@ export class Walk {
   #commits = new Map();
 
   constructor(seed, { files, selection }) {
-    this.state = seed;
+    this.pick = pickerFrom(seed);
     this.files = files;
     this.ids = Object.keys(files);
     this.selection = selection;
-  }
-
-  pick(items) {
-    this.state = (Math.imul(this.state, 1664525) + 1013904223) >>> 0;
-    return items[Math.floor((this.state / 2 ** 32) * items.length)];
   }
 
   async run(steps) {
