@@ -1,31 +1,27 @@
 import type { Agent } from "../agents/agent.ts";
-import type { Extras } from "../agents/configuration.ts";
-import { fieldsIn, type OwnSetting, ownSettings, type PreviousEntry } from "../agents/encode-verified.ts";
 import { AGENTS } from "../agents/index.ts";
 import { assertUsableName } from "../agents/names.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { MAX_SERVERS } from "../formats/limits.ts";
-import { UserError, unlessFailing } from "../model/errors.ts";
-import { differingFields, isLaunchField, isRestriction } from "../model/fields.ts";
+import { UserError } from "../model/errors.ts";
 import { append } from "../model/groups.ts";
-import { isObject, sameValue, valueAt } from "../model/json.ts";
-import type { Message } from "../model/message.ts";
-import { hidesTools, narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import type { Server } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import { Draft, type WritePolicy } from "../planning/draft.ts";
+import { Draft } from "../planning/draft.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
-import type { Outcome, Skip } from "../planning/outcome.ts";
-import { agentOnlyRefusal, standingFilterOf } from "../planning/restrictions.ts";
+import type { Outcome } from "../planning/outcome.ts";
+import { agentOnlyRefusal } from "../planning/restrictions.ts";
 import {
   hidesMore,
   noteOnRulesToSync,
   noteStandingRules,
-  rulesBeside,
   withRulesHeldBy,
   withStandingRules,
 } from "../planning/standing-rules.ts";
-import { serverToEdit } from "../workspace/shared-tables.ts";
-import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type Addition, type AddOptions, isRefused, type RefusedAddition } from "./addition.ts";
+import { clashOf, conflictHint, copiesElsewhere, filterToPassOn, keepingFilterOf } from "./clash.ts";
+import { differences } from "./differences.ts";
 import { defaultScope, receiversOf } from "./receivers.ts";
 import {
   combinedFilter,
@@ -36,98 +32,6 @@ import {
   replacing,
 } from "./replace.ts";
 import { startable } from "./startable.ts";
-
-/** An entry that came in one agent's dialect, with settings that only that agent knows. */
-export interface OriginalEntry extends PreviousEntry {
-  readonly agent: Agent;
-  readonly settings: readonly OwnSetting[];
-}
-
-export interface Addition extends Extras {
-  readonly name: string;
-  /** The server for each agent. Only an entry that starts mcpctl itself differs between them. */
-  readonly serverFor: (agent: Agent) => Server;
-  /** Set when it is the same for all. */
-  readonly server?: Server;
-  readonly original?: OriginalEntry;
-  /** What an existing entry becomes without `force`, if it is an older form of this server. */
-  readonly update?: (entry: AgentEntry) => Server | undefined;
-  /** What the user should know about how their input was read. */
-  readonly notes?: readonly Message[];
-}
-
-/** A server that was given, and is not to be added. */
-export type RefusedAddition = Omit<Skip, "agent" | "scope">;
-
-export function isRefused(item: Addition | RefusedAddition): item is RefusedAddition {
-  return "reason" in item;
-}
-
-export interface AddOptions extends Focus, WritePolicy {
-  readonly force?: boolean;
-  /** The user has neither named nor seen these servers, so adding them is no consent to start them. */
-  readonly isUnseen?: boolean;
-  /** The names of the secrets that the command stores before it writes. */
-  readonly storedSecrets?: readonly string[];
-}
-
-export function differences(entry: AgentEntry, server: Server): string[] {
-  const { dialect } = entry.agent;
-  return entry.server
-    ? differingFields(fieldsIn(dialect, entry.server), fieldsIn(dialect, server))
-    : ["transport"];
-}
-
-export function ownSettingsOf({ agent, raw, native }: AgentEntry): OwnSetting[] {
-  return native && isObject(raw) ? ownSettings(agent.dialect, raw, native) : [];
-}
-
-export function settingsLacking({ raw }: AgentEntry, settings: readonly OwnSetting[]): string[] {
-  return settings
-    .filter(({ path, value }) => !sameValue(valueAt(raw, path), value))
-    .map(({ path }) => path.join("."));
-}
-
-function keepingFilterOf(entry: AgentEntry, server: Server): Server {
-  return entry.server ? keepingFilter(server, entry.server) : server;
-}
-
-/**
- * The entries that hold the name already, and the fields in which they differ from the addition. The `standing`
- * rules for the name make no difference: they hold for all agents, as they would after a sync. Nor does a list
- * of tools that the addition leaves out, since not even `force` would lift it.
- */
-export function clashOf(
-  workspace: Workspace,
-  { name, serverFor, original }: Addition,
-  options: AddOptions,
-): { existing: AgentEntry[]; fields: string[]; standing: ToolFilter } {
-  const scope = defaultScope(options);
-  const agents = receiversOf(workspace, name, options);
-  const existing = agents
-    .flatMap((agent) => workspace.entry(agent, scope, name) ?? [])
-    .map((entry) => ({ ...entry, server: serverToEdit(workspace, entry, agents) }));
-  // With `force`, a filter that is given replaces the rules that were written for the old one.
-  const staying = existing.length > 0 && !options.force ? namesakesOf(workspace, name, scope, existing) : [];
-  const standing = narrowed(
-    standingFilterOf(workspace, agents, { scope, name }),
-    rulesBeside(workspace, staying, scope),
-  );
-  // An entry is the same server with or without the PATH that its agent needs.
-  const differing = (entry: AgentEntry): string[] => {
-    const given = serverFor(entry.agent);
-    const server = withRulesHeldBy(entry, options.force ? given : keepingFilterOf(entry, given), standing);
-    const completed = startable(workspace, server, { agent: entry.agent, scope, name }, agents);
-    return completed !== server && differences(entry, completed).length === 0
-      ? []
-      : differences(entry, server);
-  };
-  const fields = existing.flatMap((entry) => [
-    ...differing(entry),
-    ...(entry.agent === original?.agent ? settingsLacking(entry, original.settings) : []),
-  ]);
-  return { existing, fields: [...new Set(fields)], standing };
-}
 
 function explain(draft: Draft, { name, original, autoApprove }: Addition, written: readonly Agent[]): void {
   if (original?.agentOnlyReason) {
@@ -149,41 +53,6 @@ function refuse(draft: Draft, { name, ...refusal }: RefusedAddition, options: Ad
   for (const agent of receiversOf(draft.workspace, name, options)) {
     draft.skip({ agent, scope: defaultScope(options), name }, refusal);
   }
-}
-
-/** What the existing entries hide of their own accord, which an agent that gets its first entry must hide too. */
-function filterToPassOn(
-  existing: readonly AgentEntry[],
-  { serverFor }: Addition,
-  standing: ToolFilter,
-): ToolFilter {
-  const filtered = existing.filter((entry) =>
-    differences(entry, withRulesHeldBy(entry, serverFor(entry.agent), standing)).some(isRestriction),
-  );
-  const { includeTools, excludeTools } = combinedFilter(filtered);
-  // The rules are passed on apart, since one for all tools stays with its agent.
-  return { includeTools, excludeTools: excludeTools.filter((tool) => !standing.excludeTools.includes(tool)) };
-}
-
-/** The same server in the other agents that it belongs in. One that a rule blocks has no filter to pass on. */
-function copiesElsewhere(
-  workspace: Workspace,
-  { name, serverFor }: Addition,
-  scope: Scope,
-  agents: readonly Agent[],
-): AgentEntry[] {
-  const belongsIn = unlessFailing(() => workspace.selection.of(scope, name)) ?? [];
-  return workspace
-    .entries(name, { agents: belongsIn.filter((agent) => !agents.includes(agent)), scope })
-    .filter(({ table, state }) => table.writable && state !== "blocked")
-    .filter((entry) => !differences(entry, serverFor(entry.agent)).some(isLaunchField));
-}
-
-function conflictHint(name: string, fields: readonly string[], existing: readonly AgentEntry[]): Message {
-  if (!fields.every(isRestriction))
-    return ["A different server has this name.", { step: "replace" }, ", or choose another name."];
-  const kept: Message = ["Only the tool filter differs, and the old one stays.", { step: "replace" }];
-  return hidesTools(combinedFilter(existing)) ? [kept, ";", { step: "reset-filter", name }] : [kept, "."];
 }
 
 export function addServer(draft: Draft, addition: Addition, options: AddOptions): void {

@@ -14,7 +14,7 @@ import type { Conflict } from "../planning/outcome.ts";
 import { agentOnlyRefusal, restrictionLoss } from "../planning/restrictions.ts";
 import { readersOf, serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { ownSettingsOf, settingsLacking } from "./add.ts";
+import { ownSettingsOf, settingsLacking } from "./differences.ts";
 
 /*
  * Agents that have a file each in one scope may share a table in another, as Claude Code and Copilot CLI do. A move

@@ -12,7 +12,7 @@ import { findSecrets } from "../model/secrets.ts";
 import type { Scope, Server, StdioServer } from "../model/server.ts";
 import { type Template, template } from "../model/template.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
-import { differences } from "./add.ts";
+import { differences } from "./differences.ts";
 
 export const BRIDGE_NAME = "gemini";
 

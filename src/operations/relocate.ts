@@ -7,7 +7,7 @@ import { formatTemplate, type Template, template } from "../model/template.ts";
 import { pathsOf } from "../system/directories.ts";
 import { kindOf } from "../system/path-kind.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Addition, RefusedAddition } from "./add.ts";
+import type { Addition, RefusedAddition } from "./addition.ts";
 
 /*
  * A relative path in a project's entry starts at the project's root. In a user's entry it starts wherever the

@@ -23,7 +23,7 @@ import { entriesWithAddOns } from "../workspace/add-ons.ts";
 import { groupsIn } from "../workspace/groups.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
-import { differences, ownSettingsOf } from "./add.ts";
+import { differences, ownSettingsOf } from "./differences.ts";
 import { isUsersOwn, noteUnselectedCopies } from "./holders.ts";
 import { refuseForRulesElsewhere } from "./rules-elsewhere.ts";
 import { entriesIn, scopesHolding } from "./scopes.ts";

@@ -1,6 +1,11 @@
 import type { Command } from "commander";
 import type { Agent } from "../../agents/agent.ts";
-import { type Addition, type AddOptions, isRefused, type RefusedAddition } from "../../operations/add.ts";
+import {
+  type Addition,
+  type AddOptions,
+  isRefused,
+  type RefusedAddition,
+} from "../../operations/addition.ts";
 import {
   BRIDGE_NAME,
   bridgeCredentials,

@@ -1,5 +1,5 @@
 import { UserError } from "../../model/errors.ts";
-import type { Addition } from "../../operations/add.ts";
+import type { Addition } from "../../operations/addition.ts";
 import { planSetSecret } from "../../operations/secrets.ts";
 import { clientSecretName } from "../../operations/stored-secrets.ts";
 import type { Outcome } from "../../planning/outcome.ts";

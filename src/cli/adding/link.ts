@@ -1,6 +1,6 @@
 import { UserError } from "../../model/errors.ts";
 import { MASK } from "../../model/secrets.ts";
-import { isRefused } from "../../operations/add.ts";
+import { isRefused } from "../../operations/addition.ts";
 import { readLink } from "../../operations/snippet/link.ts";
 import { declined, mayAsk } from "../carry-out.ts";
 import { styled } from "../output/line.ts";

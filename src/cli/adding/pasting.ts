@@ -1,6 +1,7 @@
 import { UserError } from "../../model/errors.ts";
 import { listOf } from "../../model/words.ts";
-import { isRefused, planAdd } from "../../operations/add.ts";
+import { planAdd } from "../../operations/add.ts";
+import { isRefused } from "../../operations/addition.ts";
 import { planImport } from "../../operations/import.ts";
 import { defaultScope } from "../../operations/receivers.ts";
 import { fromHere, relocatedAddition } from "../../operations/relocate.ts";

@@ -3,7 +3,7 @@ import { orFailure, UserError } from "../../model/errors.ts";
 import { type Scope, type Server, variablesOf } from "../../model/server.ts";
 import { formatTemplate, type Template, template, variable } from "../../model/template.ts";
 import { sentence } from "../../model/words.ts";
-import { differences } from "../../operations/add.ts";
+import { differences } from "../../operations/differences.ts";
 import { everyEntry } from "../../operations/every-entry.ts";
 import { secretsUsedBy } from "../../operations/stored-secrets.ts";
 import { usersVariables } from "../../operations/users-variables.ts";

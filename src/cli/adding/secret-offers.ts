@@ -3,7 +3,7 @@ import { literalSecretsOf } from "../../model/describe.ts";
 import { secretNameFor } from "../../model/secret-names.ts";
 import { labelOf } from "../../model/server.ts";
 import { stillHolds, withStoredSecret } from "../../model/with-value.ts";
-import type { Addition } from "../../operations/add.ts";
+import type { Addition } from "../../operations/addition.ts";
 import { bridgeCredentials } from "../../operations/bridge-entry.ts";
 import { secretLocation } from "../output/secret-location.ts";
 import { confirm } from "../prompts/ask.ts";

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { UserError } from "../../model/errors.ts";
-import { type Addition, isRefused, planAdd } from "../../operations/add.ts";
+import { planAdd } from "../../operations/add.ts";
+import { type Addition, isRefused } from "../../operations/addition.ts";
 import { BRIDGE_NAME } from "../../operations/bridge-entry.ts";
 import { defaultScope } from "../../operations/receivers.ts";
 import { fromHere, relocatedAddition } from "../../operations/relocate.ts";

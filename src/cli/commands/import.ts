@@ -3,7 +3,7 @@ import { parseDocument } from "../../formats/parse.ts";
 import type { Document } from "../../formats/types.ts";
 import { describeTarget } from "../../model/describe.ts";
 import { UserError } from "../../model/errors.ts";
-import { isRefused } from "../../operations/add.ts";
+import { isRefused } from "../../operations/addition.ts";
 import { EXPORT_FORMAT } from "../../operations/export/format.ts";
 import { exportAt, planImport, readImport } from "../../operations/import.ts";
 import { type Pasted, pickByName } from "../../operations/snippet/index.ts";

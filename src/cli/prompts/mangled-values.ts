@@ -1,4 +1,5 @@
-import { type Addition, type AddOptions, planAdd } from "../../operations/add.ts";
+import { planAdd } from "../../operations/add.ts";
+import type { Addition, AddOptions } from "../../operations/addition.ts";
 import { planEdit } from "../../operations/edit-entries.ts";
 import { withStoredVariables } from "../../operations/stored-secrets.ts";
 import type { WritePolicy } from "../../planning/draft.ts";

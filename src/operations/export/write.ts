@@ -9,7 +9,7 @@ import { listOf } from "../../model/words.ts";
 import { withEverySpelling } from "../../planning/restrictions.ts";
 import { unselectedServers } from "../../workspace/unselected.ts";
 import type { AgentEntry, Workspace } from "../../workspace/workspace.ts";
-import { ownSettingsOf } from "../add.ts";
+import { ownSettingsOf } from "../differences.ts";
 import { assertReadable } from "../holders.ts";
 import { entriesIn } from "../scopes.ts";
 import { clientSecretName } from "../stored-secrets.ts";

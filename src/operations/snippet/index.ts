@@ -6,7 +6,7 @@ import { type Value, valueAt } from "../../model/json.ts";
 import { didYouMean } from "../../model/slips.ts";
 import { listOf } from "../../model/words.ts";
 import { DEFAULT_AGENTS } from "../../workspace/selection.ts";
-import { isRefused } from "../add.ts";
+import { isRefused } from "../addition.ts";
 import { findServers, withoutLists } from "./document.ts";
 import { isReadAsSnippet, type Origin, originsOfSnippet } from "./origins.ts";
 import { underRulesOf } from "./outer-rules.ts";

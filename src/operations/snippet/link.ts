@@ -5,7 +5,7 @@ import { UserError } from "../../model/errors.ts";
 import { referencesOf } from "../../model/server.ts";
 import { isSecret } from "../../model/template.ts";
 import { listOf } from "../../model/words.ts";
-import { isRefused } from "../add.ts";
+import { isRefused } from "../addition.ts";
 import { suggestedName } from "../suggested-name.ts";
 import { isUnnamed, type Pasted, readServers } from "./index.ts";
 import { withoutBadge } from "./link-forms.ts";

@@ -3,7 +3,7 @@ import { setValue } from "../../agents/files.ts";
 import type { Value } from "../../model/json.ts";
 import { narrowed } from "../../model/server.ts";
 import { namesSpelled } from "../../model/wildcards.ts";
-import { isRefused } from "../add.ts";
+import { isRefused } from "../addition.ts";
 import type { Origin } from "./origins.ts";
 import type { Pasted } from "./read.ts";
 

@@ -14,7 +14,7 @@ import type { Message } from "../../model/message.ts";
 import { narrowed, type Server, slotsOf } from "../../model/server.ts";
 import { parseTyped } from "../../model/template.ts";
 import { listOf } from "../../model/words.ts";
-import type { Addition, OriginalEntry, RefusedAddition } from "../add.ts";
+import type { Addition, OriginalEntry, RefusedAddition } from "../addition.ts";
 import { commandOrUrlProblem } from "../command-or-url.ts";
 import { type Attempt, attemptAs, bestAttempt } from "./attempts.ts";
 import { controlsOf } from "./controls.ts";
