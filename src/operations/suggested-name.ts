@@ -1,10 +1,8 @@
 import { usableName } from "../agents/names.ts";
-import { containerRunOf } from "../model/runners/containers.ts";
-import { packageRunOf } from "../model/runners/packages.ts";
+import { proxiedUrlOf, publishedNameOf } from "../model/runners/published.ts";
 import { commandLineOf, programName } from "../model/runners/words.ts";
 import type { Server, StdioServer } from "../model/server.ts";
 import { render } from "../model/template.ts";
-import { isHttpUrl } from "../model/url.ts";
 import { DEFAULT_AGENTS } from "../workspace/selection.ts";
 
 /** Words that many servers' names have, and that tell none from another. */
@@ -35,9 +33,9 @@ function partsOfScript(path: string): string[] {
 
 function wordsOfCommand(server: StdioServer): string[] {
   const line = commandLineOf(server);
-  const packageName = packageRunOf(line)?.package?.name;
-  if (packageName === "mcp-remote") return wordsOfUrl(line.args.find(isHttpUrl) ?? "");
-  const published = packageName ?? containerRunOf(line)?.image?.text.replace(/[:@][^/]*$/, "");
+  const proxiedUrl = proxiedUrlOf(line);
+  if (proxiedUrl !== undefined) return wordsOfUrl(proxiedUrl);
+  const published = publishedNameOf(line);
   const script = line.args.find((arg) => SCRIPT.test(arg)) ?? "";
   // A scope or an owner counts only where the name says nothing, as in `@playwright/mcp`.
   const candidates = published?.split("/").reverse() ?? [...partsOfScript(script), programName(line.command)];
