@@ -6,7 +6,7 @@ import { writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { assign, type Base, hashOf, NOT_SET, salted, tableId } from "./base.ts";
 import { findBase } from "./find-base.ts";
-import { hasFormerName, unrecordedTwinsOf } from "./former-names.ts";
+import { unrecordedTwinsOf } from "./former-names.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
 import { agreeOn, canHold, fieldNames, type ScopedName, type Side, scopedKey, sidesOf } from "./sides.ts";
@@ -113,8 +113,13 @@ function recordAgreement(before: Workspace, after: Workspace, touched: Touched):
   return { scope, name, base: { ...base, isRemoved, added: added ? salted(added, base.salt) : base.added } };
 }
 
-/** The next bases after a command other than sync, which has `touched` these servers. */
-export function recordCommand(before: Workspace, after: Workspace, touched: readonly Touched[]): NextBase[] {
+/** The next bases after a command other than sync, which has `touched` these servers. Those that `mustWait` get none. */
+export function recordCommand(
+  before: Workspace,
+  after: Workspace,
+  touched: readonly Touched[],
+  mustWait: (subject: ScopedName) => boolean,
+): NextBase[] {
   const entryOf = ({ scope, name }: ScopedName): AgentEntry[] => after.entries(name, { scope }).slice(0, 1);
   const twins = touched.flatMap((each) =>
     entryOf(each)
@@ -122,10 +127,8 @@ export function recordCommand(before: Workspace, after: Workspace, touched: read
       .map((name): Touched => ({ scope: each.scope, name, agents: new Set() })),
   );
   const all = new Map([...twins, ...touched].map((each) => [scopedKey(each), each]));
-  // Sync knows a rename by the new name's having no record, so that waits for it.
-  const awaitsSync = (each: ScopedName): boolean => hasFormerName(before, each) && hasFormerName(after, each);
   return [...all.values()]
-    .filter((each) => !awaitsSync(each))
+    .filter((each) => !mustWait(each))
     .map((each) => recordAgreement(before, after, each));
 }
 

@@ -90,6 +90,10 @@ export function launchKey(hashes: Hashes): string {
   return JSON.stringify([...hashes].filter(([field]) => isLaunchField(field)).sort());
 }
 
+export function launchKeyOf(server: Server, salt: string): string {
+  return launchKey(hashesOf(toFields(server), salt));
+}
+
 export function assign(hashes: Map<string, string>, field: string, hash: string | undefined): void {
   if (hash === undefined) hashes.delete(field);
   else hashes.set(field, hash);

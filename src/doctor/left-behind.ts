@@ -32,7 +32,7 @@ function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedS
     .filter((rename) => hasLeftSettings(workspace, scope, rename))
     .flatMap(({ entry, oldName }) =>
       at(entry.agent, entry.name, {
-        message: `It was renamed from ${oldName}, and a pin or group has not followed.`,
+        message: `It has taken the place of ${oldName}, and a pin or group has not followed.`,
         hint: RUN_SYNC,
       }),
     );
@@ -40,7 +40,7 @@ function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedS
     .filter(({ edits, loss }) => edits.length > 0 || loss)
     .flatMap(({ target: { agent, name }, oldName, loss }) =>
       at(agent, name, {
-        message: `It was renamed from ${oldName}, and a switch or rule has not followed.`,
+        message: `It has taken the place of ${oldName}, and a switch or rule has not followed.`,
         effect: `${agent.title} has one for the old name.`,
         hint: loss ? `Set the same for ${name} in ${agent.title}.` : RUN_SYNC,
       }),

@@ -11,6 +11,7 @@ import { listOf } from "../model/words.ts";
 import { Draft } from "../planning/draft.ts";
 import { restrictNewReader } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
+import { awaitsSync } from "../planning/unsynced-renames.ts";
 import { awaitsFirstSync, findWithheld } from "../sync/first-sync.ts";
 import { finishWithSync, type SyncOptions, type SyncOutcome } from "../sync/plan.ts";
 import type { FileEdit } from "../transaction/plan.ts";
@@ -188,7 +189,7 @@ function partingBases(workspace: Workspace, scope: SyncedScope, leaving: readonl
     .names({ agents: leaving, scope })
     .filter((name) => selection.of(scope, name).some((agent) => workspace.entry(agent, scope, name)))
     .map((name): Touched => ({ scope, name, agents: new Set() }));
-  return recordCommand(workspace, workspace, parting);
+  return recordCommand(workspace, workspace, parting, (subject) => awaitsSync(workspace, subject));
 }
 
 /** Takes the agents out of the selection. Their files stay as they are. */

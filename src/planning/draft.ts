@@ -3,6 +3,7 @@ import type { Edits } from "../agents/configuration.ts";
 import type { ServerTable } from "../agents/entry.ts";
 import { type NextBase, recordCommand, storeBase, type Touched } from "../base/agreement.ts";
 import { launchFingerprint } from "../base/base.ts";
+import { hasFormerName } from "../base/former-names.ts";
 import { forgetLostEntries } from "../base/recreated.ts";
 import { type ScopedName, scopedKey } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
@@ -31,7 +32,7 @@ import { isSeenByAgents, nextSteps } from "./next-steps.ts";
 import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
 import { refuseToRemove } from "./removal-guard.ts";
 import { type Target, targetOf } from "./target.ts";
-import { assertNoRenameIsLost } from "./unsynced-renames.ts";
+import { assertNoRenameIsLost, awaitsSync } from "./unsynced-renames.ts";
 import { withUpkeep } from "./upkeep.ts";
 
 export type { PutOptions, Target, WritePolicy };
@@ -198,8 +199,7 @@ export class Draft {
       for (const agent of agents)
         assertStillReadable(original.table(agent, scope), after.table(agent, scope));
     }
-    if (!remember) assertNoRenameIsLost(original, after, [...this.touched.values()], changes);
-    const agreed = remember?.(after) ?? recordCommand(original, after, [...this.touched.values()]);
+    const agreed = remember?.(after) ?? this.basesOfTouched(after);
     const bases = forgetLostEntries(original, after, changes, agreed);
     return withUpkeep(after, this.policy, {
       changes,
@@ -216,6 +216,15 @@ export class Draft {
   abandon(): Outcome {
     const { skipped, conflicts, errors } = this;
     return { changes: [], bookkeeping: [], skipped, conflicts, errors, notes: ["Nothing was changed."] };
+  }
+
+  private basesOfTouched(after: Workspace): NextBase[] {
+    const { original, changes } = this;
+    const touched = [...this.touched.values()];
+    assertNoRenameIsLost(original, after, touched, changes);
+    const mustWait = (subject: ScopedName): boolean =>
+      awaitsSync(original, subject) && hasFormerName(after, subject);
+    return recordCommand(original, after, touched, mustWait);
   }
 
   /** Leaves the workspace with every change made. */

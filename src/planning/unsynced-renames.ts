@@ -66,6 +66,36 @@ export function hasLeftSettings(
   return hasLeftPin(workspace, scope, oldName, name) || groups.some(({ members }) => !members.includes(name));
 }
 
+/** What the renames of a scope have left under the old names. */
+interface LeftBehind {
+  readonly renames: readonly UnsyncedRename[];
+  readonly followings: readonly Following[];
+}
+
+/** What one server has left, or undefined if it has no former name. */
+function leftBehindBy(workspace: Workspace, subject: ScopedName): LeftBehind | undefined {
+  const { scope, name } = subject;
+  if (scope === "local" || !hasFormerName(workspace, subject)) return undefined;
+  const all = workspace.once(`left behind in ${scope}`, (): LeftBehind => {
+    const renames = findUnsyncedRenames(workspace, scope);
+    return { renames, followings: whatMustFollow(workspace, renames) };
+  });
+  return {
+    renames: all.renames.filter(({ entry }) => entry.name === name),
+    followings: all.followings.filter(({ target }) => target.name === name),
+  };
+}
+
+/** Whether a sync has yet to see this server's rename. It knows one by the new name's having no record. */
+export function awaitsSync(workspace: Workspace, subject: ScopedName): boolean {
+  const left = leftBehindBy(workspace, subject);
+  if (!left) return false;
+  return (
+    left.followings.length > 0 ||
+    left.renames.some((rename) => hasLeftSettings(workspace, subject.scope, rename))
+  );
+}
+
 /** Sync knows a renamed server by its launch and scope. A command that changed those first would leave it unrestricted. */
 export function assertNoRenameIsLost(
   before: Workspace,
@@ -75,17 +105,17 @@ export function assertNoRenameIsLost(
 ): void {
   // A server that leaves its name may go on elsewhere, as in a rename or a move.
   const addsSome = changes.some(({ action }) => action === "add");
-  for (const { scope, name } of touched) {
-    if (scope === "local" || !hasFormerName(before, { scope, name }) || hasFormerName(after, { scope, name }))
-      continue;
+  for (const subject of touched) {
+    const { scope, name } = subject;
+    const left = leftBehindBy(before, subject);
+    if (!left || hasFormerName(after, subject)) continue;
     if (!addsSome && after.entries(name, { scope }).length === 0) continue;
-    const renames = findUnsyncedRenames(before, scope).filter(({ entry }) => entry.name === name);
-    const hasLeftRules = whatMustFollow(before, renames).some(({ edits }) => edits.length > 0);
-    const lost = renames.find((rename) => hasLeftRules || hasLeftSettings(before, scope, rename));
+    const hasLeftRules = left.followings.some(({ edits }) => edits.length > 0);
+    const lost = left.renames.find((rename) => hasLeftRules || hasLeftSettings(before, scope, rename));
     if (!lost) continue;
     throw new UserError(
       "needs-sync",
-      `nothing was written, because ${name} was renamed from ${lost.oldName}, and what is set for that name has yet to follow`,
+      `nothing was written, because ${name} has taken the place of ${lost.oldName}, and what is set for that name has yet to follow`,
       "Run `mcpctl sync` first.",
     );
   }

@@ -13,7 +13,7 @@ import { findUnsyncedRenames, hasLeftSettings, whatMustFollow } from "../plannin
  */
 
 function noteOn(oldName: string, name: string): string {
-  return `${oldName} was renamed ${name}, so what was set for the old name follows it.`;
+  return `${name} has taken the place of ${oldName}, so what was set for that name follows it.`;
 }
 
 function carry(draft: Draft, following: Following): void {
@@ -21,7 +21,7 @@ function carry(draft: Draft, following: Following): void {
   const { name } = target;
   if (edits.length > 0) draft.notes.add(noteOn(oldName, name));
   if (loss) {
-    const reason = `since it was renamed from ${oldName}, it will ${loss}; set the same for ${name}`;
+    const reason = `since it has taken the place of ${oldName}, it will ${loss}; set the same for ${name}`;
     draft.skip(target, { code: "restriction-lost", reason });
   }
   follow(draft, following);

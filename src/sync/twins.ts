@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
-import { hashesOf, launchKey } from "../base/base.ts";
+import { launchKey, launchKeyOf } from "../base/base.ts";
 import { recordOf } from "../base/record-file.ts";
-import { fromFields, toFields } from "../model/fields.ts";
+import { fromFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { programKey } from "../model/program-key.ts";
 import type { Scope, Server } from "../model/server.ts";
@@ -17,7 +17,7 @@ export interface Twin {
 
 /** What gives a server away under another name: its launch now or at the base, or its name in another case. */
 function signsOf(name: string, server: Server, salt: string): [launch: string, spelling: string] {
-  return [launchKey(hashesOf(toFields(server), salt)), `${name.toLowerCase()} ${programKey(server)}`];
+  return [launchKeyOf(server, salt), `${name.toLowerCase()} ${programKey(server)}`];
 }
 
 /** Finds the servers of one scope that were added to two agents separately, under two names. */

@@ -39,13 +39,40 @@ test("a server that I turned off stays off under a teammate's new name, though I
   await pull("rename db orders");
   expect((await leftBehind(box)).sort()).toEqual(WITH_OWN_SWITCH.toSorted());
 
-  expect((await box.mcpctl("sync")).stdout).toContain("db was renamed orders");
+  expect((await box.mcpctl("sync")).stdout).toContain("orders has taken the place of db");
   expect(await offIn(box, "orders")).toEqual(WITH_OWN_SWITCH);
   expect(await leftBehind(box)).toEqual([]);
   expect(git(box, "status --porcelain")).toBe("");
 
   await box.mcpctl("enable orders");
   expect((await box.json("sync")).changes).toEqual([]);
+});
+
+test.each([
+  ["in one commit", [["rename db orders", "set orders -e A=1"]]],
+  ["before an edit", [["rename db orders"], ["add orders --force -- srv a --fast"]]],
+  ["after an edit", [["set db -e A=1"], ["rename db orders"]]],
+])("my switch follows a rename that the pull brings %s", async (_case, commits) => {
+  const { box, pull } = await team();
+  await box.mcpctl("disable db");
+  for (const commands of commits) await pull(...commands);
+  expect((await leftBehind(box)).sort()).toEqual(WITH_OWN_SWITCH.toSorted());
+  await box.mcpctl("sync");
+  expect(await offIn(box, "orders")).toEqual(WITH_OWN_SWITCH);
+  await box.mcpctl("enable orders");
+  expect((await box.json("sync")).changes).toEqual([]);
+});
+
+test.each([
+  ["came in a later commit", [["remove db"], ["add other -- srv a --fast"]]],
+  ["came in an earlier commit", [["add other -- srv a --fast"], ["remove db"]]],
+  ["came beside the renamed one", [["rename db orders", "add other -- srv a --fast"]]],
+])("a server of the same program that %s takes no switch", async (_case, commits) => {
+  const { box, pull } = await team();
+  await box.mcpctl("disable db");
+  for (const commands of commits) await pull(...commands);
+  await box.mcpctl("sync");
+  expect(await offIn(box, "other")).toEqual([]);
 });
 
 test("my deny and ask rules follow, my approvals do not, and the old rules serve the old branch", async () => {
@@ -116,16 +143,18 @@ test.each([
   expect([await offIn(box, "orders"), texts(box)]).toEqual([[], before]);
 });
 
-test.each(["set orders --timeout 30", "disable orders --agent claude", "agents remove qwen"])(
-  "`%s` before the sync does not hide the rename from it",
-  async (line) => {
-    const { box, pull } = await team();
-    await box.mcpctl("disable db --agent gemini");
-    await pull("rename db orders");
-    for (const each of [line, "sync"]) expect((await box.mcpctl(each)).code).toBe(0);
-    expect(await offIn(box, "orders")).toContain("gemini");
-  },
-);
+test.each([
+  "set orders --timeout 30",
+  "set orders -e A=1",
+  "disable orders --agent claude",
+  "agents remove qwen",
+])("`%s` before the sync does not hide the rename from it", async (line) => {
+  const { box, pull } = await team();
+  await box.mcpctl("disable db --agent gemini");
+  await pull("rename db orders");
+  for (const each of [line, "sync"]) expect((await box.mcpctl(each)).code).toBe(0);
+  expect(await offIn(box, "orders")).toContain("gemini");
+});
 
 test("a twin that I never synced takes no switch", async () => {
   const { box, pull } = await team();
@@ -206,21 +235,19 @@ test("my own rename leaves the server off on a branch that has the old name", as
   expect(await offIn(box, "db")).toEqual(WITH_OWN_SWITCH);
 });
 
-test.each([
-  "set orders -e A=1",
-  "rename orders shop",
-  "move orders --to user",
-  "add orders --force -- srv b",
-])("`%s` would hide the rename, so it waits for the sync if something is left behind", async (line) => {
-  const { box, pull } = await team(["claude", "gemini"]);
-  await box.mcpctl("disable db --agent gemini");
-  await pull("rename db orders");
-  const before = texts(box);
-  expect(await box.json(line)).toMatchObject({ code: 2, error: { code: "needs-sync" } });
-  expect(texts(box)).toEqual(before);
-  await box.mcpctl("sync");
-  expect((await box.mcpctl(line)).code).toBe(0);
-});
+test.each(["rename orders shop", "move orders --to user", "add orders --force -- srv b"])(
+  "`%s` would hide the rename, so it waits for the sync if something is left behind",
+  async (line) => {
+    const { box, pull } = await team(["claude", "gemini"]);
+    await box.mcpctl("disable db --agent gemini");
+    await pull("rename db orders");
+    const before = texts(box);
+    expect(await box.json(line)).toMatchObject({ code: 2, error: { code: "needs-sync" } });
+    expect(texts(box)).toEqual(before);
+    await box.mcpctl("sync");
+    expect((await box.mcpctl(line)).code).toBe(0);
+  },
+);
 
 test.each([
   ["sync", "set orders -e A=1"],
