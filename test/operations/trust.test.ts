@@ -160,8 +160,8 @@ test("`--agent all` trusts nothing where no selected agent has folder trust", as
   expect(await box.json("trust --agent all --yes")).toMatchObject({ code: 0, changes: [] });
 });
 
-test.each(["trust --revoke", "undo"])(
-  "what `%s` leaves of trust does not pass for an agent",
+test.each(["trust --revoke", "undo", "disable s"])(
+  "what trust and `%s` leave does not pass for an agent",
   async (line) => {
     const agents = ["claude", "gemini", "codex", "copilot", "qwen"];
     const box = sandbox({ ".mcpctl.json": { agents } });

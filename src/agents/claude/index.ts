@@ -19,7 +19,7 @@ export const claude: Agent = {
   isInstalled: (host) =>
     existsSync(configDirectory(host)) ||
     !!findProgram("claude", host.env) ||
-    isFileInUse(stateFile(host).path, "hasTrustDialogAccepted"),
+    isFileInUse(stateFile(host).path, ["hasTrustDialogAccepted", "disabledMcpServers"]),
   projectLists: (host) => [{ file: stateFile(host), key: ["projects"] }],
   nameProblem,
   load: (context) => new ClaudeConfiguration(context),

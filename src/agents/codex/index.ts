@@ -17,8 +17,7 @@ export const codex: Agent = {
   launch: { path: "shell", variables: "forwarded", directory: "project" },
   isInstalled(host) {
     const path = userPath(host, "config.toml");
-    const isInUse =
-      existsSync(path) && isFolderInUse(dirname(path), { file: "config.toml", key: "trust_level" });
+    const isInUse = existsSync(path) && isFolderInUse(dirname(path), { "config.toml": ["trust_level"] });
     return isInUse || !!findProgram("codex", host.env);
   },
   projectLists: (host) => [

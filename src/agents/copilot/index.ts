@@ -11,7 +11,7 @@ export const copilot = defineAgent({
   title: TITLE,
   checkedWith: "The real CLI, without an account.",
   program: "copilot",
-  trustRecord: { file: "config.json", key: "trustedFolders" },
+  traces: { "config.json": ["trustedFolders"] },
   tables: [
     { scope: "user", file: (host) => ({ path: userPath(host, "mcp-config.json") }), key: "mcpServers" },
     { scope: "project", file: OWN_FILE, key: "mcpServers" },

@@ -9,7 +9,7 @@ import type { Diagnosis } from "../diagnosis.ts";
 import type { Dialect } from "../dialect.ts";
 import type { ServerTable } from "../entry.ts";
 import type { HookFile, HookSpelling } from "../hooks.ts";
-import type { TrustRecord } from "../presence.ts";
+import type { Traces } from "../presence.ts";
 
 /** The parts of an `Agent` that a declaration gives as they are. */
 type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" | "hasOuterRules"> &
@@ -32,10 +32,10 @@ type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" |
 
 /** All that mcpctl needs to know of an agent that keeps its servers in JSON. */
 export interface Declaration extends Given {
-  /** The agent counts as installed when this program is on PATH, or when its user file exists. */
+  /** The agent counts as installed when this program is on PATH, or when the folder of its user file exists. */
   readonly program?: string;
-  /** Alone in the user's folder, it does not show that the agent is installed. */
-  readonly trustRecord?: TrustRecord;
+  /** Alone in the user's folder, they do not show that the agent is installed. */
+  readonly traces?: Traces;
   /** In rising precedence. Of two entries with one name, the agent uses the later one whole. */
   readonly tables: readonly TableDeclaration[];
   readonly dialect: DialectDeclaration;

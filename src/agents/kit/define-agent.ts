@@ -20,7 +20,7 @@ export function defineAgent(declaration: Declaration): Agent {
     connection,
     hooks,
     storedSwitches,
-    trustRecord,
+    traces,
     refine = {},
     ...given
   } = declaration;
@@ -47,10 +47,8 @@ export function defineAgent(declaration: Declaration): Agent {
     },
     // An editor is often not on PATH, and has its folder long before it has a file of servers.
     isInstalled: (host) =>
-      declaredFiles(host, undefined).some((path) =>
-        isFolderInUse(pathsOf(host).dirname(path), trustRecord),
-      ) ||
-      serverFiles(host, undefined).some((path) => existsSync(path)) ||
+      declaredFiles(host, undefined).some((path) => isFolderInUse(pathsOf(host).dirname(path), traces)) ||
+      !!given.serverFiles?.(host, undefined).some((path) => existsSync(path)) ||
       (program !== undefined && findProgram(program, host.env) !== undefined),
     load: (context) =>
       refine.configuration?.(declaration, agent.dialect, context) ??

@@ -10,7 +10,7 @@ export const qwen = defineAgent({
   title: TITLE,
   checkedWith: "The real CLI, without an account.",
   program: "qwen",
-  trustRecord: { file: "mcpApprovals.json" },
+  traces: { "mcpApprovals.json": "whole file", "settings.json": ["excluded"] },
   tables: [
     { scope: "user", file: (host) => ({ path: userPath(host, "settings.json") }), key: "mcpServers" },
     { scope: "project", file: PROJECT_FILE, key: "mcpServers" },
