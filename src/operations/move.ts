@@ -4,6 +4,7 @@ import { isOff } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { UserError } from "../model/errors.ts";
+import { isRestriction } from "../model/fields.ts";
 import type { Message } from "../model/message.ts";
 import { narrowed, type Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
@@ -185,8 +186,13 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const clashes = occupants.flatMap((occupant) => clashesWith(workspace, occupant, entries, options));
   if (clashes.length > 0 && !options.force) {
     const versions = occupants.map((entry) => ({ agent: entry.agent.id, entry }));
-    const hint: Message = [`A different server has this name in ${to} scope.`, { step: "replace" }, "."];
-    draft.conflicts.push({ name, scope: to, fields: [...new Set(clashes)], versions, hint });
+    const cause = clashes.every(isRestriction)
+      ? `It is in ${to} scope already with another tool filter, and what either hides would stay hidden.`
+      : `A different server has this name in ${to} scope.`;
+    const hint: Message = [cause, { step: "replace" }, "."];
+    const arriving = entries.find(({ server }) => server)?.server;
+    const proposed = arriving && placed(workspace, arriving, options);
+    draft.conflicts.push({ name, scope: to, fields: [...new Set(clashes)], versions, proposed, hint });
     return draft.finish();
   }
 

@@ -114,6 +114,14 @@ test("a different server in the new scope is replaced only with --force", async 
   await expectInSync(box);
 });
 
+test("a move that clashes in its filter alone says so, and shows both", async () => {
+  const box = sandbox();
+  await box.mcpctl("add s --exclude-tools drop -- srv");
+  await box.mcpctl("add s -s user --exclude-tools wipe -- srv");
+  const { stdout } = await box.mcpctl("move s --from user --to project");
+  expect(stdout).toMatch(/old +drop\n +new +wipe\n.*with another tool filter/s);
+});
+
 test.each([
   ["user", "project", "", { enabled_tools: ["r", "w"], disabled_tools: ["drop"] }],
   ["project", "user", "--exclude-tools w ", { enabled_tools: ["r", "w"], disabled_tools: ["w", "drop"] }],
