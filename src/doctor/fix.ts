@@ -4,6 +4,7 @@ import { differingFields, fromFields, toFields } from "../model/fields.ts";
 import { sameValue } from "../model/json.ts";
 import type { Scope, Server } from "../model/server.ts";
 import { Draft, type Target } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import type { Change } from "../transaction/plan.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
@@ -127,7 +128,7 @@ export async function planFixes(
     if (chosen.size === 0 || round === MAX_ROUNDS) {
       const leaks = fixable.filter(({ rule }) => rule === SECRET_LITERAL.id);
       const secrets = await moveSecrets(draft, leaks.map(targetOf));
-      const outcome = draft.finish();
+      const outcome = finish(draft);
       return { ...outcome, changes: combined(outcome.changes), secrets };
     }
     applyRound(draft, [...chosen.values()]);

@@ -8,6 +8,7 @@ import { append } from "../model/groups.ts";
 import type { Server } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import { keepToOwner } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { agentOnlyRefusal } from "../planning/restrictions.ts";
@@ -172,7 +173,7 @@ export function planAdd(
     const written = bound && draft.changes.find(({ name }) => name === item.name);
     if (written) keepToOwner(draft, { agent: bound, scope: written.scope, name: item.name });
   }
-  const outcome = draft.finish();
+  const outcome = finish(draft);
   const scope = defaultScope(options);
   const added = names.filter((name) => !draft.conflicts.some((conflict) => conflict.name === name));
   const notes = added.flatMap((name) => {

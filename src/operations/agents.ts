@@ -9,6 +9,7 @@ import { UserError } from "../model/errors.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import { restrictNewReader } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { awaitsSync } from "../planning/unsynced-renames.ts";
@@ -166,7 +167,7 @@ export function planAddAgents(
   const draft = draftAddAgents(workspace, agents, options);
   if (!needsFirstSyncAnswer(workspace, options)) return finishWithSync(draft, options);
   const withheld = findWithheld(draft.workspace, { ...options, scope: undefined });
-  return { ...draft.finish(), deletions: [], widenings: [], withheld };
+  return { ...finish(draft), deletions: [], widenings: [], withheld };
 }
 
 /** A pin keeps an agent synced even when it is not selected, so the agent leaves the pins that it shares. */
@@ -205,7 +206,7 @@ export function planRemoveAgents(
   const leaving = agents.filter((agent) => current.includes(agent));
   const staying = current.filter((agent) => !leaving.includes(agent));
   const draft = new Draft(workspace, { agents: staying, scope });
-  if (leaving.length === 0) return draft.finish();
+  if (leaving.length === 0) return finish(draft);
   if (staying.length === 0) {
     throw new UserError(
       "no-agent",
@@ -227,5 +228,5 @@ export function planRemoveAgents(
     const kept = names.length > 0 ? `, so it still has ${listOf(names)}` : "";
     draft.notes.add(`${agent.title}'s configuration is left as it is${kept}.`);
   }
-  return draft.finish(() => partingBases(workspace, scope, leaving));
+  return finish(draft, () => partingBases(workspace, scope, leaving));
 }

@@ -1,5 +1,6 @@
 import type { Server } from "../model/server.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
@@ -36,5 +37,5 @@ export function planEdit(
         reason: `the entry cannot be changed: ${entry.agentOnlyReason}`,
       });
   }
-  return draft.finish();
+  return finish(draft);
 }

@@ -4,6 +4,7 @@ import type { SyncedScope } from "../model/server.ts";
 import { didYouMean } from "../model/slips.ts";
 import { listOf } from "../model/words.ts";
 import { Draft } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import { joinGroup, takeOut } from "../planning/groups.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { type Group, groupsIn } from "../workspace/groups.ts";
@@ -43,7 +44,7 @@ export function planGroupAdd(
   const draft = new Draft(workspace, { scope });
   joinGroup(draft, { name, scope }, servers);
   noteMembers(draft, { name, scope });
-  return draft.finish();
+  return finish(draft);
 }
 
 /** Without `servers`, the whole group goes. The servers themselves always stay. */
@@ -68,5 +69,5 @@ export function planGroupRemove(
   const draft = new Draft(workspace, { scope: group.scope });
   takeOut(draft, group, servers.length > 0 ? servers : group.members);
   noteMembers(draft, group);
-  return draft.finish();
+  return finish(draft);
 }

@@ -9,6 +9,7 @@ import type { Message } from "../model/message.ts";
 import { narrowed, type Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
+import { abandon, finish } from "../planning/finish.ts";
 import { approvalsOf, withdrawing } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { noteRulesLeft, restrictionsFor } from "../planning/restrictions.ts";
@@ -193,7 +194,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
     const arriving = entries.find(({ server }) => server)?.server;
     const proposed = arriving && placed(workspace, arriving, options);
     draft.conflicts.push({ name, scope: to, fields: [...new Set(clashes)], versions, proposed, hint });
-    return draft.finish();
+    return finish(draft);
   }
 
   const isChosen = to !== "user" || options.agents || pin;
@@ -202,7 +203,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const disagreements = arrivals.flatMap((arrival) => disagreementsIn(arrival) ?? []);
   if (disagreements.length > 0) {
     draft.conflicts.push(...disagreements);
-    return draft.finish();
+    return finish(draft);
   }
   const newReaders = arrivals.flatMap((arrival) => arrival.newReaders);
   const tables = moving.map(({ agent }) => workspace.tableFor(agent, to, name));
@@ -239,12 +240,12 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   );
   for (const agent of toKeepOut) keepOut(draft, workspace, { agent, scope: to, name }, receivers);
   liftMarkers(draft, name, from, toKeepOut);
-  if (draft.skipped.some(({ isExpected }) => !isExpected)) return draft.abandon();
+  if (draft.skipped.some(({ isExpected }) => !isExpected)) return abandon(draft);
   for (const entry of entries) noteRulesLeft(draft, entry);
   const server = moving[0]?.server;
   if (server) noteKeptFilter(draft, name, server, narrowed(server, oldFilter));
   for (const entry of moving) notePaths(draft, entry, options);
   repin(draft, from, name, pin ? AGENTS.filter((agent) => !pin.includes(agent)) : []);
   repin(draft, to, name, leftOut, keptPin, receivers);
-  return draft.finish();
+  return finish(draft);
 }

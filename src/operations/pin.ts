@@ -8,6 +8,7 @@ import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type SyncedScope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, type Target, targetOf, type WritePolicy } from "../planning/draft.ts";
+import { abandon, finish } from "../planning/finish.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import { restrictPinnedReader } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -114,7 +115,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
     const versions = originals.map(({ entry }) => ({ agent: entry.agent.id, entry }));
     const hint = "Make them agree first, with `mcpctl sync`.";
     draft.conflicts.push({ name, scope, fields: merged.conflicts, versions, hint });
-    return draft.finish();
+    return finish(draft);
   }
   const refusal = refuseToCopy(entries, originals);
   const filter = restrictionsFor(workspace, entries, missing, { scope, name });
@@ -135,7 +136,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
       chosen.filter((agent) => !missing.includes(agent)),
       { scope, name },
     );
-  if (draft.skipped.length > 0) return draft.abandon();
+  if (draft.skipped.length > 0) return abandon(draft);
 
   // These are not selected, and read another agent's entry in place of a copy.
   const joining = chosen.filter((agent) => !concerned.includes(agent) && !missing.includes(agent));
@@ -154,7 +155,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   draft.advance();
   for (const agent of missing) noteOtherReaders(draft, { agent, scope, name }, chosen);
   for (const agent of joining) restrictPinnedReader(draft, { agent, scope, name });
-  return draft.finish();
+  return finish(draft);
 }
 
 export function planUnpin(workspace: Workspace, name: string, given: SyncedScope | undefined): Outcome {
@@ -163,9 +164,9 @@ export function planUnpin(workspace: Workspace, name: string, given: SyncedScope
   const draft = new Draft(workspace);
   if (!isPinned(scope)) {
     requireEntries(workspace, name, { scope: given });
-    return draft.finish();
+    return finish(draft);
   }
   draft.pin(scope, name, undefined);
   draft.notes.add(`The next \`mcpctl sync\` copies ${name} to the agents that lack it.`);
-  return draft.finish();
+  return finish(draft);
 }

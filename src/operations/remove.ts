@@ -1,6 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import { leaveGroups } from "../planning/groups.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -63,5 +64,5 @@ export function planRemove(workspace: Workspace, names: string | readonly string
   }
   const gone = removals.filter(({ name }) => after.entries(name).length === 0);
   leaveGroups(draft, gone);
-  return draft.finish();
+  return finish(draft);
 }

@@ -12,6 +12,7 @@ import type { Refusal } from "../model/refusal.ts";
 import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf } from "../planning/draft.ts";
+import { abandon, finish } from "../planning/finish.ts";
 import { follow } from "../planning/follow.ts";
 import { followRename, refuseToLose } from "../planning/followings.ts";
 import { renameInGroups } from "../planning/groups.ts";
@@ -230,7 +231,7 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
     const proposed = entries.find(({ server }) => server)?.server;
     const fields = [...new Set(clashes)];
     draft.conflicts.push({ name, scope, fields, versions, proposed, renamedFrom: oldName, hint });
-    return draft.finish();
+    return finish(draft);
   }
 
   const pairs = entries.map((old) => ({
@@ -245,7 +246,7 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
     if (refusal) draft.skip(targetOf(old), refusal);
     return ofOtherReaders;
   });
-  if (draft.skipped.length > 0) return draft.abandon();
+  if (draft.skipped.length > 0) return abandon(draft);
   // Layers that merge must stay whole at each step, so the highest goes first.
   for (const scope of scopes.toReversed()) {
     for (const entry of entriesIn(draft.workspace, oldName, scope)) leave(draft, entry, name, agents);
@@ -256,7 +257,7 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
   for (const pair of pairs) complete(draft, pair, name, isUsersOwn(workspace, pair.old));
   draft.advance();
   for (const pair of pairs) verify(draft, workspace, pair, name);
-  if (draft.skipped.length > 0) return draft.abandon();
+  if (draft.skipped.length > 0) return abandon(draft);
 
   const merged = scopes.filter((scope) => occupants.some(({ table }) => table.scope === scope));
   for (const scope of scopes) carryPin(draft, scope, oldName, name, merged.includes(scope));
@@ -268,5 +269,5 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
   if (merged.length > 0)
     draft.notes.add(`${name} was the same server in ${listOf(merged)} scope, so the two are merged.`);
   noteUnselectedCopies(draft, oldName, focus);
-  return { ...draft.finish(), renamed: { from: oldName, to: name } };
+  return { ...finish(draft), renamed: { from: oldName, to: name } };
 }

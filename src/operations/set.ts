@@ -4,6 +4,7 @@ import type { Server } from "../model/server.ts";
 import { formatTemplate, type Template } from "../model/template.ts";
 import { listOf } from "../model/words.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
@@ -96,5 +97,5 @@ export async function planSet(
     noteKeptApprovals(draft, name, servers);
     noteUnselectedCopies(draft, name, { ...options, scope });
   }
-  return { ...draft.finish(), secrets };
+  return { ...finish(draft), secrets };
 }

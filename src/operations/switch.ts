@@ -3,6 +3,7 @@ import { awaitsTrust, isOff } from "../agents/entry.ts";
 import { recordOf } from "../base/record-file.ts";
 import type { UserError } from "../model/errors.ts";
 import { Draft, type Target, targetOf } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { sparesOthers, switchEntry } from "../planning/switch-entry.ts";
 import { adjustableAddOns, entriesWithAddOns } from "../workspace/add-ons.ts";
@@ -78,5 +79,5 @@ export function planSwitch(
 ): Outcome {
   const draft = new Draft(workspace);
   for (const name of new Set([names].flat())) switchServer(draft, name, focus, enabled);
-  return draft.finish();
+  return finish(draft);
 }

@@ -16,6 +16,7 @@ import type { Server } from "../model/server.ts";
 import { suspectsIn } from "../model/suspects.ts";
 import { soleVariable, type Template } from "../model/template.ts";
 import { Draft, type Target, targetOf } from "../planning/draft.ts";
+import { abandon, finish } from "../planning/finish.ts";
 import { carryOffSwitches, guardsAlone } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { absoluteProgram, mcpctlOnPath } from "../system/own-program.ts";
@@ -180,7 +181,7 @@ export function planTrust(
   const draft = new Draft(workspace, { agents: named });
   const notes = named ? [] : notesOnOtherAgents(workspace);
   // With nothing to trust the user was asked nothing, so not even an agent's upkeep is written.
-  if (grants.length === 0) return { ...draft.abandon(), notes, explanations: notes };
+  if (grants.length === 0) return { ...abandon(draft), notes, explanations: notes };
   for (const note of notes) draft.notes.add(note);
   const granted = grants.filter(({ agent, trust, entries }) => {
     const refusal = refuseLooseReader(workspace, agent);
@@ -211,7 +212,7 @@ export function planTrust(
         });
     }
   }
-  return draft.finish();
+  return finish(draft);
 }
 
 export function planRevoke(
@@ -226,5 +227,5 @@ export function planRevoke(
       draft.skip(target, { code: "still-trusted", reason: `still in force: ${grant}` });
     }
   }
-  return draft.finish();
+  return finish(draft);
 }

@@ -1,55 +1,26 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Edits } from "../agents/configuration.ts";
-import type { ServerTable } from "../agents/entry.ts";
-import { type NextBase, recordCommand, storeBase, type Touched } from "../base/agreement.ts";
+import type { Touched } from "../base/agreement.ts";
 import { launchFingerprint } from "../base/base.ts";
-import { hasFormerName } from "../base/former-names.ts";
-import { forgetLostEntries } from "../base/recreated.ts";
 import { type ScopedName, scopedKey } from "../base/sides.ts";
-import { UserError } from "../model/errors.ts";
+import type { UserError } from "../model/errors.ts";
 import { remembered } from "../model/groups.ts";
 import type { Message } from "../model/message.ts";
 import type { Refusal } from "../model/refusal.ts";
 import type { Scope, Server } from "../model/server.ts";
 import { type FileEdit, isSameEdit } from "../transaction/plan.ts";
-import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
 import { isKeptOut, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
-import { addOnNotes } from "./add-on-guard.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
-import { planFallbacks } from "./fallbacks.ts";
-import {
-  filtersToKeep,
-  gainedTables,
-  overrideNotes,
-  repeatedEntries,
-  type SecondaryTable,
-  secondaryTables,
-  stoppedBy,
-} from "./gained-tables.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
-import { isSeenByAgents, nextSteps } from "./next-steps.ts";
-import type { Conflict, Outcome, ServerChange, Skip } from "./outcome.ts";
+import type { Conflict, ServerChange, Skip } from "./outcome.ts";
 import { refuseToRemove } from "./removal-guard.ts";
 import { type Target, targetOf } from "./target.ts";
-import { assertNoRenameIsLost, awaitsSync } from "./unsynced-renames.ts";
-import { withUpkeep } from "./upkeep.ts";
 
 export type { PutOptions, Target, WritePolicy };
 export { targetOf };
 
 type ChangeDetails = Pick<ServerChange, "forgetsOldValues" | "before" | "after" | "origins" | "readers">;
-
-/** A write must not leave a file that the next command refuses, as one with too many servers. */
-function assertStillReadable(before: ServerTable, { error, file }: ServerTable): void {
-  if (before.error || error?.position?.file !== file.path) return;
-  throw new UserError(
-    error.code,
-    `nothing was written, because with this change ${error.message}`,
-    error.hint,
-    error.position,
-  );
-}
 
 /** Collects a command's changes as data. `put` checks each server that it writes, in `planEntry`; `change` checks nothing. */
 export class Draft {
@@ -60,16 +31,22 @@ export class Draft {
   readonly notes = new Set<Message>();
   /** The names of the secrets that the command stores before it writes. */
   readonly storedSecrets = new Set<string>();
-  private readonly touched = new Map<string, Touched>();
-  private readonly launcherNotes = new LauncherNotes();
-  private readonly original: Workspace;
+  readonly launcherNotes = new LauncherNotes();
+  /** The workspace without any of the changes. */
+  readonly original: Workspace;
+  private readonly touchedByKey = new Map<string, Touched>();
   private readonly sharedWrites = new Map<string, boolean>();
 
   constructor(
     public workspace: Workspace,
-    private readonly policy: WritePolicy & Focus = {},
+    readonly policy: WritePolicy & Focus = {},
   ) {
     this.original = workspace;
+  }
+
+  /** The servers whose bases the command is to record. */
+  get touched(): Touched[] {
+    return [...this.touchedByKey.values()];
   }
 
   /** Makes the target's entry mean `server` to every agent that reads it. Returns false, with a skip, when it cannot. */
@@ -158,7 +135,11 @@ export class Draft {
 
   /** Marks a server whose base the command is to record. `put` and `remove` do so themselves. */
   markTouched({ scope, name }: ScopedName): Touched {
-    return remembered(this.touched, scopedKey({ scope, name }), () => ({ scope, name, agents: new Set() }));
+    return remembered(this.touchedByKey, scopedKey({ scope, name }), () => ({
+      scope,
+      name,
+      agents: new Set(),
+    }));
   }
 
   skip({ agent, scope, name }: Target, refusal: Refusal): false {
@@ -176,88 +157,6 @@ export class Draft {
     this.sharedWrites.clear();
     this.workspace = this.outlook();
     return this.workspace;
-  }
-
-  /** A command about every server gives `remember`, in place of the usual record of what the agents now agree on. */
-  finish(remember?: (after: Workspace) => NextBase[]): Outcome {
-    const { changes, skipped, conflicts, errors, original } = this;
-    this.keepFallbacksOut(remember !== undefined);
-    const editsProject = changes.some(({ scope }) => scope === "project");
-    const gained = editsProject ? gainedTables(original, this.workspace) : [];
-    this.rewrite(filtersToKeep(this.workspace, gained));
-    this.rewrite(repeatedEntries(this.workspace, gained, [...this.touched.values()]));
-    this.keepOn(gained);
-    const after = this.workspace;
-    const coversProject = remember && after.root && this.policy.scope !== "user";
-    for (const note of overrideNotes(after, coversProject ? secondaryTables(after) : gained))
-      this.notes.add(note);
-    for (const note of this.launcherNotes.sentences()) this.notes.add(note);
-    for (const note of original.selection.notesOnUnknownAgents()) this.notes.add(note);
-    for (const note of addOnNotes(original, after, changes)) this.notes.add(note);
-    for (const note of newlyHiddenFileNotes(after, changes)) this.notes.add(note);
-    for (const { scope, agents } of this.touched.values()) {
-      for (const agent of agents)
-        assertStillReadable(original.table(agent, scope), after.table(agent, scope));
-    }
-    const agreed = remember?.(after) ?? this.basesOfTouched(after);
-    const bases = forgetLostEntries(original, after, changes, agreed);
-    return withUpkeep(after, this.policy, {
-      changes,
-      skipped,
-      conflicts,
-      errors,
-      explanations: [...this.notes],
-      notes: [...this.notes, ...nextSteps(original, after, this)],
-      bookkeeping: bases.flatMap((base) => storeBase(original, base)),
-    });
-  }
-
-  /** The outcome of a command that does all or nothing, and cannot do all. */
-  abandon(): Outcome {
-    const { skipped, conflicts, errors } = this;
-    return { changes: [], bookkeeping: [], skipped, conflicts, errors, notes: ["Nothing was changed."] };
-  }
-
-  private basesOfTouched(after: Workspace): NextBase[] {
-    const { original, changes } = this;
-    const touched = [...this.touched.values()];
-    assertNoRenameIsLost(original, after, touched, changes);
-    const mustWait = (subject: ScopedName): boolean =>
-      awaitsSync(original, subject) && hasFormerName(after, subject);
-    return recordCommand(original, after, touched, mustWait);
-  }
-
-  /** Leaves the workspace with every change made. */
-  private keepFallbacksOut(coversAll: boolean): void {
-    const planned = planFallbacks(this.advance(), this.policy, this, coversAll);
-    for (const { agent, name, action, edits } of planned) {
-      // The edits join the change that causes them, where the agent has one.
-      const index = this.changes.findIndex(
-        (change) =>
-          isSeenByAgents(change) &&
-          change.agent === agent.id &&
-          change.scope === "project" &&
-          change.name === name,
-      );
-      const cause = this.changes[index];
-      if (cause) this.changes[index] = { ...cause, edits: [...cause.edits, ...edits] };
-      else this.change({ agent, scope: "project", name }, action, edits);
-    }
-    if (planned.length > 0) this.advance();
-  }
-
-  private rewrite(entries: readonly [AgentEntry, Server][]): void {
-    for (const [entry, server] of entries) this.put(targetOf(entry), server);
-    if (entries.length > 0) this.advance();
-  }
-
-  private keepOn(gained: readonly SecondaryTable[]): void {
-    const stopped = stoppedBy(this.original, this.workspace, gained, this.changes);
-    for (const { entry, edits, note } of stopped) {
-      this.notes.add(note);
-      this.change(targetOf(entry), "enable", edits);
-    }
-    if (stopped.length > 0) this.advance();
   }
 
   /** Whose change it is. Writing a shared entry may do no more than take out another reader's own copy. */

@@ -3,6 +3,7 @@ import type { NextBase } from "../base/agreement.ts";
 import { recordOf } from "../base/record-file.ts";
 import type { Scope } from "../model/server.ts";
 import { Draft } from "../planning/draft.ts";
+import { finish } from "../planning/finish.ts";
 import { restrictNewServers } from "../planning/new-readers.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { findUnsyncedRenames } from "../planning/unsynced-renames.ts";
@@ -63,7 +64,7 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
     for (const member of members) noteUnsharedRestrictions(draft, member);
   if (options.scope !== "user") for (const note of localScopeNotes(workspace)) draft.notes.add(note);
 
-  const outcome = draft.finish((after) =>
+  const outcome = finish(draft, (after) =>
     [...results.values()]
       .flatMap((scope) => nextBases(after, scope))
       .filter(({ scope, name }) => !carried.get(scope)?.unrecorded.includes(name)),

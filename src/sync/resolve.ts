@@ -22,6 +22,7 @@ import {
   valueAt,
 } from "../model/json.ts";
 import { Draft } from "../planning/draft.ts";
+import { abandon } from "../planning/finish.ts";
 import type { Conflict, ServerChange } from "../planning/outcome.ts";
 import { AS_MERGED, STAGES } from "../system/git-files.ts";
 import type { ConfigFile, FileEdit } from "../transaction/plan.ts";
@@ -239,7 +240,7 @@ export function planResolve(unresolved: Workspace, options: SyncOptions): SyncOu
 
   const draft = new Draft(unresolved.seenThrough(snapshot), options);
   draft.conflicts.push(...conflicts.values());
-  if (conflicts.size > 0) return { ...draft.abandon(), deletions: [], widenings: [] };
+  if (conflicts.size > 0) return { ...abandon(draft), deletions: [], widenings: [] };
   draft.changes.push(...changes);
   if (changes.length > 0)
     draft.notes.add("Look over the resolved files, then `git add` them and finish the merge.");

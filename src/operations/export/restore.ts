@@ -6,6 +6,7 @@ import { groupBy } from "../../model/groups.ts";
 import { narrowed, type Scope, type Server, type SyncedScope, type ToolFilter } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
 import { Draft } from "../../planning/draft.ts";
+import { abandon, finish } from "../../planning/finish.ts";
 import { joinGroup } from "../../planning/groups.ts";
 import type { Outcome } from "../../planning/outcome.ts";
 import { switchEntry } from "../../planning/switch-entry.ts";
@@ -156,7 +157,7 @@ export function planRestore(
   const restoration = new Restoration(draft, document, options);
   for (const forms of groupBy(document.servers, ({ name }) => name))
     if (isTaken(forms[0].name)) restoration.add(forms);
-  if (!restoration.turnOff()) return draft.abandon();
+  if (!restoration.turnOff()) return abandon(draft);
   if (scope !== "local") {
     for (const [name, members] of Object.entries(document.groups))
       joinGroup(draft, { name, scope }, members.filter(isTaken));
@@ -165,5 +166,5 @@ export function planRestore(
   const unknown = ids.filter((id) => !AGENTS.some((agent) => agent.id === id));
   if (unknown.length > 0)
     draft.notes.add(`This version of mcpctl does not know ${listOf(unknown)}, and passes over it.`);
-  return draft.finish();
+  return finish(draft);
 }

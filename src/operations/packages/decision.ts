@@ -4,6 +4,7 @@ import { UserError } from "../../model/errors.ts";
 import type { Refusal } from "../../model/refusal.ts";
 import { argsWithVersion } from "../../model/runners/versions.ts";
 import { Draft, targetOf } from "../../planning/draft.ts";
+import { finish } from "../../planning/finish.ts";
 import type { Outcome } from "../../planning/outcome.ts";
 import { serverToEdit } from "../../workspace/shared-tables.ts";
 import type { Focus, Workspace } from "../../workspace/workspace.ts";
@@ -58,5 +59,5 @@ export function planDecisions(
   const draft = new Draft(workspace, focus);
   draft.errors.push(...unreadableFiles(workspace, focus));
   for (const decision of decisions) putDecision(draft, decision, installed);
-  return draft.finish();
+  return finish(draft);
 }

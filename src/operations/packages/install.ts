@@ -9,6 +9,7 @@ import { install } from "../../packages/install.ts";
 import { lookUpVersion } from "../../packages/look-up.ts";
 import { lookOnShelf } from "../../packages/store.ts";
 import { Draft, targetOf } from "../../planning/draft.ts";
+import { finish } from "../../planning/finish.ts";
 import type { Outcome } from "../../planning/outcome.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Decision } from "./decision.ts";
@@ -109,5 +110,5 @@ export function planRevert(workspace: Workspace, focus: PackageFocus): Outcome {
     if (refusal) draft.skip(targetOf(entry), refusal);
     else draft.put(targetOf(entry), { ...server, installed: false }, { refresh: true });
   }
-  return draft.finish();
+  return finish(draft);
 }
