@@ -1,13 +1,12 @@
 import type { Host } from "../model/host.ts";
 import { compact, type DataObject, isObject, sameValue, type Value, valueAt } from "../model/json.ts";
-import { fromLauncherEntry } from "../model/launcher-entry.ts";
-import type { Server } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
+import { isHttpUrl } from "../model/url.ts";
 import { pathsOf } from "../system/directories.ts";
 import type { Context, Edits, NewEntry } from "./configuration.ts";
 import { strictRefusals } from "./connection.ts";
 import type { DecodedEntry, Dialect } from "./dialect.ts";
-import { listDirectory } from "./files.ts";
+import { interpret, listDirectory } from "./files.ts";
 import { scriptLost } from "./hook-scripts.ts";
 import { DeclaredConfiguration } from "./kit/configuration.ts";
 import type { FileLocation } from "./kit/declaration.ts";
@@ -77,8 +76,19 @@ function decode(declared: Dialect, raw: DataObject): DecodedEntry {
   return { problem: isInside ? { ...problem, path: ["transport", ...problem.path] } : problem };
 }
 
+/** An address behind the launcher counts too, so that the login is still there when a filter is taken back. */
+function loginAddress(dialect: Dialect, raw: Value): string | undefined {
+  const { server } = interpret(dialect, raw);
+  // An invalid entry keeps its login through a repair.
+  if (!server) return isObject(raw) ? flattened(raw).url?.toString() : undefined;
+  if (server.transport !== "stdio") return formatTemplate(server.url);
+  // Cline does not start `npx mcp-remote <url>`, but connects to that address itself, with the entry's login.
+  const args = server.args.map(formatTemplate);
+  return args.some((arg) => /^mcp-remote(?:@|$)/.test(arg)) ? args.find(isHttpUrl) : undefined;
+}
+
 function refineDialect(declared: Dialect): Dialect {
-  return {
+  const dialect: Dialect = {
     ...declared,
     decode: decoder({}, (_entry, raw) => decode(declared, raw)),
     encode(server, previous) {
@@ -86,13 +96,9 @@ function refineDialect(declared: Dialect): Dialect {
       return compact(isObject(previous?.transport) ? { transport, timeout } : { ...transport, timeout });
     },
     transportKeys: [...declared.transportKeys, "transport", "transportType"],
+    loginAddress: (raw) => loginAddress(dialect, raw),
   };
-}
-
-/** An address behind the launcher counts too, so that the login is still there when a filter is taken back. */
-function addressOf(native: Server | undefined): string | undefined {
-  const server = native && (fromLauncherEntry(native) ?? native);
-  return typeof server === "object" && server.transport !== "stdio" ? formatTemplate(server.url) : undefined;
+  return dialect;
 }
 
 class ClineConfiguration extends DeclaredConfiguration {
@@ -102,14 +108,15 @@ class ClineConfiguration extends DeclaredConfiguration {
 
   /** Cline keeps its login in the entry, and would send those tokens to whatever address the entry names next. */
   override write(entry: NewEntry): Edits {
-    const { name, table, raw, native } = entry;
+    const { name, table, raw } = entry;
     const loginOf = (holder: string): Value | undefined => valueAt(table.servers, [holder, "oauth"]);
     // A renamed entry brings the login that stands under its old name, and a replacement brings none.
     const formerNames = Object.keys(table.servers).filter(
       (other) => raw.oauth !== undefined && sameValue(loginOf(other), raw.oauth),
     );
+    const address = loginAddress(this.dialect, raw);
     const holder = [...formerNames, name].find((each) =>
-      this.contentsNamed(each).some((held) => addressOf(held.native) === addressOf(native)),
+      this.contentsNamed(each).some((held) => loginAddress(this.dialect, held.raw) === address),
     );
     return super.write({ ...entry, raw: compact({ ...raw, oauth: holder && loginOf(holder) }) });
   }

@@ -32,6 +32,8 @@ export interface Dialect {
   /** Where the agent's own login returns to, for a client with this callback port and a server at `url`. */
   redirectUri?(port: string, url: string): string;
   loginExtras?(raw: Value): LoginExtras;
+  /** Where the agent would send a login that it keeps in this entry. */
+  loginAddress?(raw: Value): string | undefined;
   /** The entry without the settings that let its tools run unasked. */
   withoutApproval?(raw: DataObject): DataObject;
   /** Set when the agent's own commands save a file with its references filled in: how they read a string. */

@@ -202,6 +202,15 @@ test("an undo gives no entry the login of another at the same address", async ()
   expect(box.read(FILE).match(/"(?:one|two)"/g)).toEqual(['"one"', '"two"']);
 });
 
+test("Cline's login goes by the address that mcp-remote is given", async () => {
+  const box = await loggedIn();
+  const replace = (url) => box.mcpctl(`add s -s user --force --yes -- npx -y mcp-remote ${url}`);
+  await replace(URL);
+  expect(box.data(FILE).mcpServers.s.oauth).toEqual(LOGIN);
+  await replace("http://127.0.0.1:2/mcp");
+  expect(box.read(FILE)).not.toContain("hush");
+});
+
 test("a Cline file that is imported by its path is read as Cline reads it", async () => {
   const mcpServers = {
     old: { url: URL, timeout: 60 },

@@ -50,7 +50,7 @@ export class DeclaredConfiguration implements Configuration {
 
   constructor(
     private readonly declaration: Declaration,
-    private readonly dialect: Dialect,
+    protected readonly dialect: Dialect,
     protected readonly context: Context,
   ) {
     const { host, root, snapshot } = context;
