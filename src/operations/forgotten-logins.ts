@@ -55,15 +55,21 @@ function renamesAmong(steps: readonly Step[], key: string): { from: Step; to: St
   );
 }
 
-/** The agent renews its tokens, so a login that the command kept or renamed is taken as it is now. */
+/**
+ * The agent logs in, renews its tokens and notes failures there, none of which is an edit of the entry. So the
+ * login is taken as it is now. It stays if the entry keeps its address, and otherwise goes.
+ */
 export function withCurrentLogins(
   snapshot: Snapshot,
   change: RecordedChange,
   changes: readonly RecordedChange[],
 ): RecordedChange {
-  const key = loginKeyOf(change);
+  const agent = AGENTS.find(({ id }) => id === change.agent);
+  const key = agent?.loginKey;
   if (!key) return change;
   const data = unlessFailing(() => snapshot.read({ path: change.file, format: "json" }))?.data;
+  const addressOf = (entry: Value | undefined): string | undefined =>
+    isObject(entry) ? agent.dialect.loginAddress?.(entry) : undefined;
   // An entry that has since changed in more than its login may have logged in at another address.
   const isAsWritten = ({ path, after }: Step): boolean =>
     sameValue(withLogin(after, key), withLogin(valueAt(data, path), key));
@@ -71,12 +77,15 @@ export function withCurrentLogins(
   const withCurrent = (entry: Value | undefined, { path }: Step): Value | undefined =>
     withLogin(entry, key, valueAt(data, [...path, key]));
   const steps = change.steps.map((step) => {
+    if (step.path.at(-1) !== change.name) return step;
     const { before, after } = step;
-    if (keptLogin(step, step, key))
-      return { ...step, before: withCurrent(before, step), after: withCurrent(after, step) };
-    const rename = renames.find(({ from }) => from === step);
-    if (rename) return { ...step, before: withCurrent(before, rename.to) };
-    return renames.some(({ to }) => to === step) ? { ...step, after: withCurrent(after, step) } : step;
+    const successor = renames.find(({ from }) => from === step)?.to ?? step;
+    const keepsLogin = successor.after !== undefined && addressOf(before) === addressOf(successor.after);
+    return {
+      ...step,
+      before: keepsLogin ? withCurrent(before, successor) : before,
+      after: withCurrent(after, step),
+    };
   });
   return { ...change, steps };
 }

@@ -198,8 +198,51 @@ test("an undo gives no entry the login of another at the same address", async ()
   const { c, d } = box.data(FILE).mcpServers;
   const loginAs = (token) => ({ tokens: { access_token: token } });
   box.write(FILE, { mcpServers: { c: { ...c, oauth: loginAs("one") }, d: { ...d, oauth: loginAs("two") } } });
+  expect((await box.mcpctl("undo")).stderr).toContain("c in Cline and d in Cline would need a new one");
+  await box.mcpctl("undo --yes");
+  expect(box.data(FILE).mcpServers).toEqual({ a: c, b: d });
+});
+
+/** What Cline writes into an entry when its server answers 401. */
+const NOTE = { lastError: 'MCP server "s" requires OAuth authorization.', authorizationRequired: true };
+
+function setLogin(box, oauth) {
+  box.write(FILE, { mcpServers: { s: { ...box.data(FILE).mcpServers.s, oauth } } });
+}
+
+async function added() {
+  const box = sandbox();
+  await box.mcpctl("agents add cline --scope user --yes");
+  await box.mcpctl(`add s ${URL} -s user`);
+  return box;
+}
+
+test("Cline's note of a failed connection does not stop an undo", async () => {
+  const box = await added();
+  setLogin(box, NOTE);
+  expect((await box.mcpctl("undo")).code).toBe(0);
+  expect((await box.json("list -a cline")).servers).toEqual([]);
+});
+
+test("the undo of an edit keeps a first login", async () => {
+  const box = await added();
+  await box.mcpctl("set s -H A:b");
+  setLogin(box, LOGIN);
+  expect((await box.mcpctl("undo")).code).toBe(0);
+  expect(box.data(FILE).mcpServers.s).toEqual({ type: "streamableHttp", url: URL, oauth: LOGIN });
+});
+
+test("a redo takes no login to another address, though both had the same note", async () => {
+  const box = await added();
+  const url = "http://127.0.0.1:2/mcp";
+  setLogin(box, NOTE);
+  await box.mcpctl(`set s --url ${url}`);
+  setLogin(box, NOTE);
   await box.mcpctl("undo");
-  expect(box.read(FILE).match(/"(?:one|two)"/g)).toEqual(['"one"', '"two"']);
+  setLogin(box, LOGIN);
+  expect((await box.mcpctl("undo 4")).code).toBe(2);
+  await box.mcpctl("undo 4 --yes");
+  expect(box.data(FILE).mcpServers.s).toEqual({ type: "streamableHttp", url, oauth: NOTE });
 });
 
 test("Cline's login goes by the address that mcp-remote is given", async () => {
