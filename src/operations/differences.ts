@@ -15,8 +15,13 @@ export function differences(entry: AgentEntry, server: Server): string[] {
     : ["transport"];
 }
 
+/** A login is one setting: its dozens of values are of use only together. */
 export function ownSettingsOf({ agent, raw, native }: AgentEntry): OwnSetting[] {
-  return native && isObject(raw) ? ownSettings(agent.dialect, raw, native) : [];
+  if (!native || !isObject(raw)) return [];
+  const { dialect, loginKey } = agent;
+  const settings = ownSettings(dialect, raw, native).filter(({ path }) => path[0] !== loginKey);
+  const login = loginKey && raw[loginKey];
+  return loginKey && login ? [...settings, { path: [loginKey], value: login }] : settings;
 }
 
 export function settingsLacking({ raw }: AgentEntry, settings: readonly OwnSetting[]): string[] {

@@ -254,6 +254,11 @@ test("Cline's login goes by the address that mcp-remote is given", async () => {
   expect(box.read(FILE)).not.toContain("hush");
 });
 
+test("an export names Cline's login as one setting that it leaves out", async () => {
+  const box = await loggedIn();
+  expect((await box.mcpctl("export -s user")).stderr).toContain("are not exported: s's oauth.\n");
+});
+
 test("a Cline file that is imported by its path is read as Cline reads it", async () => {
   const mcpServers = {
     old: { url: URL, timeout: 60 },
