@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { editServers } from "../support/configs.ts";
 import { testBridge, testFidelity } from "../support/fidelity.ts";
+import { protectedServer } from "../support/oauth-server.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { recorder } from "../support/servers.ts";
 import { cline } from "./cline.ts";
@@ -49,4 +51,57 @@ test("a server that mcpctl turns off is off in Cline", async () => {
   expect((await box.mcpctl("disable off -a cline")).code).toBe(0);
   const servers = (await cline.tools(box)).map((tool) => tool.split("__")[0]);
   expect(new Set(servers)).toEqual(new Set(["on"]));
+});
+
+test("a login that Cline made is never shown or copied, and lasts until its address changes", async () => {
+  const box = sandbox();
+  const server = await protectedServer({ alwaysRefreshes: true });
+  let shown = "";
+  async function mcpctl(command, code = 0) {
+    const result = await box.mcpctl(command);
+    expect(result.code, command).toBe(code);
+    shown += result.stdout + result.stderr;
+    return result.stdout + result.stderr;
+  }
+  // A refresh token works once, so an entry that got an earlier one back would fail here.
+  async function expectRenewal(name) {
+    await server.expireTokens();
+    expect(await cline.tools(box)).toContain(`${name}__read`);
+  }
+  const tokens = () => [...server.tokens, ...server.refreshTokens];
+  const filesWithTokens = async () =>
+    (await box.run("grep", ["-rlFf", "-", box.root], { input: tokens().join("\n") })).stdout.match(/.+/g) ??
+    [];
+
+  await mcpctl("agents add cline --scope user --yes");
+  await mcpctl(`add s ${server.http} -s user`);
+  await cline.logIn(box);
+  for (const command of ["list", "get s", "export -s user", "doctor -a cline", "remove s --dry-run"])
+    for (const flag of ["", " --json"]) await mcpctl(command + flag);
+
+  editServers(box, "claude", ({ s }) => Object.assign(s, { headers: { A: "b" } }), "user");
+  const edits = ["sync -s user", "set s -H C:d", "disable s", "enable s", "rename s t"];
+  for (const command of edits) await mcpctl(command);
+  await expectRenewal("t");
+  await mcpctl("undo --dry-run");
+  for (const _ of edits) await mcpctl("undo");
+  await expectRenewal("s");
+  expect(server.grants).toEqual(["authorization_code", "refresh_token", "refresh_token"]);
+  const outsideJournal = (await filesWithTokens()).filter((file) => !file.includes("/journal/"));
+  expect(outsideJournal).toEqual([box.path(FILE)]);
+
+  const move = `set s --url ${server.origin}/other/mcp`;
+  for (const command of ["remove s", "undo", move])
+    expect(await mcpctl(command, 2)).toContain("s in Cline would need a new one");
+  await mcpctl(`${move} --yes`);
+  expect(await filesWithTokens()).toEqual([]);
+
+  await cline.logIn(box);
+  expect(await mcpctl("undo", 2)).toContain("s in Cline would need a new one");
+  await mcpctl("undo --yes");
+  expect(box.data(FILE).mcpServers.s).toEqual({ type: "streamableHttp", url: server.http });
+  expect(await filesWithTokens()).toEqual([]);
+
+  await mcpctl("history --json");
+  expect(tokens().filter((token) => shown.includes(token))).toEqual([]);
 });

@@ -11,7 +11,7 @@ import { listen } from "../support/servers.ts";
 export const installed = (path) => join(import.meta.dirname, "node_modules", path);
 
 /** Nothing listens on port 1, so a request that an agent's own switches miss goes nowhere. */
-const NO_NETWORK = {
+export const NO_NETWORK = {
   HTTP_PROXY: "http://127.0.0.1:1",
   HTTPS_PROXY: "http://127.0.0.1:1",
   NO_PROXY: "127.0.0.1,localhost",

@@ -13,6 +13,7 @@ async function authorizationServer({
   revokes = true,
   intercept,
   isHidden = false,
+  alwaysRefreshes = false,
 }) {
   const server = await listen(async (request, response) => {
     if (await intercept?.(request, response)) return;
@@ -32,6 +33,7 @@ async function authorizationServer({
     scopes: ["openid", "offline_access", "read", "write"],
     findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     rotateRefreshToken: true,
+    ...(alwaysRefreshes && { issueRefreshToken: () => true }),
     clockTolerance: 0,
     ttl: { AccessToken: tokenSeconds, RefreshToken: HOUR, Grant: HOUR, Interaction: HOUR, Session: HOUR },
     features: {
@@ -50,6 +52,7 @@ async function authorizationServer({
 /**
  * `remoteRecorder` behind OAuth. With `clients`, there is no dynamic registration.
  * `intercept` may answer for the authorization server; with `isHidden`, the server does not say where that is.
+ * With `alwaysRefreshes`, a client gets a refresh token without asking for `offline_access`.
  * Set `requiredScope` to make it demand more than `read`.
  */
 export async function protectedServer(options = {}) {
