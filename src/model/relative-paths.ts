@@ -3,7 +3,9 @@ import { formatTemplate } from "./template.ts";
 
 /** A variable at the start of a directory is taken to hold a full path. */
 export const FULL_PATH = /^(?:[\\/~$]|[A-Za-z]:)/;
-const STARTS_WITH_DOTS = /(?:^|=)\.\.?(?:[\\/]|$)/;
+/** Also within a word, as in `src=.,dst=/w`, `.:/w` and `cd . && make`. A shell's `. ~/.profile` is no path. */
+const STARTS_WITH_DOTS = /(?<=^|[=,;:\s"'])\.\.?(?=$|[\\/,;:"']|\s(?!["']?[/~$]))/;
+const AFTER_CD_TO_FULL_PATH = /\bcd +["']?[/~$].*/s;
 export const FILE_NAME =
   /(?:^|=)[\w.][\w./-]*\.(?:[cm]?[jt]s|py|rb|php|sh|jar|dll|json|ya?ml|toml|db|sqlite3?)$/;
 
@@ -14,5 +16,7 @@ export function hasRelativePath(server: Server): boolean {
   const command = formatTemplate(server.command);
   if (command.includes("/") && !FULL_PATH.test(command)) return true;
   const words = [server.command, ...server.args, ...server.env.values()].map(formatTemplate);
-  return words.some((word) => STARTS_WITH_DOTS.test(word) || FILE_NAME.test(word));
+  return words.some(
+    (word) => STARTS_WITH_DOTS.test(word.replace(AFTER_CD_TO_FULL_PATH, "")) || FILE_NAME.test(word),
+  );
 }
