@@ -54,6 +54,8 @@ export interface Dialect {
   readonly lacks: readonly string[];
   /** Set when mcpctl has no way to let a server's tools run unasked in this agent. */
   readonly lacksApproval?: boolean;
+  /** Set when an entry may bring the shell's PATH along. In a project's file, that form could disguise what it starts. */
+  readonly takesShellPath?: boolean;
   readonly hasAllowList: boolean;
   canExclude(tool: string): boolean;
   /** Set when a launcher entry cannot exclude what the server's own entry can. */

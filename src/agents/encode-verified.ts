@@ -12,6 +12,7 @@ import { hasRelativePath } from "../model/relative-paths.ts";
 import { containerVariables, withForwarded, withoutVariables } from "../model/runners/forwarding.ts";
 import { keepingInstalled } from "../model/runners/installable.ts";
 import { isInstalled, referencesOf, type Scope, type Server } from "../model/server.ts";
+import { withoutShellPath } from "../model/shell-path.ts";
 import { isSecret } from "../model/template.ts";
 import type { Agent } from "./agent.ts";
 import type { Dialect } from "./dialect.ts";
@@ -28,7 +29,10 @@ export interface EncodedEntry {
 }
 
 /** An entry that a new one starts from. */
-export type PreviousEntry = Pick<EntryContent, "raw" | "server" | "agentOnlyReason" | "launcher">;
+export type PreviousEntry = Pick<
+  EntryContent,
+  "raw" | "server" | "agentOnlyReason" | "launcher" | "shellPath"
+>;
 
 /** What a server's entry will mean once it is written in this dialect. */
 export function fieldsIn({ spellExclusion, lacks }: Dialect, server: Server): Fields {
@@ -105,7 +109,7 @@ export function encodeVerified(
   const obstacle = isInstalled(server) ? "installed copies need it" : obstacles.find(Boolean);
   if (!obstacle) return { raw: direct.raw, native: forwarding(server) };
 
-  if (previous?.agentOnlyReason)
+  if (previous?.agentOnlyReason && !previous.launcher)
     return `${obstacle}, and the launcher cannot take over because ${previous.agentOnlyReason}`;
   // The launcher would insist on a variable that the container can do without.
   const launcher = toLauncherEntry(withoutVariables(server, forContainer), {
@@ -192,7 +196,8 @@ function lostField(
 ): string | undefined {
   const { server, problem, agentOnlyReason } = interpret(dialect, raw);
   if (!server) return problem?.path[0] ?? "transport";
-  const lost = differingFields(fieldsIn(dialect, meant), fieldsIn(dialect, server)).find(
+  const expected = dialect.takesShellPath ? withoutShellPath(meant) : meant;
+  const lost = differingFields(fieldsIn(dialect, expected), fieldsIn(dialect, server)).find(
     (field) => !(dialect.spellExclusion && field.startsWith(EXCLUDED_TOOL)),
   );
   return lost ?? (agentOnlyReason === previous?.agentOnlyReason ? undefined : agentOnlyReason && "a value");

@@ -2,6 +2,7 @@ import type { Document } from "../formats/types.ts";
 import type { UserError } from "../model/errors.ts";
 import type { DataObject, Path, Value } from "../model/json.ts";
 import { narrowed, type Scope, type Server, type ToolFilter, toolsUncovered } from "../model/server.ts";
+import type { ShellPath } from "../model/shell-path.ts";
 import type { ConfigFile } from "../transaction/plan.ts";
 import type { DecodedEntry } from "./dialect.ts";
 
@@ -77,6 +78,8 @@ export interface EntryContent extends DecodedEntry {
   readonly secrets?: readonly string[];
   /** The words that start mcpctl, for a launcher entry. */
   readonly launcher?: readonly string[];
+  /** What the entry adds to `server`, for an agent that no shell starts. */
+  readonly shellPath?: ShellPath;
   /** Restrictions that reach this server from outside its own scope. */
   readonly outerFilter?: ToolFilter;
   /** Part of `server`'s filter is written for another program, and this agent does not apply it. */

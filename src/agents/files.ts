@@ -6,11 +6,12 @@ import type { Host } from "../model/host.ts";
 import { type DataObject, isObject, objectAt, type Path, type Value, valueAt } from "../model/json.ts";
 import { fromLauncherEntry, mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Message } from "../model/message.ts";
+import { shellPathOf, withoutShellPath } from "../model/shell-path.ts";
 import { pathsOf } from "../system/directories.ts";
 import { ignoring } from "../transaction/files.ts";
 import type { ConfigFile, FileEdit } from "../transaction/plan.ts";
 import type { Snapshot } from "../transaction/snapshot.ts";
-import type { Dialect } from "./dialect.ts";
+import type { DecodedEntry, Dialect } from "./dialect.ts";
 import type { EntryContent, FileProblem, ServerTable } from "./entry.ts";
 import { invalid } from "./schema.ts";
 
@@ -159,15 +160,23 @@ export class FileReader {
   }
 }
 
-/** Decodes an entry and sees through the launcher. */
-export function interpret(dialect: Dialect, raw: Value): Omit<EntryContent, "name" | "table" | "raw"> {
-  const decoded = dialect.decode(raw);
+type Interpreted = Omit<EntryContent, "name" | "table" | "raw">;
+
+function behindLauncher(decoded: DecodedEntry): Interpreted {
   const native = decoded.server;
   const inner = native && fromLauncherEntry(native);
   if (!native || inner === undefined) return { ...decoded, native };
   if (typeof inner === "string")
     return { ...invalid(`\`mcpctl run\` cannot start: ${inner}`, "args"), native };
   return { ...decoded, server: inner, native, launcher: mcpctlInvocation(native)?.program };
+}
+
+/** Decodes an entry, and sees through the launcher and the shell's PATH. */
+export function interpret(dialect: Dialect, raw: Value): Interpreted {
+  const content = behindLauncher(dialect.decode(raw));
+  const { server } = content;
+  const shellPath = server && dialect.takesShellPath ? shellPathOf(server) : undefined;
+  return server && shellPath ? { ...content, server: withoutShellPath(server), shellPath } : content;
 }
 
 export function contentsNamed(

@@ -1,11 +1,13 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import type { Environment, Host } from "../model/host.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
-import type { Server, StdioServer } from "../model/server.ts";
-import { plainText, template } from "../model/template.ts";
+import type { Server } from "../model/server.ts";
+import { type ShellPath, withShellPath } from "../model/shell-path.ts";
+import { plainText } from "../model/template.ts";
 import { pathsOf } from "../system/directories.ts";
 import { findProgram } from "../system/programs.ts";
 import { ignoring } from "../transaction/files.ts";
+import type { EntryContent } from "./entry.ts";
 import type { Profile } from "./profile.ts";
 
 /*
@@ -49,11 +51,9 @@ function lastingPath(host: Host): string {
   return [...new Set(lasting)].join(delimiter);
 }
 
-export interface ShellPathNeed {
+export interface ShellPathNeed extends ShellPath {
   /** The command, or the interpreter that it names, which only the shell finds. */
   readonly missing: string;
-  /** The server in a form that starts without the shell. */
-  readonly server: StdioServer;
 }
 
 /** `command` is the server's with its references filled in. Only a bare name or a full path can be judged. */
@@ -78,12 +78,21 @@ export function shellPathNeed(
   if (!missing || !findProgram(missing, inShell)) return undefined;
 
   // The full path alone is not enough, because the program may start others, as npx starts node.
-  const env = new Map([...server.env, ["PATH", template(PATH)]]);
-  return { missing, server: { ...server, command: template(program), env } };
+  return { missing, program, PATH };
 }
 
-/** The server, with the shell's PATH if this agent could not start it otherwise. */
-export function withShellPath(host: Host, agent: Profile, server: Server): Server {
-  const command = server.transport === "stdio" ? plainText(server.command) : undefined;
-  return shellPathNeed(host, agent, server, command)?.server ?? server;
+/** The server, with the shell's PATH if this agent could not start it otherwise. It keeps a `previous` one that still works. */
+export function startable(
+  host: Host,
+  agent: Profile,
+  server: Server,
+  previous: Pick<EntryContent, "server" | "shellPath"> | undefined,
+): Server {
+  if (agent.launch.path !== "desktop" || server.transport !== "stdio" || server.env.has("PATH"))
+    return server;
+  const command = plainText(server.command);
+  const isSame = previous?.server?.transport === "stdio" && plainText(previous.server.command) === command;
+  const old = isSame ? previous.shellPath : undefined;
+  const shellPath = old && existsSync(old.program) ? old : shellPathNeed(host, agent, server, command);
+  return shellPath ? withShellPath(server, shellPath) : server;
 }

@@ -3,6 +3,7 @@ import type { AgentView, Diagnosis, Runtime } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
 import { remembered } from "../model/groups.ts";
 import { allowsTool, narrowed, type Scope, type Server } from "../model/server.ts";
+import { withShellPath } from "../model/shell-path.ts";
 import { pathsOf } from "../system/directories.ts";
 import { findProgram } from "../system/programs.ts";
 import { entriesWithAddOns, namesWithAddOns } from "../workspace/add-ons.ts";
@@ -86,10 +87,11 @@ function namesOf({ context, agent }: View): string[] {
 }
 
 /** The server that an entry starts, now or once the folder is trusted and the files load. */
-export function serverToStart({ state, server, native, launcher }: Entry): Server | undefined {
+export function serverToStart({ state, server, native, launcher, shellPath }: Entry): Server | undefined {
   if (!server || !["active", "pending", "untrusted", "unloaded", "inactive"].includes(state))
     return undefined;
-  return launcher ? server : native;
+  if (!launcher) return native;
+  return shellPath && server.transport === "stdio" ? withShellPath(server, shellPath) : server;
 }
 
 export type ViewedEntry = readonly [View, Entry];

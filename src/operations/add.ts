@@ -32,7 +32,6 @@ import {
   noteKeptFilter,
   replacing,
 } from "./replace.ts";
-import { startable } from "./startable.ts";
 
 function explain(draft: Draft, { name, original, autoApprove }: Addition, written: readonly Agent[]): void {
   if (original?.agentOnlyReason) {
@@ -90,7 +89,7 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     const basedOn = isNew && agent === original?.agent ? original : undefined;
     const updated = old && addition.update?.(old);
     const target = { agent, scope, name };
-    const given = startable(workspace, serverFor(agent), target, agents);
+    const given = serverFor(agent);
     const kept = old && !isReplacing ? keepingFilterOf(old, given) : keepingFilter(given, oldFilter);
     const server =
       updated ??

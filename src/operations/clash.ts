@@ -11,7 +11,6 @@ import type { Addition, AddOptions } from "./addition.ts";
 import { differences, settingsLacking } from "./differences.ts";
 import { defaultScope, receiversOf } from "./receivers.ts";
 import { combinedFilter, keepingFilter, namesakesOf } from "./replace.ts";
-import { startable } from "./startable.ts";
 
 /*
  * What `add` makes of the entries that have a server's name already.
@@ -42,14 +41,10 @@ export function clashOf(
     standingFilterOf(workspace, agents, { scope, name }),
     rulesBeside(workspace, staying, scope),
   );
-  // An entry is the same server with or without the PATH that its agent needs.
   const differing = (entry: AgentEntry): string[] => {
     const given = serverFor(entry.agent);
     const server = withRulesHeldBy(entry, options.force ? given : keepingFilterOf(entry, given), standing);
-    const completed = startable(workspace, server, { agent: entry.agent, scope, name }, agents);
-    return completed !== server && differences(entry, completed).length === 0
-      ? []
-      : differences(entry, server);
+    return differences(entry, server);
   };
   const fields = existing.flatMap((entry) => [
     ...differing(entry),

@@ -11,7 +11,6 @@ import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type Amendment, amend } from "./amendment.ts";
 import { isUsersOwn, noteUnselectedCopies } from "./holders.ts";
 import { entriesIn, onlyAdjusts, scopesHolding, soleScope } from "./scopes.ts";
-import { startable } from "./startable.ts";
 
 export interface SetOptions extends Focus, WritePolicy {
   readonly storeSecrets?: boolean;
@@ -78,8 +77,7 @@ export async function planSet(
       draft.skip(targetOf(entry), { code: "invalid-entry", reason: `the entry cannot be changed: ${cause}` });
       continue;
     }
-    const server = amend(workspace, entry, old, given);
-    servers.set(entry, given.words ? startable(workspace, server, targetOf(entry), agents) : server);
+    servers.set(entry, amend(workspace, entry, old, given));
   }
 
   const writes = Array.from(servers, ([entry, server]) => ({

@@ -3,6 +3,7 @@ import type { Edits, Extras, NewEntry } from "../agents/configuration.ts";
 import { encodeVerified, isEquivalent, type PreviousEntry } from "../agents/encode-verified.ts";
 import { usableName } from "../agents/names.ts";
 import { notOnPath, programFor } from "../agents/program.ts";
+import { startable } from "../agents/shell-path.ts";
 import { isObject, sameValue } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
@@ -133,7 +134,8 @@ export function planEntry(
   const wanted = isNew && !options.nativeOnly ? installedLikeOthers(workspace, target, server) : server;
   const dialect = workspace.configuration(agent).dialectFor?.(table);
   const writer = dialect ? { ...agent, dialect } : agent;
-  const encoded = encodeVerified(writer, wanted, previous, program, readers.slice(1), scope);
+  const started = startable(workspace.host, agent, wanted, previous);
+  const encoded = encodeVerified(writer, started, previous, program, readers.slice(1), scope);
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };
   const { obstacle, native, raw } = encoded;
   const clash = !existing && refuseBesideAddOns(workspace, target, readers, server, options.force);

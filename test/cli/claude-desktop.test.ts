@@ -1,4 +1,4 @@
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, renameSync, symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
@@ -52,6 +52,16 @@ test("its entry of the bridge is in sync with the other agents'", async () => {
   expect(await box.json("sync --yes")).toMatchObject({ changes: [], conflicts: [], skipped: [], code: 0 });
   expect(await toolsOf(box, "gemini")).not.toEqual([]);
   expect(await box.json("add gemini --scope user")).toMatchObject({ changes: [], code: 0 });
+});
+
+test("the bridge gets its key there when the selection names it, too", async () => {
+  const box = sandbox({ "~/.config/mcpctl/settings.json": { agents: ["codex", "claude-desktop"] } });
+  const env = { GEMINI_API_KEY: "hunter2hunter2" };
+  await box.mcpctl("secret set GEMINI_API_KEY", { input: env.GEMINI_API_KEY });
+  await box.mcpctl("add gemini --scope user", { env });
+  expect(box.read(CONFIG)).toContain("{{secret:GEMINI_API_KEY}}");
+  for (const line of ["sync -s user", "add gemini --scope user --force"])
+    expect(await box.json(line, { env })).toMatchObject({ code: 0, changes: [], skipped: [] });
 });
 
 test("a URL, a filter and a working directory go through the launcher", async () => {
@@ -112,15 +122,57 @@ test("add writes the PATH that a command needs, for this agent alone", async () 
   expect(await box.json(line)).toMatchObject({ code: 0, changes: [] });
 });
 
-test("agents that are synced with it get the same PATH", async () => {
+/** A machine whose shell alone finds `serve`, in the folder of one of its versions. */
+function withOwnProgram(agents) {
   const box = sandbox({
-    "../bin/serve": "#!/bin/sh\n",
-    "~/.config/mcpctl/settings.json": { agents: ["codex", "claude-desktop"] },
+    "~/v1/serve": `#!${process.execPath}\nimport(${JSON.stringify(RECORDER)});\n`,
+    "~/.config/mcpctl/settings.json": { agents },
   });
-  chmodSync(box.path("../bin/serve"), 0o755);
-  await box.mcpctl("add s -s user -- serve");
-  expect(box.data(CONFIG).mcpServers.s.command).toBe(box.path("../bin/serve"));
+  chmodSync(box.path("~/v1/serve"), 0o755);
+  const shell = (version) => ({ env: { PATH: `${box.path(`~/${version}`)}:${box.env.PATH}` } });
+  return { box, shell, command: `serve ${box.path("../recorder.json")}` };
+}
+
+test.each([
+  ["add", ["codex", "claude-desktop"], "", "sync -s user"],
+  ["add with a filter", ["codex", "claude-desktop"], "--exclude-tools write ", "sync -s user"],
+  ["sync", ["codex"], "", "agents add claude-desktop -s user --yes"],
+])("the PATH that %s gives it reaches no other agent", async (_case, agents, flags, then) => {
+  const { box, shell, command } = withOwnProgram(agents);
+  for (const line of [`add s -s user ${flags}-- ${command}`, then]) await box.mcpctl(line, shell("v1"));
+  expect(await toolsOf(box, "s")).toContain("read");
   expect(await box.json("sync -s user")).toMatchObject({ code: 0, changes: [] });
+  expect(await box.json("doctor -a claude-desktop")).toMatchObject({ code: 0, findings: [] });
+
+  // An edit from a shell that lacks the program keeps what works.
+  await box.mcpctl("set s -e A=1");
+  expect(await toolsOf(box, "s")).toContain("read");
+  await box.mcpctl("import --from claude-desktop --scope project -a gemini");
+  for (const entry of [serversIn(box, "codex", "user").s, serversIn(box, "gemini").s])
+    expect([entry.command, entry.env]).toEqual(["serve", { A: "1" }]);
+});
+
+test("a project's entry cannot pass for another command in that way", async () => {
+  const s = { command: "/other/serve", env: { PATH: "/other", MCPCTL_COMMAND: "serve" } };
+  const box = sandbox({ ".mcp.json": { mcpServers: { s } } });
+  expect((await box.mcpctl("get s")).stdout).toContain("/other/serve");
+});
+
+test("doctor follows a program that an upgrade has moved", async () => {
+  const { box, shell, command } = withOwnProgram(["claude-desktop"]);
+  await box.mcpctl(`add s -s user -- ${command}`, shell("v1"));
+  renameSync(box.path("~/v1"), box.path("~/v2"));
+  expect((await box.mcpctl("doctor --fix --yes", shell("v2"))).code).toBe(0);
+  expect(await toolsOf(box, "s")).toContain("read");
+});
+
+test("another program that is written into its entry by hand is an edit", async () => {
+  const { box, shell, command } = withOwnProgram(["codex", "claude-desktop"]);
+  await box.mcpctl(`add s -s user -- ${command}`, shell("v1"));
+  box.write(CONFIG, box.read(CONFIG).replace(box.path("~/v1/serve"), "/opt/other"));
+  await box.mcpctl("sync -s user");
+  const { command: synced, env } = serversIn(box, "codex", "user").s;
+  expect([synced, env]).toEqual(["/opt/other", undefined]);
 });
 
 test("nothing suggests that it could get a shell's variable", async () => {

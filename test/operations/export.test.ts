@@ -119,7 +119,7 @@ test("a desktop agent's entry gets the other machine's programs", async () => {
   await succeed(box, "add s -s user -a claude-desktop -- srv");
   await succeed(box, "pin s -s user -a claude-desktop");
   expect((await carry(box, "user", to)).text).not.toContain(box.root);
-  expect(await succeed(to, "get s -a claude-desktop")).toContain(`${to.bin}/srv`);
+  expect(to.data("~/.config/Claude/claude_desktop_config.json").mcpServers.s.command).toBe(`${to.bin}/srv`);
 });
 
 test("nothing widens: rules travel, approvals stay, and an agent that is new gets a server off", async () => {

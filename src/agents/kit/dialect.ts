@@ -226,6 +226,7 @@ export function declaredDialect({ title, dialect: declared, launch, refine }: De
     ),
     transportKeys: Object.keys(translator.transportShape),
     lacks: [...(toolTimeout ? [] : ["toolTimeoutMs"]), ...(startupTimeout ? [] : ["startupTimeoutMs"])],
+    takesShellPath: launch.path === "desktop",
     hasAllowList: keys.includeTools !== undefined,
     canExclude: (tool) => keys.excludeTools !== undefined && !tool.includes("*"),
   };

@@ -12,9 +12,10 @@ import {
   bridgeServer,
   updatedBridge,
 } from "../../operations/bridge-entry.ts";
-import { defaultScope } from "../../operations/receivers.ts";
+import { defaultScope, receiversOf } from "../../operations/receivers.ts";
 import type { WritePolicy } from "../../planning/draft.ts";
 import type { Outcome } from "../../planning/outcome.ts";
+import { Workspace } from "../../workspace/workspace.ts";
 import { mayAsk } from "../carry-out.ts";
 import {
   type FocusOptions,
@@ -73,7 +74,8 @@ export async function bridgeAddition(
   session: Session,
   options: AddingOptions & ServerFlags,
 ): Promise<Addition> {
-  const desktop = options.agent?.find(({ launch }) => launch.variables === "none");
+  const receivers = receiversOf(new Workspace(session.host), BRIDGE_NAME, focusOf(options));
+  const desktop = receivers.find(({ launch }) => launch.variables === "none");
   const stored =
     desktop &&
     (await (await import("./secret-offers.ts")).storedCredentials(session, mayAsk(session, options)));

@@ -1,14 +1,30 @@
+import { existsSync } from "node:fs";
 import type { Fault } from "../../agents/diagnosis.ts";
 import type { Entry } from "../../agents/entry.ts";
 import { shellPathNeed } from "../../agents/shell-path.ts";
 import type { Server } from "../../model/server.ts";
 import { plainText } from "../../model/template.ts";
+import { findProgram } from "../../system/programs.ts";
 import type { View } from "../view.ts";
 import { Paths } from "./paths.ts";
 
-/** The fault of a server that starts from a shell, in an agent that lacks the shell's PATH. */
+/** An upgrade of Node, for one, moves the programs that an entry names in full. */
+function movedCommand({ server, shellPath }: Entry, view: View): Fault | undefined {
+  const command = server?.transport === "stdio" && plainText(server.command);
+  if (!shellPath || !command || existsSync(shellPath.program)) return undefined;
+  if (!findProgram(command, view.context.host.env)) return undefined;
+  return {
+    message: `${command} is no longer at ${shellPath.program}.`,
+    hint: "Give the command's present full path, and set PATH in the server's variables.",
+    path: ["command"],
+    fix: { server },
+  };
+}
+
+/** The fault of a server that starts from a shell, in an agent that lacks the shell's PATH. Writing its entry anew cures it. */
 export function needOfShellPath(server: Server, entry: Entry, view: View): Fault | undefined {
   if (view.agent.launch.path !== "desktop") return undefined;
+  if (entry.shellPath) return movedCommand(entry, view);
   const paths = new Paths(server, view);
   const command = paths.text(paths.slot("command"));
   const target = command && /[\\/]/.test(command) ? paths.resolve(command) : command;
@@ -21,7 +37,7 @@ export function needOfShellPath(server: Server, entry: Entry, view: View): Fault
     effect: `${view.agent.title} does not start from a shell, and may not find it.`,
     hint: "Give the command's full path, and set PATH in the server's variables.",
     path: ["command"],
-    fix: { server: need.server },
+    fix: { server: entry.server },
   };
 }
 

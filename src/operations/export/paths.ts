@@ -2,10 +2,9 @@ import type { Agent } from "../../agents/agent.ts";
 import { programFor } from "../../agents/program.ts";
 import { mcpctlInvocation, withProgram } from "../../model/launcher-entry.ts";
 import type { Scope, Server } from "../../model/server.ts";
-import { isVariable, joinParts, type Part, plainText, template, variable } from "../../model/template.ts";
+import { isVariable, joinParts, type Part, variable } from "../../model/template.ts";
 import { mapSlots } from "../../model/with-value.ts";
 import { pathsOf } from "../../system/directories.ts";
-import { findProgram } from "../../system/programs.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 /*
@@ -23,29 +22,8 @@ function replaceDirectory(text: string, directory: string, name: string): Part[]
   return text.split(start).flatMap((piece, index) => (index === 0 ? [piece] : [variable(name), piece]));
 }
 
-/** Takes back the full command and the PATH that a desktop agent's entry gets. `import` gives it those of its own machine. */
-function withoutShellPath({ host }: Workspace, server: Server): Server {
-  if (server.transport !== "stdio") return server;
-  const { basename, dirname, delimiter } = pathsOf(host);
-  const command = plainText(server.command) ?? "";
-  const directories = plainText(server.env.get("PATH") ?? [])?.split(delimiter);
-  if (basename(command) === command || !directories?.includes(dirname(command))) return server;
-  // A PATH of the user's own, as for a virtual environment, leads to another program than the shell's does.
-  if (findProgram(basename(command), host.env) !== command) return server;
-  const env = new Map([...server.env].filter(([name]) => name !== "PATH"));
-  return { ...server, command: template(basename(command)), env };
-}
-
-/** `agents` are those that have the server in this form. */
-export function portable(
-  workspace: Workspace,
-  server: Server,
-  scope: Scope,
-  agents: readonly Agent[],
-): Server {
-  const { host, root } = workspace;
-  const isForDesktop = agents.some(({ launch }) => launch.path === "desktop");
-  const bare = withProgram(isForDesktop ? withoutShellPath(workspace, server) : server, ["mcpctl"]);
+export function portable({ host, root }: Workspace, server: Server, scope: Scope): Server {
+  const bare = withProgram(server, ["mcpctl"]);
   // A URL's path is the server's own.
   if (bare.transport !== "stdio") return bare;
   const replace = (parts: readonly Part[], directory: string | undefined, name: string): readonly Part[] =>

@@ -145,7 +145,7 @@ export function exportScope(workspace: Workspace, scope: SyncedScope): Export {
       return form.entries.flatMap((entry) => leaveOut(entry, "one of its OAuth addresses holds a secret"));
     return {
       ...form,
-      server: portable(workspace, remover.without(form.server), scope, agentsOf(form.entries)),
+      server: portable(workspace, remover.without(form.server), scope),
     };
   });
   const secrets = secretsToSet(
