@@ -1,10 +1,11 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { unlessFailing } from "../model/errors.ts";
+import { append } from "../model/groups.ts";
 import type { SyncedScope } from "../model/server.ts";
 import { findUnsyncedRenames, hasLeftSettings, whatMustFollow } from "../planning/unsynced-renames.ts";
 import { scopesToSync } from "../sync/drift.ts";
-import type { Focus, Workspace } from "../workspace/workspace.ts";
+import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import type { View } from "./view.ts";
 
@@ -20,9 +21,11 @@ const RUN_SYNC = "Run `mcpctl sync`.";
 function findingsIn(workspace: Workspace, views: readonly View[], scope: SyncedScope): Finding[] {
   // Settings that cannot be read have an error of their own.
   const renamed = unlessFailing(() => findUnsyncedRenames(workspace, scope)) ?? [];
+  const byName = new Map<string, AgentEntry[]>();
+  for (const { entry } of renamed) append(byName, entry.name, entry);
   /** A reader that is not selected has no view, so its finding stands at the entry of one that is. */
   const at = (agent: Agent, name: string, fault: Fault): Finding[] => {
-    const entries = renamed.map(({ entry }) => entry).filter((entry) => entry.name === name);
+    const entries = byName.get(name) ?? [];
     const isSelected = workspace.selection.receivers(scope).includes(agent);
     const entry = entries.find((each) => each.agent === agent) ?? (isSelected ? undefined : entries[0]);
     const view = views.find((each) => each.agent === entry?.agent);

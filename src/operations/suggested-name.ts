@@ -1,15 +1,14 @@
 import { usableName } from "../agents/names.ts";
-import { proxiedUrlOf, publishedNameOf } from "../model/runners/published.ts";
+import { publishedNameOf, scriptNamesOf } from "../model/runners/names.ts";
 import { commandLineOf, programName } from "../model/runners/words.ts";
 import type { Server, StdioServer } from "../model/server.ts";
 import { render } from "../model/template.ts";
+import { isHttpUrl } from "../model/url.ts";
 import { DEFAULT_AGENTS } from "../workspace/selection.ts";
 
 /** Words that many servers' names have, and that tell none from another. */
 const FILLER = ["mcp", "server", "modelcontextprotocol"];
 const FILLER_IN_HOSTS = [...FILLER, "www", "api", "sse", "co", "com", "workers", "vercel", "onrender"];
-const SCRIPT = /\.(?:[cm]?[jt]s|py|jar|rb|sh)$/;
-const IN_ANY_PROJECT = ["index", "main", "dist", "build", "src", "bin"];
 
 function tellingWords(text: string, filler = FILLER): string[] {
   return (text.toLowerCase().match(/[a-z\d]+/g) ?? []).filter((word) => !filler.includes(word));
@@ -25,20 +24,12 @@ function wordsOfUrl(url: string): string[] {
   return labels.reverse().flatMap((label) => tellingWords(label, FILLER_IN_HOSTS));
 }
 
-/** A script's own name, and then those of its folders. */
-function partsOfScript(path: string): string[] {
-  const parts = path.replace(SCRIPT, "").split(/[\\/]/);
-  return parts.filter((part) => !IN_ANY_PROJECT.includes(part)).reverse();
-}
-
 function wordsOfCommand(server: StdioServer): string[] {
   const line = commandLineOf(server);
-  const proxiedUrl = proxiedUrlOf(line);
-  if (proxiedUrl !== undefined) return wordsOfUrl(proxiedUrl);
   const published = publishedNameOf(line);
-  const script = line.args.find((arg) => SCRIPT.test(arg)) ?? "";
+  if (published === "mcp-remote") return wordsOfUrl(line.args.find(isHttpUrl) ?? "");
   // A scope or an owner counts only where the name says nothing, as in `@playwright/mcp`.
-  const candidates = published?.split("/").reverse() ?? [...partsOfScript(script), programName(line.command)];
+  const candidates = published?.split("/").reverse() ?? [...scriptNamesOf(line), programName(line.command)];
   return candidates.map((text) => tellingWords(text)).find((words) => words.length > 0) ?? [];
 }
 

@@ -96,8 +96,7 @@ function assertStillReadable(before: ServerTable, { error, file }: ServerTable):
   );
 }
 
-function basesOfTouched({ original, workspace: after, touched, changes }: Draft): NextBase[] {
-  assertNoRenameIsLost(original, after, touched, changes);
+function basesOfTouched({ original, workspace: after, touched }: Draft): NextBase[] {
   const mustWait = (subject: ScopedName): boolean =>
     awaitsSync(original, subject) && hasFormerName(after, subject);
   return recordCommand(original, after, touched, mustWait);
@@ -116,6 +115,7 @@ export function finish(draft: Draft, remember?: (after: Workspace) => NextBase[]
   for (const { scope, agents } of draft.touched) {
     for (const agent of agents) assertStillReadable(original.table(agent, scope), after.table(agent, scope));
   }
+  if (!coversAll) assertNoRenameIsLost(original, after, draft.touched, changes);
   const agreed = remember?.(after) ?? basesOfTouched(draft);
   const bases = forgetLostEntries(original, after, changes, agreed);
   return withUpkeep(after, policy, {

@@ -6,8 +6,8 @@ import type { Side } from "../base/sides.ts";
 import { fromFields, isLaunchField } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { isObject } from "../model/json.ts";
-import { programKey } from "../model/program-key.ts";
 import type { Server } from "../model/server.ts";
+import { pairByProgram } from "../model/successors.ts";
 import { type Following, followRename } from "../planning/followings.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
@@ -28,7 +28,7 @@ export interface Rename {
   readonly timeouts?: Pick<Server, "toolTimeoutMs" | "startupTimeoutMs">;
 }
 
-const launchOf = ({ fields, salt }: Pick<Side, "fields" | "salt">): string =>
+const launchKeyOfSide = ({ fields, salt }: Pick<Side, "fields" | "salt">): string =>
   launchKey(hashesOf(fields, salt));
 
 /** An agent's deny rules and switches go by name, so they stay behind when its entry is renamed. */
@@ -43,7 +43,7 @@ function underOldName(
 }
 
 function hasLaunch({ base, sides }: Comparison, launch: string): boolean {
-  return launchKey(base.settled) === launch || sides.some((side) => launchOf(side) === launch);
+  return launchKey(base.settled) === launch || sides.some((side) => launchKeyOfSide(side) === launch);
 }
 
 /** The new name's comparison, in the old one's agents and with what that tells of filled-in references. */
@@ -63,7 +63,7 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
     ...old.entries,
     ...renamed.sides.flatMap(({ entry }) => underOldName(workspace, entry, old)),
   ];
-  const launches = new Set(renamed.sides.map(launchOf));
+  const launches = new Set(renamed.sides.map(launchKeyOfSide));
   if (![...launches].every((launch) => hasLaunch(old, launch)))
     return { old, renamed, formerEntries, kind: "likely" };
 
@@ -75,12 +75,13 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
   const { toolTimeoutMs, startupTimeoutMs } = fromFields(merged.fields);
   // An entry that has only fallen behind, as while its agent was not selected, has no edit to lose.
   const isBehind = (side: Side): boolean =>
-    launches.has(launchOf({ ...side, fields: merged.fields })) && !changedFields(side).some(isLaunchField);
+    launches.has(launchKeyOfSide({ ...side, fields: merged.fields })) &&
+    !changedFields(side).some(isLaunchField);
   // Kilo's switch for a shared entry passes for an entry once that has gone.
   const servers = old.entries.filter(({ server, problem }) => server || problem);
   const isUnedited =
     old.sides.length === servers.length &&
-    old.sides.every((side) => launches.has(launchOf(side)) || isBehind(side));
+    old.sides.every((side) => launches.has(launchKeyOfSide(side)) || isBehind(side));
   if (!isUnedited || merged.conflicts.length > 0) return { old, renamed, formerEntries, kind: "contested" };
   return { old, renamed, formerEntries, kind: "plain", timeouts: { toolTimeoutMs, startupTimeoutMs } };
 }
@@ -99,38 +100,35 @@ export function followingsOf(
 
 /** The renames among one scope's servers. */
 export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
+  const gone = comparisons.filter(({ deleters, sides }) => deleters.length > 0 && sides.length > 0);
+  if (gone.length === 0) return [];
+  const newcomers = comparisons.filter(
+    ({ deleters, absent, sides }) => deleters.length === 0 && absent.length > 0 && sides.length > 0,
+  );
+  const mayReplace = (old: Comparison, newcomer: Comparison): boolean =>
+    newcomer.sides.every(({ entry }) => old.deleters.includes(entry.agent));
+
+  // Equal launches pair up first, so that a mere likeness takes no other server's old name.
   const byLaunch = new Map<string, Comparison[]>();
-  const byProgram = new Map<string, Comparison[]>();
-  for (const old of comparisons.filter(({ deleters, sides }) => deleters.length > 0 && sides.length > 0)) {
-    append(byLaunch, launchKey(old.base.settled), old);
-    for (const side of old.sides) {
-      append(byLaunch, launchOf(side), old);
-      append(byProgram, programKey(fromFields(side.fields)), old);
-    }
+  for (const old of gone) {
+    for (const launch of [launchKey(old.base.settled), ...old.sides.map(launchKeyOfSide)])
+      append(byLaunch, launch, old);
+  }
+  const successors = new Map<Comparison, Comparison>();
+  for (const newcomer of newcomers) {
+    const alike = byLaunch.get(launchKeyOfSide(newcomer.sides[0] as Side)) ?? [];
+    const old = alike.find((each) => !successors.has(each) && mayReplace(each, newcomer));
+    if (old) successors.set(old, newcomer);
   }
 
-  const renames = new Map<Comparison, Rename>();
-  const newcomers =
-    byLaunch.size > 0
-      ? comparisons.filter(({ deleters, absent }) => deleters.length === 0 && absent.length > 0)
-      : [];
-  const pair = (candidate: Comparison, olds: readonly Comparison[] = []): boolean => {
-    const wasReplaced = (old: Comparison): boolean =>
-      !renames.has(old) && candidate.sides.every(({ entry }) => old.deleters.includes(entry.agent));
-    const old = olds.find(wasReplaced);
-    if (old) renames.set(old, describeRename(workspace, candidate, old));
-    return old !== undefined;
-  };
-  // Equal launches pair up first, so that a mere likeness takes no other server's old name.
-  const unpaired = newcomers.filter(
-    (each) => each.sides[0] && !pair(each, byLaunch.get(launchOf(each.sides[0]))),
+  const paired = new Set([...successors].flat());
+  const unpaired = (all: readonly Comparison[]): { comparison: Comparison; server: Server }[] =>
+    all
+      .filter((comparison) => !paired.has(comparison))
+      .map((comparison) => ({ comparison, server: fromFields((comparison.sides[0] as Side).fields) }));
+  const likely = pairByProgram(unpaired(gone), unpaired(newcomers), (old, newcomer) =>
+    mayReplace(old.comparison, newcomer.comparison),
   );
-  for (const each of unpaired) {
-    const programs = each.sides.map(({ fields }) => programKey(fromFields(fields)));
-    pair(
-      each,
-      programs.flatMap((program) => byProgram.get(program) ?? []),
-    );
-  }
-  return [...renames.values()];
+  for (const [old, newcomer] of likely) successors.set(old.comparison, newcomer.comparison);
+  return Array.from(successors, ([old, newcomer]) => describeRename(workspace, newcomer, old));
 }

@@ -14,7 +14,8 @@ test.each([
   ["uvx --from b==1 serve", "uvx b"],
   ["docker run -i --rm acme/db:1", "docker run -i -e A acme/db:2"],
   ["node /old/db.js", "/usr/bin/node --no-warnings new/db.js"],
-  ["npx mcp-remote https://a.test/sse", "https://a.test/mcp"],
+  ["npx mcp-remote https://a.test/sse", "npx mcp-remote@2 https://a.test/mcp"],
+  ["https://a.test/sse", "https://a.test/mcp"],
 ])("`%s` and `%s` are one program", (a, b) => {
   expect(keyOf(a)).toBe(keyOf(b));
 });
@@ -25,6 +26,12 @@ test.each([
   ["npx mcp-remote https://a.test/mcp", "npx mcp-remote https://b.test/mcp"],
   ["cmd /c npx a", "cmd /c npx b"],
   ["node db.js", "node mail.js"],
+  ["node tools/db/dist/index.js", "node tools/mail/dist/index.js"],
+  ["uv run db.py", "uv run mail.py"],
+  ["uv run --directory db server.py", "uv run --directory mail server.py"],
+  ["npm run db", "npm run mail"],
+  ["npx tsx db.ts", "npx tsx mail.ts"],
+  ["npx @smithery/cli run @a/db", "npx @smithery/cli run @a/mail"],
 ])("`%s` and `%s` are two", (a, b) => {
   expect(keyOf(a)).not.toBe(keyOf(b));
 });

@@ -18,7 +18,7 @@ async function team(agents = WITH_OWN_SWITCH) {
     commit(teammate);
     git(box, "pull --quiet");
   }
-  return { box, pull };
+  return { box, teammate, pull };
 }
 
 const renameIn = (box, id, scope) => renameServer(box, id, "db", "orders", scope);
@@ -73,6 +73,35 @@ test.each([
   for (const commands of commits) await pull(...commands);
   await box.mcpctl("sync");
   expect(await offIn(box, "other")).toEqual([]);
+});
+
+test("of two servers of one package that are renamed and upgraded together, each keeps what was its own", async () => {
+  const origin = sandbox({ ".mcpctl.json": { agents: ["claude", "cursor"] } });
+  for (const name of ["prod", "stage"]) await origin.mcpctl(`add ${name} -- npx pg@1 ${name}-db`);
+  await origin.mcpctl("pin prod -a claude");
+  commit(origin);
+  const box = cloneOf(origin);
+  for (const line of ["sync", "disable prod"]) await box.mcpctl(line);
+
+  const upgraded = (name) => ({ command: "npx", args: ["pg@2", `${name}-db`] });
+  origin.write(".mcp.json", { mcpServers: { second: upgraded("stage"), first: upgraded("prod") } });
+  origin.write(".cursor/mcp.json", { mcpServers: { second: upgraded("stage") } });
+  commit(origin);
+  git(box, "pull --quiet");
+  await box.mcpctl("sync");
+  expect([await offIn(box, "first"), await offIn(box, "second")]).toEqual([["claude"], []]);
+  expect(box.data(".mcpctl.json").pins).toEqual({ first: ["claude"] });
+  expect(Object.keys(box.data(".cursor/mcp.json").mcpServers)).toEqual(["second"]);
+});
+
+test("my switch follows an edited rename that reached the other agents in a second commit", async () => {
+  const { box, teammate, pull } = await team(["claude", "codex"]);
+  await box.mcpctl("disable db --agent claude");
+  teammate.write(".mcp.json", { mcpServers: { orders: { command: "srv", args: ["a", "--fast"] } } });
+  commit(teammate);
+  await pull("sync --prune");
+  await box.mcpctl("sync");
+  expect(await offIn(box, "orders")).toEqual(["claude"]);
 });
 
 test("my deny and ask rules follow, my approvals do not, and the old rules serve the old branch", async () => {
