@@ -4,6 +4,7 @@ import { encodeVerified, isEquivalent, type PreviousEntry } from "../agents/enco
 import { usableName } from "../agents/names.ts";
 import { notOnPath, programFor } from "../agents/program.ts";
 import { startable } from "../agents/shell-path.ts";
+import { toFields } from "../model/fields.ts";
 import { isObject, sameValue } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
@@ -45,6 +46,8 @@ export interface EntryPlan {
   readonly obstacle?: string;
   /** It is a project's entry, and starts mcpctl for the first time. */
   readonly needsTeammates: boolean;
+  /** The agent has connected to the server itself so far, perhaps with a login of its own. */
+  readonly leavesLogin: boolean;
 }
 
 /**
@@ -80,6 +83,13 @@ function editsOf(
     all.unshift(...edits.filter((edit) => reader === writer || edit !== setting));
   }
   return all;
+}
+
+/** Whether a server is remote, and has neither a token in its headers nor mcpctl's login. */
+function mayLogIn(server: Server): boolean {
+  return (
+    server.transport !== "stdio" && !server.sharedLogin && !toFields(server).has("headers.authorization")
+  );
 }
 
 /** A new entry of a server is installed if all its other entries in the scope are. */
@@ -163,5 +173,6 @@ export function planEntry(
     notes: unfound ? [unfound] : [],
     obstacle: existing?.launcher ? undefined : obstacle,
     needsTeammates: scope === "project" && !neededMcpctl && mcpctlInvocation(native)?.program.length === 1,
+    leavesLogin: !!obstacle && !!existing?.native && mayLogIn(existing.native) && mayLogIn(server),
   };
 }

@@ -1,5 +1,6 @@
 import { append, groupBy } from "../model/groups.ts";
 import { listOf } from "../model/words.ts";
+import type { EntryPlan } from "./entry-plan.ts";
 
 /** "A cannot x" and "B cannot x" become "A and B cannot x". */
 function joined(obstacles: Iterable<string>): string {
@@ -15,11 +16,12 @@ function joined(obstacles: Iterable<string>): string {
 export class LauncherNotes {
   private readonly obstacles = new Map<string, Set<string>>();
   private readonly shared = new Set<string>();
+  private readonly loggedOut = new Set<string>();
 
-  /** `obstacle` is why an entry now takes the launcher. */
-  add(name: string, { obstacle, needsTeammates }: { obstacle?: string; needsTeammates?: boolean }): void {
+  add(name: string, { obstacle, needsTeammates, leavesLogin }: EntryPlan): void {
     if (obstacle) this.obstacles.set(name, (this.obstacles.get(name) ?? new Set<string>()).add(obstacle));
     if (needsTeammates) this.shared.add(name);
+    if (leavesLogin) this.loggedOut.add(name);
   }
 
   sentences(): string[] {
@@ -28,7 +30,12 @@ export class LauncherNotes {
       const verb = group.length > 1 ? "start" : "starts";
       return `${listOf(group.map(({ name }) => name))} ${verb} through \`mcpctl run\`, because ${group[0].reason}.`;
     });
-    if (this.shared.size === 0) return explanations;
-    return [...explanations, `Teammates need mcpctl on their PATH too, to start ${listOf(this.shared)}.`];
+    const logins = Array.from(
+      this.loggedOut,
+      (name) =>
+        `The launcher cannot use an agent's own login. If ${name} needs one, run \`mcpctl login ${name}\`.`,
+    );
+    const teammates = `Teammates need mcpctl on their PATH too, to start ${listOf(this.shared)}.`;
+    return [...explanations, ...logins, ...(this.shared.size > 0 ? [teammates] : [])];
   }
 }

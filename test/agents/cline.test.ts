@@ -283,3 +283,9 @@ test.each(["droid", ".factory/mcp.json"])("an import from %s is read as Droid re
     s: { command: "srv", args: ["${WORD}"], startup_timeout_sec: 5 },
   });
 });
+
+test("a filter that takes a remote entry behind the launcher names the login that it then needs", async () => {
+  const box = sandbox();
+  await box.mcpctl("add web https://a.test/mcp -a cline");
+  expect((await box.mcpctl("tools web --exclude drop -a cline")).stdout).toContain("`mcpctl login web`");
+});
