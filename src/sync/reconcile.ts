@@ -224,7 +224,6 @@ export function reconcile(
       { code: "widening", reason: [`it would ${reason};`, { step: "allow-widening" }] },
     );
   }
-  const changesBefore = draft.changes.length;
   for (const side of writable) {
     const { agent } = side.entry;
     const publishes = waits(agent) && !!publishingOf(draft.workspace, comparison, agent, toFields(server));
@@ -237,9 +236,8 @@ export function reconcile(
     );
   }
 
-  const hasChanged = draft.changes.length > changesBefore;
   for (const entry of comparison.entries.filter(({ agent }) => mayWrite(agent)))
-    followMerge(draft, entry, server, hasChanged);
+    followMerge(draft, comparison, entry, { server, origins });
 
   // While a restriction waits to be lifted, a new copy has it too.
   const copy = { ...server, ...waiting.map(({ before }) => before).reduce<ToolFilter>(narrowed, server) };
