@@ -289,3 +289,27 @@ test("a filter that takes a remote entry behind the launcher names the login tha
   await box.mcpctl("add web https://a.test/mcp -a cline");
   expect((await box.mcpctl("tools web --exclude drop -a cline")).stdout).toContain("`mcpctl login web`");
 });
+
+test.each([
+  "import --from backup.json --scope user",
+  "import --from cline_mcp_settings.json --scope user",
+  "import --from backup.json",
+  "import --from backup.json --allow-secrets",
+  "add-json - --scope user",
+])("%s takes the server from a copy of Cline's file, and not the login", async (command) => {
+  const nested = { transport: { type: "streamableHttp", url: URL }, oauth: LOGIN };
+  const begun = { type: "streamableHttp", url: URL, oauth: { codeVerifier: "hush" } };
+  const copy = { mcpServers: { nested, begun } };
+  const box = sandbox({ "backup.json": copy, "cline_mcp_settings.json": copy });
+  await box.mcpctl("agents add claude cline --scope user --yes");
+  const { code, stdout, stderr } = await box.mcpctl(command, { input: JSON.stringify(copy) });
+
+  expect(code).toBe(0);
+  expect(stdout).toContain("nested: its OAuth login was left out");
+  expect(stdout + stderr).not.toMatch(/hush|kept there|allow-secrets/);
+  const isUsers = command.includes("user");
+  const plain = { type: "http", url: URL };
+  expect(serversIn(box, "claude", isUsers ? "user" : "project")).toEqual({ nested: plain, begun: plain });
+  const written = [...texts(box), ...texts(box, "user"), isUsers && box.read(FILE)];
+  expect(written.join()).not.toContain("hush");
+});

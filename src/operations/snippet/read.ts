@@ -19,6 +19,7 @@ import { commandOrUrlProblem } from "../command-or-url.ts";
 import { type Attempt, attemptAs, bestAttempt } from "./attempts.ts";
 import { controlsOf } from "./controls.ts";
 import type { Snippet } from "./document.ts";
+import { withoutLogin } from "./login.ts";
 import { inCommonSpelling } from "./spellings.ts";
 
 const TURNED_OFF = "it is turned off where it comes from; turn it on there to add it";
@@ -76,12 +77,13 @@ export function readServer(
   const inputs = [document.data, objectAt(document.data, ["mcp"])].flatMap(
     (table) => valueAt(table, ["inputs"]) ?? [],
   );
-  const entry = inCommonSpelling(given, {
+  const spelled = inCommonSpelling(given, {
     inputs,
     note: (text) => notes.add(text),
     refuse: (text) => unsupported.push(text),
   });
-  const own = owner && attemptAs(owner, controlsOf(given));
+  const entry = withoutLogin(spelled, owner);
+  const own = owner && attemptAs(owner, controlsOf(withoutLogin(given, owner)));
   const controls = controlsOf(entry);
   if (controls.isOff) return { name, code: "turned-off", reason: TURNED_OFF, isExpected: true };
   // An entry that its own agent refuses may still be clear to a reader.
@@ -107,6 +109,7 @@ export function readServer(
   const unread = attempt.unread.filter((key) => !taken.includes(key) && !sameValue(entry[key], {}));
   if (unread.length > 0)
     notes.add(`left out ${listOf(unread.map((key) => `"${key}"`))}, which mcpctl cannot carry`);
+  if (entry !== spelled) notes.add("its OAuth login was left out, because each agent logs in by itself");
   if ((controls.approves || attempt.hadApproval) && !trust)
     notes.add(["its auto-approval was left out;", { step: "approve-all" }]);
   if (holdsUnexpanded(server)) notes.add("a ${…} in it is plain text where it comes from, and stays so");
