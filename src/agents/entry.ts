@@ -1,4 +1,4 @@
-import type { Document } from "../formats/types.ts";
+import type { Document, SyntaxExtension } from "../formats/types.ts";
 import type { UserError } from "../model/errors.ts";
 import type { DataObject, Path, Value } from "../model/json.ts";
 import { narrowed, type Scope, type Server, type ToolFilter, toolsUncovered } from "../model/server.ts";
@@ -41,6 +41,8 @@ export interface FileProblem {
   readonly file: ConfigFile;
   readonly scope: ServerTable["scope"];
   readonly error: UserError;
+  /** What the agent's own parser will not accept in this file. */
+  readonly refuses?: readonly SyntaxExtension["kind"][];
 }
 
 export type State =

@@ -148,9 +148,9 @@ export class FileReader {
     return { ...table, servers: {}, error: this.report("unreadable", table, error) };
   }
 
-  report(kind: FileProblem["kind"], { file, scope }: FileSpec, error: UserError): UserError {
+  report(kind: FileProblem["kind"], { file, scope, refuses }: FileSpec, error: UserError): UserError {
     if (!this.problems.some((known) => known.file.path === file.path && known.kind === kind)) {
-      this.problems.push({ kind, file, scope, error });
+      this.problems.push({ kind, file, scope, error, refuses });
     }
     return error;
   }

@@ -70,3 +70,10 @@ describe.each(CASES)("%s: %s", (rule, _what, faulty, healthy, { fixed, also, ...
     }
   });
 });
+
+test("the fix for a byte-order mark leaves the trailing commas that Zed accepts", async () => {
+  const text = '{\n  "languages": { "Go": { "hard_tabs": true, }, },\n  "context_servers": {},\n}\n';
+  const box = sandbox({ ".mcpctl.json": { agents: ["zed"] }, ".zed/settings.json": `\uFEFF${text}` });
+  await box.mcpctl("doctor --offline --fix --yes");
+  expect(box.read(".zed/settings.json")).toBe(text);
+});

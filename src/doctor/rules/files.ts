@@ -18,12 +18,16 @@ function faultOf({ scope, file, error }: FileProblem): FileFault {
   return { scope, file, path: [], line, message, hint: error.hint ?? "Correct the file." };
 }
 
-function tidying({ scope, file, error }: FileProblem, { context, configuration }: View): Fix | undefined {
+/** Takes out only what this agent refuses. The rest is valid there, and the user's own style. */
+function tidying(problem: FileProblem, { context, configuration }: View): Fix | undefined {
+  const { scope, file, error, refuses = [] } = problem;
   const isOthers = configuration.tables.some((table) => table.file.path === file.path && !table.writable);
   if (scope === "managed" || isOthers) return undefined;
   const { line, column } = error.position ?? {};
   const untidy = (context.snapshot.read(file)?.extensions ?? []).flatMap(({ kind, ...at }) =>
-    kind === "bom" || kind === "trailing-comma" ? [{ extension: kind, ...at }] : [],
+    (kind === "bom" || kind === "trailing-comma") && refuses.includes(kind)
+      ? [{ extension: kind, ...at }]
+      : [],
   );
   if (!untidy.some((at) => at.line === line && at.column === column)) return undefined;
   return { edits: untidy.map(({ extension }) => ({ file, edit: { kind: "tidy", extension } })) };
