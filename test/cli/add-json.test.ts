@@ -113,6 +113,26 @@ test("an input of VS Code's becomes a variable", async () => {
   expect(said).toContain("${input:api-key} became ${API_KEY}");
 });
 
+test.each([
+  [
+    [{ id: "path" }, { id: "user", default: "me" }],
+    ["${MCP_INPUT_PATH}", "${MCP_INPUT_USER:-me}"],
+  ],
+  [
+    [{ id: "httpProxy" }, { id: "lc-all" }],
+    ["${MCP_INPUT_HTTP_PROXY}", "${MCP_INPUT_LC_ALL}"],
+  ],
+  [
+    [{ id: "api-key" }, { id: "apiKey" }],
+    ["${API_KEY}", "${API_KEY_2}"],
+  ],
+  [[{ id: "k", password: true, default: "hunter2pw" }], ["${K}"]],
+])("the inputs %j become %j", async (inputs, expected) => {
+  const servers = { s: { command: "c", args: inputs.map(({ id }) => `\${input:${id}}`) } };
+  const { claude } = await paste(JSON.stringify({ inputs, servers }));
+  expect(claude.args).toEqual(expected);
+});
+
 test("what cannot be carried is named, in a preview too", async () => {
   const box = sandbox();
   const snippet = JSON.stringify({

@@ -9,11 +9,11 @@ import {
   objectAt,
   stringsAt,
   type Value,
-  valueAt,
 } from "../../model/json.ts";
 import { guessTransport } from "../../model/server.ts";
 import { DEFAULT_AGENTS } from "../../workspace/selection.ts";
 import { commandWords } from "../command-or-url.ts";
+import { variableFor } from "./inputs.ts";
 
 /*
  * Other clients' spellings, rewritten into the one that most snippets share.
@@ -92,17 +92,9 @@ function rewriteVariables(text: string, { inputs, note, refuse }: Rewriting): st
   return text.replace(/\$\{(?:(\w+):(?!-))?([^{}]*)\}/g, (whole, kind: string | undefined, name: string) => {
     if (kind === "env") return `\${${name}}`;
     if (kind === "input") {
-      const variable = name
-        .replace(/([a-z])([A-Z])/g, "$1_$2")
-        .replace(/\W/g, "_")
-        .replace(/^\d/, "_$&")
-        .toUpperCase();
-      const fallback = valueAt(
-        inputs.find((input) => valueAt(input, ["id"]) === name),
-        ["default"],
-      );
+      const { name: variable, fallback } = variableFor(name, inputs);
       note(`${whole} became \${${variable}}, because no agent prompts for it`);
-      return `\${${variable}${typeof fallback === "string" && /^[^}]+$/.test(fallback) ? `:-${fallback}` : ""}}`;
+      return fallback ? `\${${variable}:-${fallback}}` : `\${${variable}}`;
     }
     if (kind === undefined && Object.hasOwn(EDITOR_VARIABLES, name)) {
       note(`${whole} became "${EDITOR_VARIABLES[name]}"`);
