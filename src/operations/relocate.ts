@@ -1,3 +1,5 @@
+import { AGENTS } from "../agents/index.ts";
+import { vscode } from "../agents/vscode/index.ts";
 import { differingFields, toFields } from "../model/fields.ts";
 import type { Host } from "../model/host.ts";
 import { FILE_NAME, FULL_PATH } from "../model/relative-paths.ts";
@@ -5,6 +7,7 @@ import { programName } from "../model/runners/words.ts";
 import type { Scope, Server } from "../model/server.ts";
 import { formatTemplate, type Template, template } from "../model/template.ts";
 import { pathsOf } from "../system/directories.ts";
+import { ancestorsOf } from "../system/git.ts";
 import { kindOf } from "../system/path-kind.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Addition, RefusedAddition } from "./addition.ts";
@@ -113,11 +116,15 @@ export function fromHere({ host }: Workspace, to: Scope): Relocation {
 
 /** For paths in a file of servers. One in the home directory is a user's, whose paths start anywhere. */
 export function fromFile({ host, root }: Workspace, file: string, to: Scope): Relocation | undefined {
-  const { basename, dirname } = pathsOf(host);
+  const { basename, dirname, resolve } = pathsOf(host);
   const folder = dirname(file);
   // As in `.vscode/mcp.json`, an agent's own folder stands in the project that it serves.
   const from = basename(folder).startsWith(".") ? dirname(folder) : folder;
-  return from === host.home ? undefined : { from, to, isTentative: from !== root };
+  if (from === host.home) return undefined;
+  // Outside the project, any other agent's file may be a download, or a copy of a user's.
+  const agents = root && ancestorsOf(from).includes(root) ? AGENTS : [vscode];
+  const servesFolder = agents.some(({ projectFile }) => projectFile && resolve(from, projectFile) === file);
+  return { from, to, isTentative: from !== root && !servesFolder };
 }
 
 export function relocationNote(name: string, to: Scope): string {

@@ -56,3 +56,20 @@ test("add, add-json, set, import and move all keep a path at its file", async ()
   expect((await box.mcpctl("move s --to user", { cwd: "sub" })).code).toBe(0);
   expect(serversIn(box, "codex", "user").s).toMatchObject(inFull);
 });
+
+test.each([
+  ["pkg/a/.vscode/mcp.json", "./pkg/a"],
+  ["pkg/a/.cursor/mcp.json", "./pkg/a"],
+  ["../other/.vscode/mcp.json", "../other"],
+  ["../dotfiles/.cursor/mcp.json", "."],
+  ["examples/servers.json", "."],
+])("${workspaceFolder} in %s is %s", async (file, folder) => {
+  const t = { command: "node", args: ["${workspaceFolder}", "--out=${workspaceFolder}/new.db"] };
+  const u = { command: "npm", args: ["start"], cwd: "${workspaceFolder}" };
+  const box = sandbox({ [file]: { [file.includes("vscode") ? "servers" : "mcpServers"]: { t, u } } });
+  await box.mcpctl(`import --from ${file} -a codex`);
+  expect(serversIn(box, "codex")).toMatchObject({
+    t: { args: [folder, `--out=${folder}/new.db`] },
+    u: { cwd: folder },
+  });
+});

@@ -64,7 +64,7 @@ function pathToProjectOf(entry: DataObject): string | undefined {
 
 function rewriteProjectFolder(text: string, path: string | undefined, { note, refuse }: Rewriting): string {
   const rewritten = text.replace(FOLDER_AS_PATH, (whole) => {
-    if (path !== undefined) note(`${whole} became "${path}"`);
+    if (path !== undefined) note(`${whole} became a plain path`);
     return path ?? whole;
   });
   const [left] = ANY_FOLDER.exec(rewritten) ?? [];
