@@ -32,3 +32,24 @@ test("the question follows what each server would run, said once for all agents"
   expect(screen).not.toContain("+++");
   expect(Object.keys(serversIn(box, "codex"))).toEqual(["s"]);
 });
+
+const OPENCODE = { mcp: { db: { type: "local", command: ["db"] } } };
+const COMMON = { mcpServers: { db: { command: "db" } } };
+
+test.each([
+  ["oc.json", "tools", { ...OPENCODE, tools: { db_drop: false } }],
+  ["../other/opencode.json", "permission", { ...OPENCODE, permission: { db_drop: "deny" } }],
+  ["claude.json", "permissions", { ...COMMON, permissions: { deny: ["mcp__db__drop"] } }],
+])("the filter that %s has under %s is reported as copied", async (file, key, content) => {
+  const box = sandbox({ [file]: { ...content, keybinds: { leader: "x" } } });
+  const { notes } = await box.json(`import --from ${file} -a codex`);
+  expect(serversIn(box, "codex").db.disabled_tools).toEqual(["drop"]);
+  expect(notes).toContain(`Copied from "${key}": the rules that hide these servers' tools.`);
+  expect(notes).toContain('Not copied: "keybinds".');
+});
+
+test("a rule that cannot be kept is cited in the file that has it", async () => {
+  const box = sandbox({ "oc.json": { ...OPENCODE, permission: { db_wipe: "ask" } } });
+  const { skipped } = await box.json("import --from oc.json -a codex");
+  expect(skipped[0].reason).toContain(`${box.path("oc.json")} demands`);
+});

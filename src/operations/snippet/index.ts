@@ -7,9 +7,10 @@ import { didYouMean } from "../../model/slips.ts";
 import { listOf } from "../../model/words.ts";
 import { DEFAULT_AGENTS } from "../../workspace/selection.ts";
 import { isRefused } from "../addition.ts";
-import { findServers, withoutLists } from "./document.ts";
-import { isReadAsSnippet, type Origin, originsOfSnippet } from "./origins.ts";
-import { underRulesOf } from "./outer-rules.ts";
+import { findServers } from "./document.ts";
+import { filteringKeys } from "./filtering-keys.ts";
+import { isReadAsSnippet, type Origin } from "./origins.ts";
+import { underAllRules } from "./outer-rules.ts";
 import { type Pasted, type ReadOptions, readServer } from "./read.ts";
 
 export { parsePasted } from "./document.ts";
@@ -54,6 +55,8 @@ function ownerOfEntry(document: Document, raw: Value): ReadOptions["owner"] {
   return agent && (isBound || !isReadAsSnippet(agent)) ? agent : undefined;
 }
 
+const quoted = (keys: readonly string[]): string => listOf(keys.map((key) => `"${key}"`));
+
 export function isUnnamed(document: Document): boolean {
   return findServers(document).entries[0]?.name === undefined;
 }
@@ -76,8 +79,6 @@ export function readServers(document: Document, options: SnippetOptions = {}): P
   const entries =
     name !== undefined && snippet.entries.length > 1 ? [pickByName(snippet.entries, name)] : snippet.entries;
   const others = snippet.entries.filter((entry) => !entries.includes(entry)).map((entry) => entry.name ?? "");
-  const ignored = [...others, ...snippet.otherKeys.filter((key) => !READ_TOO.includes(key))];
-  const notes = ignored.length > 0 ? [`Not copied: ${listOf(ignored.map((key) => `"${key}"`))}.`] : [];
   const candidates = entries.map((entry) => {
     const known = entry.name ?? name;
     if (known === undefined)
@@ -90,10 +91,14 @@ export function readServers(document: Document, options: SnippetOptions = {}): P
       raw: entry.raw,
     };
   });
-  const restricted = [...origins, ...originsOfSnippet(withoutLists(document))].reduce(
-    underRulesOf,
-    candidates,
-  );
+  const restricted = underAllRules(candidates, document, origins);
+  const filtering = filteringKeys(snippet, origins, candidates, restricted);
+  const unread = snippet.otherKeys.filter((key) => !READ_TOO.includes(key) && !filtering.includes(key));
+  const ignored = [...others, ...unread];
+  const notes: string[] = [];
+  if (filtering.length > 0)
+    notes.push(`Copied from ${quoted(filtering)}: the rules that hide these servers' tools.`);
+  if (ignored.length > 0) notes.push(`Not copied: ${quoted(ignored)}.`);
   return restricted.map(({ pasted }) => {
     if (isRefused(pasted)) return pasted;
     return { ...pasted, name: name ?? pasted.name, notes: [...(pasted.notes ?? []), ...notes] };

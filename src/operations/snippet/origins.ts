@@ -71,8 +71,11 @@ export function originsOfSnippet(document: Document): Origin[] {
     return { ...document, extensions: [] };
   });
   const workspace = new Workspace(host, snapshot, { root, repository: undefined });
-  const reword = (reason: string): string =>
-    [...paths].reduce((text, path) => text.replaceAll(path, () => document.file), reason);
+  const reword = (reason: string): string => {
+    // One path may be the start of another, as opencode.json is of opencode.jsonc.
+    const longestFirst = [...paths].sort((a, b) => b.length - a.length);
+    return longestFirst.reduce((text, path) => text.replaceAll(path, () => document.file), reason);
+  };
   return RULING_AGENTS.map((agent) => ({
     agent,
     workspace,

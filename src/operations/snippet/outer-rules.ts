@@ -1,10 +1,12 @@
 import { type Entry, isOff } from "../../agents/entry.ts";
 import { setValue } from "../../agents/files.ts";
+import type { Document } from "../../formats/types.ts";
 import type { Value } from "../../model/json.ts";
 import { narrowed } from "../../model/server.ts";
 import { namesSpelled } from "../../model/wildcards.ts";
 import { isRefused } from "../addition.ts";
-import type { Origin } from "./origins.ts";
+import { withoutLists } from "./document.ts";
+import { type Origin, originsOfSnippet } from "./origins.ts";
 import type { Pasted } from "./read.ts";
 
 /** A server as it was read from its entry alone, and that entry. */
@@ -36,7 +38,7 @@ function restricted(pasted: Pasted, entry: Entry, { agent, reword = (reason) => 
 }
 
 /** The servers, as restricted as the origin's agent has them. One that cannot be so becomes a refusal. */
-export function underRulesOf(candidates: readonly Candidate[], origin: Origin): Candidate[] {
+function underRulesOf(candidates: readonly Candidate[], origin: Origin): Candidate[] {
   const { agent, table } = origin;
   const { dialect } = agent;
   // An agent judges only entries that it can read, so any other is put to it in its own dialect.
@@ -60,4 +62,13 @@ export function underRulesOf(candidates: readonly Candidate[], origin: Origin): 
       .find((found) => found.table.writable && found.table.scope === table.scope);
     return { pasted: entry ? restricted(pasted, entry, origin) : pasted, raw };
   });
+}
+
+/** The servers under the rules that hold at their `origins`, and those that any agent finds in the document. */
+export function underAllRules(
+  candidates: readonly Candidate[],
+  document: Document,
+  origins: readonly Origin[],
+): readonly Candidate[] {
+  return [...origins, ...originsOfSnippet(withoutLists(document))].reduce(underRulesOf, candidates);
 }
