@@ -25,6 +25,8 @@ export interface Agent extends Profile {
   projectLists?(host: Host): ProjectList[];
   /** Why the agent cannot use this server name. */
   nameProblem(name: string): string | undefined;
+  /** Set when it respells each name, and loads only one of the servers whose names then match. */
+  loadedName?(name: string): string;
   /**
    * The files that its own servers can be in: the user's, and with a `root` the project's. If none exists, an
    * agent that is not selected is not loaded.

@@ -65,6 +65,8 @@ export interface Status {
   readonly state: State;
   /** Why the server is not active, as a sentence without its full stop. */
   readonly reason?: string;
+  /** It is shadowed by a server of another name, which the agent takes for the same. */
+  readonly losesName?: boolean;
 }
 
 /** One server in one table. `server` is what it means, seen through the launcher. */

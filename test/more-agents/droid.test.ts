@@ -68,3 +68,37 @@ test("Droid obeys switches and filters, beside an OAuth client and a command tha
     ...toolsOf("s", ["read", "write", "files.search"]),
   ]);
 });
+
+test("of the names that Droid reads alike, list has the one active that it loads", async () => {
+  const box = selecting({});
+  // Each entry offers one tool, which tells whose it is.
+  const offering = (tool) => ({ ...recorder(box), enabledTools: [tool] });
+  const [loser, winner] = [offering("write"), offering("read")];
+  const pairs = [
+    ["a.b", "a-b"],
+    ["c-d", "c  d"],
+    ["-e-", "e"],
+    ["...", "é"],
+  ];
+  const mcpServers = {
+    ...Object.fromEntries(
+      pairs.flatMap(([first, second]) => [
+        [first, loser],
+        [second, winner],
+      ]),
+    ),
+    "f-g": loser,
+    "f.g": { ...winner, disabled: true },
+    "h.i": winner,
+    A_b: winner,
+    a_b: winner,
+  };
+  box.write(FILE, { mcpServers });
+  box.write(`~/${FILE}`, { mcpServers: { "h-i": loser } });
+
+  const loaded = ["a-b", "c-d", "e", "invalid-server-name", "h-i", "A_b", "a_b"];
+  expect(await droid.tools(box)).toEqual(loaded.map((name) => droid.toolName(name, "read")).sort());
+  const { servers } = await box.json("list -a droid");
+  const active = servers.filter(({ state }) => state === "active").map(({ name }) => name);
+  expect(active.sort()).toEqual(["a-b", "c  d", "e", "é", "h.i", "A_b", "a_b"].sort());
+});

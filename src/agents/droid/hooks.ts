@@ -5,6 +5,7 @@ import type { Context } from "../configuration.ts";
 import { foldersAt } from "../files.ts";
 import { type HookFile, manifestIn, pluginHooks } from "../hooks.ts";
 import type { HooksDeclaration } from "../kit/declaration.ts";
+import { loadedName } from "./names.ts";
 
 const FILES = [".factory/hooks.json", ".factory/hooks/hooks.json", ".factory/settings.json"];
 const MANIFESTS = [".factory-plugin/plugin.json", ".claude-plugin/plugin.json"];
@@ -32,7 +33,7 @@ export const hooks: HooksDeclaration = {
   elsewhere: hooksOfPluginsAndPolicy,
   spelling: {
     prefix: "",
-    server: (name) => name.replace(/\W+/g, "-").replace(/^-|-$/g, ""),
+    server: loadedName,
     separator: "___",
     matches: "any part",
   },

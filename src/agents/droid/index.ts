@@ -2,8 +2,10 @@ import { isBridge } from "../../bridge/registration.ts";
 import { pathsOf } from "../../system/directories.ts";
 import { SHAPE_FLAWS } from "../connection.ts";
 import { defineAgent } from "../kit/define-agent.ts";
+import { DroidConfiguration } from "./configuration.ts";
 import { refineDialect } from "./dialect.ts";
 import { homeOf, hooks } from "./hooks.ts";
+import { loadedName } from "./names.ts";
 
 const FILE = ".factory/mcp.json";
 const REFUSED = ["bom", "trailing-comma"] as const;
@@ -13,6 +15,7 @@ export const droid = defineAgent({
   title: "Droid",
   checkedWith: "The real CLI.",
   program: "droid",
+  loadedName,
   tables: [
     {
       scope: "user",
@@ -54,5 +57,5 @@ export const droid = defineAgent({
     refuses: ["handshake-null", "handshake-field", "revision"],
     drops: SHAPE_FLAWS,
   },
-  refine: { dialect: refineDialect },
+  refine: { dialect: refineDialect, configuration: (...parts) => new DroidConfiguration(...parts) },
 });

@@ -18,6 +18,7 @@ type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" |
       Agent,
       | "hasOwnTrust"
       | "hiddenFile"
+      | "loadedName"
       | "loginKey"
       | "nameProblem"
       | "projectLists"

@@ -124,8 +124,12 @@ export const FILTER_RULES: readonly Rule<View>[] = [
   },
   {
     id: "name-collision",
-    severity: "warning",
-    summary: "Two servers' names become one in the names of their tools.",
+    severity: "error",
+    summary:
+      "An agent takes two servers' names for one. A warning if both start, and their tools share a prefix.",
+    *entry({ losesName, reason }) {
+      if (losesName) yield { message: `${reason}.`, hint: "Rename one of the two servers." };
+    },
     *files(view) {
       const { agent, context, diagnosis } = view;
       const first = new Map<string, string>();
@@ -139,6 +143,7 @@ export const FILTER_RULES: readonly Rule<View>[] = [
           yield {
             ...fileKeyOf(entry),
             server: name,
+            severity: "warning",
             message: `${agent.title} gives its tools the same prefix as those of "${other}".`,
             effect: "Tools of one name replace each other.",
             hint: "Rename one of the two servers.",
