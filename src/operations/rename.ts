@@ -17,6 +17,7 @@ import { follow } from "../planning/follow.ts";
 import { followRename, refuseToLose } from "../planning/followings.ts";
 import { renameInGroups } from "../planning/groups.ts";
 import { mentionsOf, withdrawing } from "../planning/mentions.ts";
+import { refuseLikeName } from "../planning/name-guard.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
 import type { FileEdit } from "../transaction/plan.ts";
@@ -242,7 +243,10 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
   const handled = inProject.map(({ agent }) => agent);
   const followings = entries.flatMap((old) => {
     const ofOtherReaders = inProject.includes(old) ? followRename(workspace, old, name, handled) : [];
-    const refusal = admissionLost(workspace, old, name, scopes) ?? refuseToLose(ofOtherReaders);
+    const refusal =
+      refuseLikeName(workspace, { ...targetOf(old), name }, [], oldName) ??
+      admissionLost(workspace, old, name, scopes) ??
+      refuseToLose(ofOtherReaders);
     if (refusal) draft.skip(targetOf(old), refusal);
     return ofOtherReaders;
   });

@@ -13,6 +13,7 @@ import { isKeptOut, readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type PutOptions, planEntry, type WritePolicy } from "./entry-plan.ts";
 import { LauncherNotes } from "./launcher-notes.ts";
+import { refuseLikeName } from "./name-guard.ts";
 import type { Conflict, ServerChange, Skip } from "./outcome.ts";
 import { refuseToRemove } from "./removal-guard.ts";
 import { type Target, targetOf } from "./target.ts";
@@ -175,6 +176,8 @@ export class Draft {
   }
 
   private write(target: Target, readers: readonly Agent[], server: Server, options: PutOptions): boolean {
+    const misnamed = refuseLikeName(this.workspace, target, this.changes, options.basedOn?.name);
+    if (misnamed) return this.skip(target, misnamed);
     const planned = planEntry(this.workspace, target, readers, server, { ...this.policy, ...options });
     if (planned === undefined) return true;
     if ("code" in planned) return this.skip(target, planned);

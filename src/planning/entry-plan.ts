@@ -27,8 +27,8 @@ export interface WritePolicy {
 export interface PutOptions extends Extras, Pick<ServerChange, "forgetsOldValues" | "origins"> {
   /** Start from nothing, without the settings that only this agent knows. */
   readonly replace?: boolean;
-  /** Start from this entry, and keep its settings that only this agent knows. */
-  readonly basedOn?: PreviousEntry;
+  /** Start from this entry, and keep its settings that only this agent knows. In a rename, it has the old name. */
+  readonly basedOn?: PreviousEntry & { readonly name?: string };
   /** Write the entry anew even if it already means the same. */
   readonly refresh?: boolean;
   /** This puts back what the entry said before, so it changes nothing that the user has not accepted. */
