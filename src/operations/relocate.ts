@@ -1,5 +1,4 @@
 import { AGENTS } from "../agents/index.ts";
-import { vscode } from "../agents/vscode/index.ts";
 import { differingFields, toFields } from "../model/fields.ts";
 import type { Host } from "../model/host.ts";
 import { FILE_NAME, FULL_PATH } from "../model/relative-paths.ts";
@@ -121,8 +120,9 @@ export function fromFile({ host, root }: Workspace, file: string, to: Scope): Re
   // As in `.vscode/mcp.json`, an agent's own folder stands in the project that it serves.
   const from = basename(folder).startsWith(".") ? dirname(folder) : folder;
   if (from === host.home) return undefined;
-  // Outside the project, any other agent's file may be a download, or a copy of a user's.
-  const agents = root && ancestorsOf(from).includes(root) ? AGENTS : [vscode];
+  // Outside the project, any file but VS Code's may be a download, or a copy of a user's.
+  const isInProject = root !== undefined && ancestorsOf(from).includes(root);
+  const agents = AGENTS.filter(({ id }) => isInProject || id === "vscode");
   const servesFolder = agents.some(({ projectFile }) => projectFile && resolve(from, projectFile) === file);
   return { from, to, isTentative: from !== root && !servesFolder };
 }
