@@ -4,7 +4,7 @@ import { sandbox } from "../support/sandbox.ts";
 
 const FILE = ".factory/mcp.json";
 const SELECTION = { ".mcpctl.json": { agents: ["claude", "droid"] } };
-const SKIP = { name: "my-db", agent: "droid", code: "invalid-name" };
+const SKIP = { agent: "droid", code: "invalid-name" };
 const namesIn = (box) => Object.keys(box.data(FILE).mcpServers);
 
 test.each([
@@ -27,7 +27,7 @@ test.each(["sync", "import --from .mcp.json -a droid"])(
     const mcpServers = { "my.db": { command: "one" }, "my-db": { command: "two" } };
     const box = sandbox({ ...SELECTION, ".mcp.json": { mcpServers } });
     const { skipped } = await box.json(command);
-    expect(skipped).toMatchObject([{ agent: "droid", code: "invalid-name" }]);
+    expect(skipped).toMatchObject([SKIP]);
     expect(namesIn(box)).toHaveLength(1);
   },
 );
