@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { editServers, serversIn } from "../support/configs.ts";
 import { commit } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -9,7 +8,13 @@ const OWN_SETTINGS = [
   { sandboxEnabled: true },
 ];
 
-const edit = (box, id, values) => editServers(box, id, ({ db }) => Object.assign(db, values));
+const FILES = { claude: ".mcp.json", vscode: ".vscode/mcp.json" };
+
+function edit(box, id, values) {
+  const data = box.data(FILES[id]);
+  Object.assign((data.servers ?? data.mcpServers).db, values);
+  box.write(FILES[id], data);
+}
 
 /** A server in Claude Code and VS Code, whose entry in the editor has since got these `values`. */
 async function synced(values) {
@@ -25,7 +30,7 @@ test.each(OWN_SETTINGS)("an entry with %j takes the others' edits, and keeps tha
     edit(box, "claude", { args });
     expect((await box.json("sync --check")).code).toBe(1);
     expect(await box.json("sync")).toMatchObject({ code: 0, skipped: [] });
-    expect(serversIn(box, "vscode").db).toMatchObject({ args, ...own });
+    expect(box.data(FILES.vscode).servers.db).toMatchObject({ args, ...own });
   }
   expect(await box.json("sync --check")).toMatchObject({ code: 0, changes: [] });
 });
