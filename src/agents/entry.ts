@@ -86,6 +86,8 @@ export interface EntryContent extends DecodedEntry {
   readonly shellPath?: ShellPath;
   /** Restrictions that reach this server from outside its own scope. */
   readonly outerFilter?: ToolFilter;
+  /** Where to find what hides tools beyond the filter that mcpctl writes. Completes "… hides X". */
+  readonly hidingRule?: string;
   /** Part of `server`'s filter is written for another program, and this agent does not apply it. */
   readonly filterIsIgnored?: boolean;
   /** Another of the agent's tables in this scope has the same server. Writing this entry removes that one. */

@@ -2,6 +2,7 @@ import type { Server } from "../model/server.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
+import { editedWithinRules } from "../planning/standing-rules.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
@@ -30,7 +31,7 @@ export function planEdit(
         code: "invalid-entry",
         reason: `the entry is invalid: ${entry.problem.message}`,
       });
-    else if (server) draft.put(targetOf(entry), edit(server));
+    else if (server) draft.put(targetOf(entry), editedWithinRules(draft, entry, server, edit));
     else if (entry.agentOnlyReason)
       draft.skip(targetOf(entry), {
         code: "agent-only",

@@ -4,8 +4,9 @@ import type { Refusal } from "../model/refusal.ts";
 import { hidesTools, isSameTool, narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
+import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import type { Draft, Target } from "./draft.ts";
+import { type Draft, type Target, targetOf } from "./draft.ts";
 
 /** What the agents' rules hide under a name, whether or not a server has it yet. */
 export function standingFilterOf(
@@ -59,10 +60,19 @@ export function rulesInScope(workspace: Workspace, entries: readonly AgentEntry[
     (entry) => !isOff(entry) && entry.outerFilter && hidesTools(entry.outerFilter),
   );
   if (restricted.length === 0) return undefined;
-  const filters = restricted.map(({ agent, name, table, outerFilter }) =>
-    table.scope === "project" ? workspace.asShared().entry(agent, "project", name)?.outerFilter : outerFilter,
-  );
+  const filters = restricted.flatMap((entry) => {
+    const target = targetOf(entry);
+    // A shared entry comes as its writer's, and another reader may have rules of its own.
+    const others = readersOf(workspace, entry.agent, target.scope, target.name).slice(1);
+    return [withoutPersonalRules(workspace, entry)?.outerFilter, standingFilterOf(workspace, others, target)];
+  });
   return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+}
+
+/** A project's entry as a teammate has it. Any other stays as it is. */
+export function withoutPersonalRules(workspace: Workspace, entry: AgentEntry): AgentEntry | undefined {
+  const { agent, name, table } = entry;
+  return table.scope === "project" ? workspace.asShared().entry(agent, "project", name) : entry;
 }
 
 /** Why a copy of one of these entries would be less restricted than it is. */

@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { filterInEffect, isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import {
+  hidesTools,
   isSameTool,
   narrowed,
   type Scope,
@@ -13,11 +14,11 @@ import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import type { Draft, Target } from "./draft.ts";
-import { rulesInScope, standingFilterOf, withEverySpelling } from "./restrictions.ts";
+import { type Draft, type Target, targetOf } from "./draft.ts";
+import { rulesInScope, standingFilterOf, withEverySpelling, withoutPersonalRules } from "./restrictions.ts";
 
 /*
- * What `add` makes of the rules that an agent already has for a server's name.
+ * What `add` and `tools` make of the rules that an agent already has for a server's name.
  */
 
 /** A rule for all tools turns the server off, and a switch stays with its own agent. */
@@ -102,4 +103,36 @@ export function withRulesHeldBy({ server: held }: AgentEntry, server: Server, st
   const allowed = standing.includeTools;
   const includeTools = held && allowed && allowsAtMost(held, allowed) ? allowed : undefined;
   return { ...server, ...narrowed(server, { includeTools, excludeTools }) };
+}
+
+/** An entry as each reader of its table has it, where rules hide some of its tools. */
+function ruledReadings(workspace: Workspace, { agent, scope, name }: Target): AgentEntry[] {
+  return readersOf(workspace, agent, scope, name)
+    .flatMap((reader) => workspace.entry(reader, scope, name) ?? [])
+    .filter(({ outerFilter }) => outerFilter && hidesTools(outerFilter))
+    .flatMap((entry) => withoutPersonalRules(workspace, entry) ?? []);
+}
+
+/**
+ * The edited server, with what rules in its scope go on hiding, since the next sync would put that back.
+ * An edit that asks for such a tool gets a skip.
+ */
+export function editedWithinRules(
+  draft: Draft,
+  entry: AgentEntry,
+  server: Server,
+  edit: (server: Server) => Server,
+): Server {
+  const target = targetOf(entry);
+  let edited = edit(server);
+  for (const ruled of ruledReadings(draft.workspace, target)) {
+    const { agent, outerFilter = { excludeTools: [] }, hidingRule } = ruled;
+    const rules = { ...outerFilter, excludeTools: singleTools(outerFilter) };
+    const lifted = toolsUncovered(rules, edit({ ...server, ...narrowed(server, rules) }));
+    if (lifted.length === 0) continue;
+    const rule = hidingRule ?? `a rule in ${agent.title}'s settings`;
+    draft.skip(target, { code: "blocked", reason: `${rule} hides ${listOf(lifted)}; remove that rule` });
+    edited = withRulesHeldBy({ ...entry, server }, edited, rules);
+  }
+  return edited;
 }

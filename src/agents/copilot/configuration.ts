@@ -61,6 +61,7 @@ export class CopilotConfiguration implements Configuration {
       ...content,
       ...this.statusOf(content, contents),
       outerFilter: disabledTools(content.table, content.raw),
+      hidingRule: `"disabledTools" in ${content.table.file.path}`,
       runsUnasked: this.consent.approvesSome(name),
     }));
     return shadow(entries, ({ state, table }) => state === "disabled" && !this.unreadStatusOf(table));

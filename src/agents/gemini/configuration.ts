@@ -212,6 +212,7 @@ export class GeminiConfiguration implements Configuration {
       ...content,
       ...this.statusOf(content, blocked),
       outerFilter: own.filter,
+      hidingRule: own.hidingRule,
       untranslatable: own.untranslatable ?? (blocked ? undefined : own.blocked),
       runsUnasked: own.runsUnasked || inProject.runsUnasked,
     };

@@ -8,6 +8,7 @@ import { EVERY_TOOL, isBuiltIn, isShortened, toolHiddenByBareName, toolMeantBy }
 /** What a policy makes of one server's tools. */
 export interface ToolAccess {
   readonly filter: ToolFilter;
+  readonly hidingRule?: string;
   /** Why Gemini does not start the server, or offers none of its tools. */
   readonly blocked?: string;
   readonly untranslatable?: string;
@@ -73,6 +74,7 @@ export function toolAccess(policy: Policy, content: EntryContent): ToolAccess {
   const hidesAll = filter.includeTools?.length === 0;
   return {
     filter,
+    hidingRule: othersHiddenBy ?? named.map((tool) => rulingOn(tool, rules).hiddenBy).find(Boolean),
     blocked: policy.objectTo(name) ?? (hidesAll ? `${othersHiddenBy} hides all its tools` : undefined),
     untranslatable:
       policy.doubt ??

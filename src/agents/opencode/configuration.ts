@@ -82,12 +82,14 @@ export class LayeredConfiguration implements Configuration {
       const { server, table } = content;
       // One project's rules must not reach the copies of a user's server.
       const outer = table.scope === "user" ? this.access(name, "machine") : inEffect;
+      const { denyingFiles = [] } = outer;
       return {
         ...content,
         ...this.statusOf(content, contents, inEffect),
         server: server && { ...server, ...narrowed(server, this.access(name, table.scope).filter) },
         isRepeated: contents.some((other) => this.isCopy(other, table, [content.raw])),
         outerFilter: outer.filter,
+        hidingRule: `a rule under "tools" or "permission" in ${listOf(denyingFiles)}`,
         untranslatable: outer.untranslatable,
         runsUnasked: inEffect.runsUnasked,
       };
@@ -124,7 +126,6 @@ export class LayeredConfiguration implements Configuration {
     // When Kilo comes to share OpenCode's file, its own copy goes, or it would have the server twice.
     const replaced = namesakes.filter((other) => this.isCopy(other, table, [raw, previous]));
     const refusal =
-      this.refuseToLift(entry, raw, previous) ??
       refuseStrayFile(table, raw) ??
       this.escapes.refuseToLose(raw, previous) ??
       namesakes
@@ -237,26 +238,6 @@ export class LayeredConfiguration implements Configuration {
       const { includeTools, excludeTools } = other.server;
       return isEquivalent(this.dialect, other, { ...server, includeTools, excludeTools });
     });
-  }
-
-  /** mcpctl writes no filter as rules, so it lifts none. */
-  private refuseToLift(
-    { name, table }: NewEntry,
-    raw: DataObject,
-    previous: Value | undefined,
-  ): Refusal | undefined {
-    if (previous === undefined) return undefined;
-    const { filter, denyingFiles = [] } = this.access(name, table.scope);
-    const leftToRules = (entry: Value): string[] => {
-      const { server } = interpret(this.dialect, entry);
-      return server ? toolsUncovered(filter, server) : [];
-    };
-    // An entry that changes in some other way may go on leaving to the rules what it left to them before.
-    const staying = sameValue(raw, previous) ? [] : leftToRules(previous);
-    const hidden = leftToRules(raw).filter((tool) => !staying.includes(tool));
-    if (hidden.length === 0) return undefined;
-    const reason = `a rule under "tools" or "permission" in ${listOf(denyingFiles)} hides ${listOf(hidden)}; remove that rule`;
-    return { code: "blocked", reason };
   }
 
   private refuseToMerge(

@@ -29,7 +29,7 @@ export function accessTo(
   settings: readonly ReadFile[],
   name: string,
   { scope }: ServerTable,
-): Pick<EntryContent, "outerFilter" | "untranslatable" | "runsUnasked"> {
+): Pick<EntryContent, "outerFilter" | "hidingRule" | "untranslatable" | "runsUnasked"> {
   // One project's rules say nothing about the copies of a user's server.
   const restricting = settings.filter((each) => scope === "project" || each.scope !== "project");
   const toolsIn = (files: readonly ReadFile[], ...paths: string[][]): string[] => {
@@ -40,6 +40,7 @@ export function accessTo(
   const asked = toolsIn(restricting, ["permissions", "ask"]).filter((tool) => !denied.includes(tool));
   return {
     outerFilter: { excludeTools: denied },
+    hidingRule: 'a rule under "permissions.deny" or "tools.exclude"',
     untranslatable:
       asked.length > 0 ? "a permissions.ask rule makes Qwen Code ask before its tools run" : undefined,
     runsUnasked: toolsIn(settings, ["permissions", "allow"], ["tools", "allowed"]).length > 0,

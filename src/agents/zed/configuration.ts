@@ -36,7 +36,8 @@ export class ZedConfiguration extends DeclaredConfiguration {
       const access = this.accessTo(name);
       const isBlocked = entry.state === "active" && access.outerFilter?.includeTools?.length === 0;
       const reason = 'the "agent" settings allow none of its tools';
-      return { ...entry, ...access, ...(isBlocked && { state: "blocked", reason }) };
+      const hidingRule = `a rule under "agent" in ${this.userSettings()[0]?.file.path}`;
+      return { ...entry, ...access, hidingRule, ...(isBlocked && { state: "blocked", reason }) };
     });
   }
 

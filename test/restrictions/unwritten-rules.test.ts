@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { sandbox } from "../support/sandbox.ts";
+
+const SERVER = { command: "srv", args: [] };
+const LOCAL = { type: "local", command: ["srv"] };
+const ZED = "~/.config/zed/settings.json";
+const OPENCODE = "~/.config/opencode/opencode.json";
+const QWEN = "~/.qwen/settings.json";
+
+const zed = (agent) => ({ context_servers: { db: SERVER }, agent });
+const qwen = (rule) => ({ mcpServers: { db: SERVER }, permissions: { deny: [rule] } });
+const ZED_DENIES = zed({ tool_permissions: { tools: { "mcp:db:drop": { default: "deny" } } } });
+const ZED_LISTS = zed({
+  tool_permissions: { default: "deny", tools: { "mcp:db:query": { default: "allow" } } },
+});
+const ZED_PROFILE = zed({ profiles: { write: { context_servers: { db: { tools: { drop: false } } } } } });
+const OPENCODE_DENIES = { mcp: { db: LOCAL }, tools: { db_drop: false } };
+const OPENCODE_LISTS = { mcp: { db: LOCAL }, permission: { "db_*": "deny", db_query: "allow" } };
+
+async function synced(id, file, content) {
+  const box = sandbox({ "~/.config/mcpctl/settings.json": { agents: ["codex", id] }, [file]: content });
+  expect((await box.mcpctl("sync --scope user --yes")).code).toBe(0);
+  return box;
+}
+
+test.each([
+  ["zed", ZED, ZED_DENIES],
+  ["zed", ZED, ZED_LISTS],
+  ["zed", ZED, ZED_PROFILE],
+  ["opencode", OPENCODE, OPENCODE_DENIES],
+  ["opencode", OPENCODE, OPENCODE_LISTS],
+  ["qwen", QWEN, qwen("mcp__db__drop")],
+  ["gemini", "~/.gemini/settings.json", { mcpServers: { db: SERVER }, tools: { exclude: ["mcp_db_drop"] } }],
+  ["copilot", "~/.copilot/mcp-config.json", { mcpServers: { db: { ...SERVER, disabledTools: ["drop"] } } }],
+])("a reset names the rule that it cannot lift in %s (%#)", async (id, file, content) => {
+  const box = await synced(id, file, content);
+  const before = box.read(file);
+  const { code, stdout } = await box.mcpctl("tools db --reset");
+  expect(stdout.replace(/\s+/g, " ")).toMatch(new RegExp(`skipped db in ${id} .* remove that rule`));
+  expect(code).toBe(1);
+  expect(box.read(file)).toBe(before);
+});
+
+test("a reset lifts what the rule does not hide", async () => {
+  const own = { ...SERVER, excludeTools: ["wipe"] };
+  const box = await synced("qwen", QWEN, { ...qwen("mcp__db__drop"), mcpServers: { db: own } });
+  expect((await box.mcpctl("tools db --reset")).code).toBe(1);
+  expect(box.data(QWEN).mcpServers.db.excludeTools).toEqual(["drop"]);
+});
+
+test("one person's rule does not stop the reset of a project's filter", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["zed"] }, [ZED]: { agent: ZED_DENIES.agent } });
+  await box.mcpctl("add db --exclude-tools drop -- srv");
+  expect((await box.mcpctl("tools db --reset")).code).toBe(0);
+  expect(box.data(".zed/settings.json").context_servers.db).toEqual(SERVER);
+});
