@@ -83,6 +83,8 @@ export interface Configuration {
   breakageIn?(next: Configuration, name: string): string | undefined;
   /** The filter that already waits, outside any entry, for a server of this name. */
   standingFilter?(name: string, table: ServerTable): ToolFilter;
+  /** What rules in the table's scope hide, which mcpctl never writes. It is part of an entry's `server`, so no entry need repeat it. */
+  filterByRules?(name: string, table: ServerTable): ToolFilter;
   /** Whether a rule outside any entry would let a new server of this name run unasked. */
   hasStandingApproval?(name: string, table: ServerTable): boolean;
   /** What the agent fills references from, where that is more than the environment. */

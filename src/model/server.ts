@@ -168,6 +168,11 @@ export function allowsTool({ includeTools, excludeTools }: ToolFilter, tool: str
   return (includeTools?.includes(tool) ?? true) && !excludeTools.some((name) => matchesWildcard(name, tool));
 }
 
+/** Whether a filter has an allow-list that names none but these tools. */
+export function allowsAtMost({ includeTools }: ToolFilter, tools: readonly string[]): boolean {
+  return !!includeTools?.every((tool) => tools.includes(tool));
+}
+
 /** The tools that `next` offers and `current` hides, in words. */
 export function toolsUncovered(current: ToolFilter, next: ToolFilter): string[] {
   const isStillHidden = matcherOf(next.excludeTools);

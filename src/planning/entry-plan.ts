@@ -12,6 +12,7 @@ import { isInstalled, type Scope, type Server } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { refuseBesideAddOns } from "./add-on-guard.ts";
+import { leavingToRules } from "./left-to-rules.ts";
 import { findMangling, manglingRefusal } from "./mangling-guard.ts";
 import type { ServerChange } from "./outcome.ts";
 import { refuseOwnSecrets, refuseSecrets } from "./secret-guard.ts";
@@ -141,7 +142,8 @@ export function planEntry(
   const previous = options.basedOn ?? (options.replace && !isSame ? undefined : existing);
   const program = (): string[] => programFor(workspace.host, readers, scope);
   const isNew = !existing && !previous;
-  const wanted = isNew && !options.nativeOnly ? installedLikeOthers(workspace, target, server) : server;
+  const own = leavingToRules(workspace, target, readers, server, (previous ?? existing)?.raw);
+  const wanted = isNew && !options.nativeOnly ? installedLikeOthers(workspace, target, own) : own;
   const dialect = workspace.configuration(agent).dialectFor?.(table);
   const writer = dialect ? { ...agent, dialect } : agent;
   const started = startable(workspace.host, agent, wanted, previous);

@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { filterInEffect, isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import {
+  allowsAtMost,
   hidesTools,
   isSameTool,
   narrowed,
@@ -24,11 +25,6 @@ import { rulesInScope, standingFilterOf, withEverySpelling, withoutPersonalRules
 /** A rule for all tools turns the server off, and a switch stays with its own agent. */
 function singleTools({ excludeTools }: ToolFilter): string[] {
   return excludeTools.filter((tool) => tool !== "*");
-}
-
-/** Whether a filter has an allow-list that names none but these tools. */
-function allowsAtMost({ includeTools }: ToolFilter, tools: readonly string[]): boolean {
-  return !!includeTools?.every((tool) => tools.includes(tool));
 }
 
 /** Whether `filter` hides a tool that `other` offers. Agents spell one tool's name in different ways. */

@@ -54,3 +54,63 @@ test("one person's rule does not stop the reset of a project's filter", async ()
   expect((await box.mcpctl("tools db --reset")).code).toBe(0);
   expect(box.data(".zed/settings.json").context_servers.db).toEqual(SERVER);
 });
+
+test.each([
+  ["zed", ZED, ZED_DENIES],
+  ["zed", ZED, ZED_LISTS],
+  ["opencode", OPENCODE, OPENCODE_DENIES],
+  ["opencode", OPENCODE, OPENCODE_LISTS],
+  ["kilo", "~/.config/kilo/kilo.json", OPENCODE_DENIES],
+  ["qwen", QWEN, qwen("mcp__db__drop*")],
+])("an entry stays native beside the rule that hides its tools in %s (%#)", async (id, file, content) => {
+  const box = await synced(id, file, content);
+  expect(box.data(file)).toEqual(content);
+  for (const command of ["set db -e A=1", "add db -s user --force -- other", "rename db orders"]) {
+    expect((await box.mcpctl(command)).code, command).toBe(0);
+    expect(box.read(file), command).not.toMatch(/--(ex|in)clude-tool/);
+    expect(box.read("~/.codex/config.toml"), command).toMatch(/drop|query/);
+    expect((await box.mcpctl("sync --check --scope user")).code, command).toBe(0);
+  }
+});
+
+test("a new copy leaves a tool to the rule that waits for it", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["claude", "opencode", "kilo"] },
+    ".mcp.json": { mcpServers: { db: SERVER } },
+    "opencode.json": { tools: { db_drop: false } },
+  });
+  await box.mcpctl("sync");
+  expect(box.data("opencode.json").mcp.db).toEqual(LOCAL);
+  expect((await box.mcpctl("sync --check")).code).toBe(0);
+});
+
+test("the launcher takes over where a move leaves the rule behind", async () => {
+  const box = await synced("opencode", OPENCODE, OPENCODE_DENIES);
+  await box.mcpctl("move db --to project");
+  expect(box.data("opencode.json").mcp.db.command).toContain("drop");
+});
+
+test("a rule that only one reader of the entry has does not replace the launcher", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["opencode", "kilo"] },
+    "opencode.json": { mcp: { db: LOCAL } },
+    "kilo.json": { tools: { db_drop: false } },
+  });
+  await box.mcpctl("sync");
+  expect(box.data("opencode.json").mcp.db.command).toContain("drop");
+});
+
+test("an entry's own filter stays beside a rule for the same tool", async () => {
+  const command = ["mcpctl", "run", "--exclude-tool", "drop", "--", "srv"];
+  const box = await synced("opencode", OPENCODE, { ...OPENCODE_DENIES, mcp: { db: { ...LOCAL, command } } });
+  await box.mcpctl("set db -e A=1");
+  expect(box.data(OPENCODE).mcp.db.command).toEqual(command);
+});
+
+test("a rule that is removed by hand is lifted elsewhere only with consent", async () => {
+  const box = await synced("zed", ZED, ZED_DENIES);
+  box.write(ZED, zed({}));
+  expect((await box.mcpctl("sync --scope user --yes")).code).toBe(1);
+  expect((await box.mcpctl("sync --scope user --allow-widening")).code).toBe(0);
+  expect(box.read("~/.codex/config.toml")).not.toContain("drop");
+});

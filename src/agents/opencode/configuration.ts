@@ -86,7 +86,7 @@ export class LayeredConfiguration implements Configuration {
       return {
         ...content,
         ...this.statusOf(content, contents, inEffect),
-        server: server && { ...server, ...narrowed(server, this.access(name, table.scope).filter) },
+        server: server && { ...server, ...narrowed(server, this.filterByRules(name, table)) },
         isRepeated: contents.some((other) => this.isCopy(other, table, [content.raw])),
         outerFilter: outer.filter,
         hidingRule: `a rule under "tools" or "permission" in ${listOf(denyingFiles)}`,
@@ -96,7 +96,11 @@ export class LayeredConfiguration implements Configuration {
     });
   }
 
-  standingFilter(name: string, { scope }: ServerTable): ToolFilter {
+  standingFilter(name: string, table: ServerTable): ToolFilter {
+    return this.filterByRules(name, table);
+  }
+
+  filterByRules(name: string, { scope }: ServerTable): ToolFilter {
     return this.access(name, scope).filter;
   }
 

@@ -1,6 +1,7 @@
 import { applyEdits } from "../../formats/apply.ts";
 import type { Environment } from "../../model/host.ts";
 import { compact, hasItem, stringsAt, valueAt } from "../../model/json.ts";
+import { narrowed, type ToolFilter } from "../../model/server.ts";
 import { pathsOf } from "../../system/directories.ts";
 import { PermissionMentions } from "../claude/mentions.ts";
 import type { Configuration, Context, Edits, Fallback, NewEntry } from "../configuration.ts";
@@ -83,12 +84,21 @@ export class QwenConfiguration implements Configuration {
     const entries = this.contentsNamed(name).map((content) => {
       const access = accessTo(this.settings, name, content.table);
       const runsUnasked = access.runsUnasked || valueAt(content.raw, ["trust"]) === true;
-      return { ...content, ...access, runsUnasked, ...this.statusOf(content, access) };
+      const rules = this.filterByRules(name, content.table);
+      const server = content.server && { ...content.server, ...narrowed(content.server, rules) };
+      return { ...content, ...access, server, runsUnasked, ...this.statusOf(content, access) };
     });
     // An entry replaces its namesakes before Qwen asks whether it may start.
     const isRead = ({ table }: Entry): boolean =>
       !this.reader.problemWith(table.file) && !(table.scope === "project" && this.isDistrusted);
     return shadow(entries, isRead);
+  }
+
+  /** Only patterns, which would take the launcher. A rule for all tools is a switch. */
+  filterByRules(name: string, table: ServerTable): ToolFilter {
+    const own = this.settings.filter(({ file }) => file === table.file);
+    const denied = accessTo(own, name, table).outerFilter?.excludeTools ?? [];
+    return { excludeTools: denied.filter((tool) => tool !== "*" && tool.includes("*")) };
   }
 
   hasStandingApproval(name: string, table: ServerTable): boolean {

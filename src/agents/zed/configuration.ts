@@ -1,11 +1,12 @@
 import { isObject, type Value, valueAt } from "../../model/json.ts";
+import { narrowed, type ToolFilter } from "../../model/server.ts";
 import type { Edits, NewEntry } from "../configuration.ts";
-import type { Entry, EntryContent } from "../entry.ts";
+import type { Entry, EntryContent, ServerTable } from "../entry.ts";
 import type { ReadFile } from "../files.ts";
 import { DeclaredConfiguration } from "../kit/configuration.ts";
 import type { Mention } from "../mention.ts";
 import { mentionsIn, presetLost } from "./mentions.ts";
-import { toolAccess } from "./tool-access.ts";
+import { permissionFilter, toolAccess } from "./tool-access.ts";
 
 /** Whether an entry holds only the settings or the switch of a server that an extension provides. */
 function belongsToExtension(raw: Value | undefined): boolean {
@@ -15,8 +16,19 @@ function belongsToExtension(raw: Value | undefined): boolean {
 
 export class ZedConfiguration extends DeclaredConfiguration {
   /** Only a user's file has "agent" settings, but an import reads any file as a project's. */
+  private get agentSettings(): Value | undefined {
+    return this.tables.map(({ document }) => document?.data.agent).find(Boolean);
+  }
+
   private accessTo(name: string): ReturnType<typeof toolAccess> {
-    return toolAccess(this.tables.map(({ document }) => document?.data.agent).find(Boolean), name);
+    return toolAccess(this.agentSettings, name);
+  }
+
+  /** A profile is left out: a thread can have another, and 0.226 offers some tools that it turns off. */
+  filterByRules(name: string, { scope }: ServerTable): ToolFilter {
+    const filter = permissionFilter(scope === "user" ? this.agentSettings : undefined, name);
+    // To deny every tool is a switch.
+    return filter.includeTools?.length === 0 ? { excludeTools: filter.excludeTools } : filter;
   }
 
   protected override contentsNamed(name: string): EntryContent[] {
@@ -37,7 +49,9 @@ export class ZedConfiguration extends DeclaredConfiguration {
       const isBlocked = entry.state === "active" && access.outerFilter?.includeTools?.length === 0;
       const reason = 'the "agent" settings allow none of its tools';
       const hidingRule = `a rule under "agent" in ${this.userSettings()[0]?.file.path}`;
-      return { ...entry, ...access, hidingRule, ...(isBlocked && { state: "blocked", reason }) };
+      const rules = this.filterByRules(name, entry.table);
+      const server = entry.server && { ...entry.server, ...narrowed(entry.server, rules) };
+      return { ...entry, ...access, server, hidingRule, ...(isBlocked && { state: "blocked", reason }) };
     });
   }
 

@@ -8,6 +8,12 @@ import type { EntryContent } from "../entry.ts";
 
 const UNRESTRICTED: ToolFilter = { excludeTools: [] };
 
+interface Rule {
+  readonly tool: string;
+  readonly mode: Value | undefined;
+  readonly rule: Value;
+}
+
 /** The profile with which a new thread starts. */
 interface DefaultProfile {
   readonly id: string;
@@ -48,23 +54,35 @@ export function hasPatterns(rule: Value, key: string): boolean {
   return Array.isArray(patterns) && patterns.length > 0;
 }
 
+function rulesFor(agent: Value | undefined, server: string): Rule[] {
+  const prefix = rulePrefix(server);
+  return Object.entries(objectAt(agent, ["tool_permissions", "tools"]))
+    .filter(([key]) => key.startsWith(prefix))
+    .map(([key, rule]) => ({ tool: key.slice(prefix.length), mode: valueAt(rule, ["default"]), rule }));
+}
+
+function toolsIn(rules: readonly Rule[], ...modes: Value[]): string[] {
+  return rules.filter(({ mode }) => mode !== undefined && modes.includes(mode)).map(({ tool }) => tool);
+}
+
+/** What "tool_permissions" denies, whichever profile a thread has. */
+export function permissionFilter(agent: Value | undefined, server: string): ToolFilter {
+  const rules = rulesFor(agent, server);
+  const deniesTheRest = valueAt(agent, ["tool_permissions", "default"]) === "deny";
+  return {
+    includeTools: deniesTheRest ? toolsIn(rules, "allow", "confirm") : undefined,
+    excludeTools: toolsIn(rules, "deny"),
+  };
+}
+
 export function toolAccess(
   agent: Value | undefined,
   server: string,
 ): Pick<EntryContent, "outerFilter" | "untranslatable" | "runsUnasked"> {
   if (agent === undefined) return { runsUnasked: false };
   const permissions = objectAt(agent, ["tool_permissions"]);
-  const prefix = rulePrefix(server);
-  const rules = Object.entries(objectAt(permissions, ["tools"]))
-    .filter(([key]) => key.startsWith(prefix))
-    .map(([key, rule]) => ({ tool: key.slice(prefix.length), mode: valueAt(rule, ["default"]), rule }));
-  const toolsIn = (...modes: Value[]): string[] =>
-    rules.filter(({ mode }) => mode !== undefined && modes.includes(mode)).map(({ tool }) => tool);
-
-  const filter = narrowed(profileFilter(agent, server), {
-    includeTools: permissions.default === "deny" ? toolsIn("allow", "confirm") : undefined,
-    excludeTools: toolsIn("deny"),
-  });
+  const rules = rulesFor(agent, server);
+  const filter = narrowed(profileFilter(agent, server), permissionFilter(agent, server));
   // Such a rule holds even when Zed is told to allow everything, which no other agent's entry can say.
   const guarded = rules.find(
     ({ tool, mode, rule }) =>
@@ -75,6 +93,6 @@ export function toolAccess(
   return {
     outerFilter: hidesTools(filter) ? filter : undefined,
     untranslatable: guarded && `Zed's "tool_permissions" guard each call of ${guarded.tool}`,
-    runsUnasked: allowsAll || toolsIn("allow").length > 0,
+    runsUnasked: allowsAll || toolsIn(rules, "allow").length > 0,
   };
 }
