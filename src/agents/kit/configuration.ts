@@ -17,7 +17,7 @@ import type {
   IsTurnedOff,
   TableDeclaration,
 } from "./declaration.ts";
-import { guardLost, OFF, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF } from "./guards.ts";
+import { guardLost, OFF, offSwitchesIn, REACH_OF_OFF_SWITCH, TURNED_OFF, unclearListsIn } from "./guards.ts";
 import { declaredHookLost } from "./hooks.ts";
 
 /** A command loads an agent anew after each step, but no step changes the switches that it stores elsewhere. */
@@ -103,7 +103,8 @@ export class DeclaredConfiguration implements Configuration {
     const reason = this.refusals.get(entry.table.file.path);
     if (reason) return { code: "unsupported", reason };
     const previous = valueAt(entry.table.servers, [entry.name]);
-    const raw = { ...entry.raw, ...offSwitchesIn(this.declaration.dialect, previous), ...approval };
+    const lists = unclearListsIn(this.declaration.dialect, this.dialect, previous);
+    const raw = { ...lists, ...entry.raw, ...offSwitchesIn(this.declaration.dialect, previous), ...approval };
     const refusal =
       this.refuseRelativePath(entry) ??
       refuseToHide(entry, this.tables, this.dialect, (hidden) =>

@@ -32,6 +32,18 @@ export function hasOffSwitch(declared: DialectDeclaration, raw: Value): boolean 
   return Object.keys(offSwitchesIn(declared, raw)).length > 0;
 }
 
+/** The lists of tools that an agent's docs leave out, and that it may obey all the same. */
+export function unclearListsIn(
+  declared: DialectDeclaration,
+  dialect: Dialect,
+  raw: Value | undefined,
+): DataObject {
+  if (!declared.keepsUnclearEntries) return {};
+  const keys = TOOL_LIST_KEYS.filter((key) => !dialect.knownKeys.includes(key));
+  const lists = keys.map((key) => [key, stringsAt(raw, [key])] as const);
+  return Object.fromEntries(lists.filter(([, tools]) => tools.length > 0));
+}
+
 /** What would stop applying if `raw` won over `hidden`. Completes "an entry that …". */
 export function guardLost(
   declared: DialectDeclaration,
@@ -42,11 +54,7 @@ export function guardLost(
   if (hasOffSwitch(declared, hidden) && !hasOffSwitch(declared, raw)) return "is turned off";
   const tools = toolsLost(interpret(dialect, hidden).server, interpret(dialect, raw).server);
   if (tools) return tools;
-  const unclearLists = declared.keepsUnclearEntries
-    ? TOOL_LIST_KEYS.filter((key) => !dialect.knownKeys.includes(key))
-    : [];
-  const lost = unclearLists.find(
-    (key) => stringsAt(hidden, [key]).length > 0 && !sameValue(valueAt(hidden, [key]), raw[key]),
-  );
+  const lists = unclearListsIn(declared, dialect, hidden);
+  const lost = Object.keys(lists).find((key) => !sameValue(lists[key], raw[key]));
   return lost && `has "${lost}"`;
 }
