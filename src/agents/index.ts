@@ -5,7 +5,7 @@ import { claudeDesktop } from "./claude-desktop.ts";
 import { cline } from "./cline.ts";
 import { codex } from "./codex/index.ts";
 import { copilot } from "./copilot/index.ts";
-import { cursor } from "./cursor.ts";
+import { cursor } from "./cursor/index.ts";
 import { droid } from "./droid/index.ts";
 import { gemini } from "./gemini/index.ts";
 import { kilo } from "./kilo/index.ts";

@@ -47,3 +47,52 @@ test.each([
   await box.mcpctl("add db --force -- new");
   expect(box.data(file).mcpServers.db).toMatchObject({ command: "new", [key]: ["one"] });
 });
+
+describe("Cursor's mcpAllowlist", () => {
+  const LIST = ".cursor/permissions.json";
+  const project = (file, mcpAllowlist) =>
+    sandbox({
+      ".mcpctl.json": { agents: ["claude", "cursor"] },
+      ".mcp.json": { mcpServers: { db: { command: "srv" } } },
+      [file]: { mcpAllowlist },
+    });
+
+  test.each([
+    [LIST, "db:*"],
+    [LIST, "DB:query"],
+    [LIST, "d*:list_*"],
+    [`~/${LIST}`, "*:query"],
+  ])("makes a copy wait for consent: %s has %s", async (file, item) => {
+    const box = project(file, [item]);
+    expect((await box.json("sync --yes")).skipped).toMatchObject([{ agent: "cursor", code: "widening" }]);
+    expect(box.exists(".cursor/mcp.json")).toBe(false);
+    expect((await box.mcpctl("sync --allow-widening")).code).toBe(0);
+  });
+
+  test.each(["db", "db2:*", "other:db"])("approves nothing of db with %s", async (item) => {
+    expect((await project(LIST, [item]).mcpctl("sync")).code).toBe(0);
+  });
+
+  test("makes a change of the command wait for consent", async () => {
+    const box = project(LIST, ["db:*"]);
+    await box.mcpctl("sync --allow-widening");
+    box.write(".mcp.json", { mcpServers: { db: { command: "other" } } });
+    expect((await box.json("sync")).skipped).toMatchObject([{ agent: "cursor", code: "widening" }]);
+  });
+
+  test("stops a rename to an approved name", async () => {
+    const box = project(LIST, ["orders:*"]);
+    await box.mcpctl("sync");
+    expect((await box.json("rename db orders")).skipped).toMatchObject([{ code: "widening" }]);
+  });
+
+  test("follows a rename, and is left empty by a removal", async () => {
+    const box = project(LIST, ["DB:query"]);
+    await box.mcpctl("sync --allow-widening");
+    await box.mcpctl("rename db orders");
+    expect(box.data(LIST)).toEqual({ mcpAllowlist: ["orders:query"] });
+    await box.mcpctl("remove orders --yes");
+    // Without the key, the list in Cursor's own settings would hold again.
+    expect(box.data(LIST)).toEqual({ mcpAllowlist: [] });
+  });
+});

@@ -1,9 +1,10 @@
-import { pathsOf } from "../system/directories.ts";
-import type { Context } from "./configuration.ts";
-import type { IsTurnedOff } from "./kit/declaration.ts";
-import { defineAgent } from "./kit/define-agent.ts";
-import { storedList } from "./kit/editor-state.ts";
-import { EDITOR_TRANSPORTS } from "./kit/transports.ts";
+import { pathsOf } from "../../system/directories.ts";
+import type { Context } from "../configuration.ts";
+import type { IsTurnedOff } from "../kit/declaration.ts";
+import { defineAgent } from "../kit/define-agent.ts";
+import { storedList } from "../kit/editor-state.ts";
+import { EDITOR_TRANSPORTS } from "../kit/transports.ts";
+import { CursorConfiguration } from "./configuration.ts";
 
 const FILE = ".cursor/mcp.json";
 
@@ -41,4 +42,5 @@ export const cursor = defineAgent({
   },
   storedSwitches,
   launch: { path: "either", variables: "forwarded", directory: "undocumented" },
+  refine: { configuration: (...parts) => new CursorConfiguration(...parts) },
 });
