@@ -5,7 +5,7 @@ import type { Message } from "../model/message.ts";
 import type { Change, FileEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
 import { canBeKeptOut, isKeptOut, ownersOf, readersOf, switchedAlong } from "../workspace/shared-tables.ts";
-import type { AgentEntry } from "../workspace/workspace.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Draft, type Target, targetOf } from "./draft.ts";
 
 /** A switch inside the user's own entry reaches exactly as far as that entry, which needs no remark. */
@@ -46,6 +46,14 @@ function otherWayOff({ agent, scope, name }: Target): Message {
   if (hasOwnSwitch)
     return `mcpctl cannot set ${title}'s switch; turn it off in ${title}'s own list of servers`;
   return [`${title} keeps no switch in its file;`, { step: "remove", name, agents: [id], scope }];
+}
+
+/** How the user turns a server off in this agent, as a sentence. */
+export function adviceToTurnOff(workspace: Workspace, entry: AgentEntry): Message {
+  const { agent, name } = entry;
+  if (workspace.configuration(agent).switching) return `Turn it off with \`mcpctl disable ${name}\`.`;
+  if (agent.hasOwnSwitch) return `Turn it off in ${agent.title}'s own list of servers.`;
+  return [otherWayOff(targetOf(entry)), "."];
 }
 
 /** Turns one entry on or off by its agent's own means, and says how far that reaches. */

@@ -4,6 +4,7 @@ import { isObject, type Path, stringsAt, type Value } from "../../model/json.ts"
 import { allowsTool } from "../../model/server.ts";
 import { nearest } from "../../model/slips.ts";
 import { listOf } from "../../model/words.ts";
+import { adviceToTurnOff } from "../../planning/switch-entry.ts";
 import { namesWithAddOns } from "../../workspace/add-ons.ts";
 import { entriesOf, serverToStart, type View } from "../view.ts";
 
@@ -37,12 +38,16 @@ export const FILTER_RULES: readonly Rule<View>[] = [
     id: "filter-empty",
     severity: "warning",
     summary: "An empty allow-list, which hides every tool.",
-    *server({ includeTools }, { name, raw }) {
+    *server({ includeTools }, entry, { agent, context }) {
+      const { raw } = entry;
       if (includeTools?.length !== 0) return;
       const keys = Object.keys(isObject(raw) ? raw : {});
       yield {
         message: "Its list of included tools is empty, which hides them all.",
-        hint: `Remove the list to offer every tool, or run \`mcpctl disable ${name}\`.`,
+        hint: [
+          "Remove the list to offer every tool. Or is the server not wanted?",
+          adviceToTurnOff(context, { ...entry, agent }),
+        ],
         path: keys.filter((key) => /^(?:include|enabled)_?tools$/i.test(key)),
       };
     },

@@ -8,6 +8,7 @@ import { differingFields, toFields } from "../../model/fields.ts";
 import { type DataObject, isObject, stringsAt } from "../../model/json.ts";
 import { narrowed, type Scope, type Server } from "../../model/server.ts";
 import { template } from "../../model/template.ts";
+import { adviceToTurnOff } from "../../planning/switch-entry.ts";
 import { readersOf } from "../../workspace/shared-tables.ts";
 import type { View } from "../view.ts";
 import { meantKey, renamed, without } from "./repairs.ts";
@@ -50,7 +51,10 @@ function remedyFor(key: string, raw: DataObject, entry: Entry, view: View): Reme
   const { name, server } = entry;
   const { dialect, title } = view.agent;
   if (key === "enabled" || key === "disabled") {
-    return { effect: "It starts the server.", hint: `Turn it off with \`mcpctl disable ${name}\`.` };
+    return {
+      effect: "It starts the server.",
+      hint: adviceToTurnOff(view.context, { ...entry, agent: view.agent }),
+    };
   }
   if (/^env_?file$/i.test(key)) {
     return { effect: "The server gets none of that file's variables.", hint: 'Name each one in "env".' };
