@@ -21,6 +21,11 @@ export interface SetOutcome extends Outcome {
   readonly secrets: ReadonlyMap<string, string>;
 }
 
+const TIMEOUTS = [
+  ["toolTimeoutMs", "timeout for tool calls"],
+  ["startupTimeoutMs", "separate start-up timeout"],
+] as const;
+
 /** The user approved the tools of another program or address, and may not remember it. */
 function noteKeptApprovals(draft: Draft, name: string, servers: ReadonlyMap<AgentEntry, Server>): void {
   const approved = [...servers].filter(([{ runsUnasked, server: old }, server]) => {
@@ -53,6 +58,19 @@ function noteKeptHeaders(draft: Draft, name: string, old: readonly Server[], giv
     return [...server.headers.keys()].filter((key) => !typed.includes(key.toLowerCase()));
   });
   if (kept.length > 0) draft.notes.add(`${name} sends its ${listOf(kept)} to the new host too.`);
+}
+
+/** An agent that lacks a timeout takes none. That fails the command only if no other agent takes it. */
+function skipLackingTimeouts(draft: Draft, entries: readonly AgentEntry[], given: Amendment): void {
+  for (const [field, words] of TIMEOUTS) {
+    if (!given[field]) continue;
+    const lacking = entries.filter(({ agent }) => agent.dialect.lacks.includes(field));
+    const isExpected = lacking.length < entries.length;
+    for (const entry of lacking) {
+      const reason = `${entry.agent.title} has no ${words}`;
+      draft.skip(targetOf(entry), { code: "unsupported", reason, isExpected });
+    }
+  }
 }
 
 /** Makes the same change to a server's entry in each agent. What differs between them otherwise stays so. */
@@ -88,6 +106,7 @@ export async function planSet(
   }));
   const secrets = options.storeSecrets ? await moveSecrets(draft, writes) : new Map<string, string>();
   if (!options.storeSecrets) for (const write of writes) draft.put(write, write.server, write.options);
+  skipLackingTimeouts(draft, [...servers.keys()], given);
   const before = [...servers.keys()].flatMap(({ server }) => server ?? []);
   if (before.length > 0) noteAbsentKeys(draft, name, before, given);
   if (draft.changes.length > 0) {

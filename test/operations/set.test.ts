@@ -85,3 +85,16 @@ test("set passes over a project's switch for a user's server, and remove does no
   expect(serversIn(box, "codex", "user").s.env).toEqual({ A: "1" });
   expect((await box.json("remove s")).error.code).toBe("ambiguous");
 });
+
+test.each([
+  [["vscode"], "--timeout", "VS Code has no timeout for tool calls", 1],
+  [["vscode", "codex"], "--timeout", "VS Code has no timeout for tool calls", 0],
+  [["claude"], "--startup-timeout", "Claude Code has no separate start-up timeout", 1],
+])("set names the agent that lacks a timeout (%s, %s)", async (agents, option, reason, exitCode) => {
+  const box = sandbox({ ".mcpctl.json": { agents } });
+  await box.mcpctl("add db -- srv");
+  const { code, stdout } = await box.mcpctl(`set db ${option} 10s`);
+  expect(stdout).toContain(reason);
+  expect(stdout).not.toContain("Nothing to change");
+  expect(code).toBe(exitCode);
+});
