@@ -38,12 +38,13 @@ function contradictions(own: Fields, merged: Fields): string[] {
 function withEdits(
   workspace: Workspace,
   comparison: Comparison,
-  { agent }: AgentEntry,
+  { agent, runsUnasked }: AgentEntry,
   own: Fields,
   merged: Fields,
 ): Fields {
   const { settled, salt } = comparison.base;
-  if (settled.get("transport") !== hashOf(own.get("transport"), salt)) return own;
+  // The user approved the tools of what the entry starts now.
+  if (runsUnasked || settled.get("transport") !== hashOf(own.get("transport"), salt)) return own;
   const edited = differingFields(own, merged).filter(
     (field) => isLaunchField(field) && hashOf(own.get(field), salt) === settled.get(field),
   );

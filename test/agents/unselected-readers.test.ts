@@ -19,7 +19,7 @@ const warnings = async (box, options = "") =>
   );
 
 describe.each(["copilot", "qwen"])("%s, installed but not selected", (id) => {
-  const installed = { [HOMES[id]]: {} };
+  const installed = { [HOMES[id]]: { theme: "dark" } };
 
   test.each(["deny", "ask"])("gets no trust past a rule to %s, until it is selected", async (rule) => {
     const box = withRules({ [rule]: ["mcp__s__erase"] }, installed);
