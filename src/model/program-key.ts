@@ -1,5 +1,5 @@
 import { publishedNameOf, scriptNamesOf } from "./runners/names.ts";
-import { packageRunOf } from "./runners/packages.ts";
+import { oneOf } from "./runners/options.ts";
 import { type CommandLine, commandLineOf, invocationOf } from "./runners/words.ts";
 import type { Server } from "./server.ts";
 import { formatTemplate } from "./template.ts";
@@ -15,11 +15,13 @@ function operandOf(words: readonly string[]): string {
   return operand.replace(/^.*[\\/]/, "").replace(/(?<=.)(?:@|==).*$/, "");
 }
 
-/** The server that a package starts or reaches, if it is only a means to that, as tsx, mcp-remote and Smithery's CLI are. */
-function servedBy(line: CommandLine): string | undefined {
+/** Packages that are only a means to start or reach another server. */
+const isMeans = oneOf("tsx ts-node mcp-remote mcp-proxy supergateway @smithery/cli");
+
+function servedBy(line: CommandLine): string {
   const url = line.args.find(isHttpUrl);
-  const run = packageRunOf(line) ? line.args.lastIndexOf("run") : -1;
-  return scriptNamesOf(line)[0] ?? (url && originOf(url)) ?? (run > 0 ? line.args[run + 1] : undefined);
+  const afterRun = line.args.find((_arg, index) => line.args[index - 1] === "run") ?? "";
+  return scriptNamesOf(line)[0] ?? (url ? originOf(url) : afterRun);
 }
 
 /** Equal for servers that run one script, package or image, in any version and from any folder, or contact one host. */
@@ -27,7 +29,7 @@ export function programKey(server: Server): string {
   if (server.transport !== "stdio") return originOf(formatTemplate(server.url));
   const line = commandLineOf(server);
   const published = publishedNameOf(line);
-  if (published) return `${published} ${servedBy(line) ?? ""}`;
+  if (published) return isMeans(published) ? `${published} ${servedBy(line)}` : published;
   const { program, words } = invocationOf(line);
   return `${program} ${scriptNamesOf(line)[0] ?? operandOf(words.map(({ text }) => text))}`;
 }
