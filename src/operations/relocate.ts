@@ -1,7 +1,7 @@
 import { AGENTS } from "../agents/index.ts";
 import { differingFields, toFields } from "../model/fields.ts";
 import type { Host } from "../model/host.ts";
-import { FILE_NAME, FULL_PATH } from "../model/relative-paths.ts";
+import { FILE_NAME, FULL_PATH, hasRelativePath } from "../model/relative-paths.ts";
 import { programName } from "../model/runners/words.ts";
 import type { Scope, Server } from "../model/server.ts";
 import { formatTemplate, type Template, template } from "../model/template.ts";
@@ -22,6 +22,8 @@ export interface Relocation {
   readonly to: Scope;
   /** Set when `.` may well mean "whichever project", and a path that leads nowhere may be meant for another. */
   readonly isTentative?: boolean;
+  /** Set when an agent starts the server in `from`, so that each path leads from there, whether or not its file exists. */
+  readonly isKnown?: boolean;
 }
 
 const DOTTED = /^\.\.?(?:[\\/:]|$)/;
@@ -57,7 +59,7 @@ function respell(host: Host, path: string, from: string, base: string | undefine
 
 /** The server with each relative path rewritten, so that it leads to the same file from its new scope. */
 export function relocated({ host, root }: Workspace, server: Server, relocation: Relocation): Server {
-  const { from, to, isTentative } = relocation;
+  const { from, to, isTentative, isKnown } = relocation;
   const base = to === "user" ? undefined : root;
   if (server.transport !== "stdio" || from === base) return server;
   const existsIn = (directory: string | undefined, path: string): boolean =>
@@ -69,6 +71,7 @@ export function relocated({ host, root }: Workspace, server: Server, relocation:
     if (path === "" || FULL_PATH.test(path) || (hasOtherBase && !MOUNTS.test(label))) return false;
     if (isTentative && /^\.[\\/]?$/.test(path)) return false;
     const isCertain = isPath || DOTTED.test(path);
+    if (isKnown && isCertain) return true;
     if (!existsIn(from, path)) return isCertain && !mustExist && !existsIn(base, path);
     // A bare word such as `build` is a subcommand, even where a folder has that name.
     const looksLikePath = /^[^:]*[\\/]/.test(path) || FILE_NAME.test(path);
@@ -89,6 +92,10 @@ export function relocated({ host, root }: Workspace, server: Server, relocation:
 
   // Every other path starts in the server's own directory.
   if (server.cwd) return { ...server, cwd: moved(server.cwd, { isPath: true }) };
+  // A path within a shell's command line cannot be told from the words around it.
+  const scripts = server.args.filter((arg) => /\s/.test(formatTemplate(arg)));
+  if (isKnown && hasRelativePath({ ...server, command: [], args: scripts, env: new Map() }))
+    return { ...server, cwd: template(respell(host, ".", from, base)) };
   const words = [server.command, ...server.args].map(formatTemplate);
   const change = words.findIndex((word, index) => CHANGES_BASE.test(index === 0 ? programName(word) : word));
   // The value of `--directory` itself still starts here.
@@ -124,7 +131,7 @@ export function fromFile({ host, root }: Workspace, file: string, to: Scope): Re
   const isInProject = root !== undefined && ancestorsOf(from).includes(root);
   const agents = AGENTS.filter(({ id }) => isInProject || id === "vscode");
   const servesFolder = agents.some(({ projectFile }) => projectFile && resolve(from, projectFile) === file);
-  return { from, to, isTentative: from !== root && !servesFolder };
+  return { from, to, isTentative: from !== root && !servesFolder, isKnown: servesFolder };
 }
 
 export function relocationNote(name: string, to: Scope): string {

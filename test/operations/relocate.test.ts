@@ -73,3 +73,14 @@ test.each([
     u: { cwd: folder },
   });
 });
+
+test("an imported subfolder's paths lead there even if their files are missing, or stand in a command line", async () => {
+  const t = { command: "srv", args: ["${workspaceFolder}/package.json", "sqlite:${workspaceFolder}/new.db"] };
+  const u = { command: "sh", args: ["-c", "cd ${workspaceFolder} && make"] };
+  const box = sandbox({ "pkg/a/.vscode/mcp.json": { servers: { t, u } }, "package.json": {} });
+  await box.mcpctl("import --from pkg/a/.vscode/mcp.json -a codex");
+  expect(serversIn(box, "codex")).toMatchObject({
+    t: { args: ["./pkg/a/package.json", "sqlite:./pkg/a/new.db"] },
+    u: { args: ["-c", "cd . && make"], cwd: "./pkg/a" },
+  });
+});
