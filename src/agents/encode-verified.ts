@@ -109,6 +109,7 @@ export function encodeVerified(
   const obstacle = isInstalled(server) ? "installed copies need it" : obstacles.find(Boolean);
   if (!obstacle) return { raw: direct.raw, native: forwarding(server) };
 
+  // The launcher does not know an agent's own settings, but an entry that has it already loses nothing.
   if (previous?.agentOnlyReason && !previous.launcher)
     return `${obstacle}, and the launcher cannot take over because ${previous.agentOnlyReason}`;
   // The launcher would insist on a variable that the container can do without.

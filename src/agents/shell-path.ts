@@ -1,6 +1,6 @@
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs";
+import { isBridge } from "../bridge/registration.ts";
 import type { Environment, Host } from "../model/host.ts";
-import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Server } from "../model/server.ts";
 import { type ShellPath, withShellPath } from "../model/shell-path.ts";
 import { plainText } from "../model/template.ts";
@@ -52,8 +52,8 @@ function lastingPath(host: Host): string {
 }
 
 export interface ShellPathNeed extends ShellPath {
-  /** The command, or the interpreter that it names, which only the shell finds. */
-  readonly missing: string;
+  /** The command, or a program that it starts, which only the shell finds. Without one, the desktop finds another. */
+  readonly missing?: string;
 }
 
 /** `command` is the server's with its references filled in. Only a bare name or a full path can be judged. */
@@ -63,8 +63,7 @@ export function shellPathNeed(
   server: Server | undefined,
   command: string | undefined,
 ): ShellPathNeed | undefined {
-  if (launch.path !== "desktop" || server?.transport !== "stdio" || mcpctlInvocation(server))
-    return undefined;
+  if (launch.path !== "desktop" || server?.transport !== "stdio") return undefined;
   // An entry that sets a PATH has chosen where to look.
   if (server.env.has("PATH") || server.env.has("Path")) return undefined;
   if (!command || (/[\\/]/.test(command) && !pathsOf(host).isAbsolute(command))) return undefined;
@@ -74,8 +73,13 @@ export function shellPathNeed(
   const onDesktop = { ...host.env, ...desktopPath(host) };
   const program = findProgram(command, inShell);
   if (!program) return undefined;
-  const missing = [command, interpreterOf(program)].find((name) => name && !findProgram(name, onDesktop));
-  if (!missing || !findProgram(missing, inShell)) return undefined;
+  const started = [command, interpreterOf(program) ?? [], isBridge(server) ? "gemini" : []].flat();
+  const differing = started.filter((name) => {
+    const [own, other] = [findProgram(name, inShell), findProgram(name, onDesktop)];
+    return own && (!other || realpathSync(other) !== realpathSync(own));
+  });
+  if (differing.length === 0) return undefined;
+  const missing = differing.find((name) => !findProgram(name, onDesktop));
 
   // The full path alone is not enough, because the program may start others, as npx starts node.
   return { missing, program, PATH };

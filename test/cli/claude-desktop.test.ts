@@ -148,7 +148,12 @@ test.each([
   await box.mcpctl("set s -e A=1");
   expect(await toolsOf(box, "s")).toContain("read");
   await box.mcpctl("import --from claude-desktop --scope project -a gemini");
-  for (const entry of [serversIn(box, "codex", "user").s, serversIn(box, "gemini").s])
+  await box.mcpctl(["import", "--from", box.path(CONFIG), "-a", "codex"]);
+  for (const entry of [
+    serversIn(box, "codex", "user").s,
+    serversIn(box, "gemini").s,
+    serversIn(box, "codex").s,
+  ])
     expect([entry.command, entry.env]).toEqual(["serve", { A: "1" }]);
 });
 
@@ -156,6 +161,22 @@ test("a project's entry cannot pass for another command in that way", async () =
   const s = { command: "/other/serve", env: { PATH: "/other", MCPCTL_COMMAND: "serve" } };
   const box = sandbox({ ".mcp.json": { mcpServers: { s } } });
   expect((await box.mcpctl("get s")).stdout).toContain("/other/serve");
+});
+
+test("it gets the shell's program where the system has another of that name", async () => {
+  const { box, shell } = withOwnProgram(["claude-desktop"]);
+  renameSync(box.path("~/v1/serve"), box.path("~/v1/env"));
+  await box.mcpctl("add s -s user -- env", shell("v1"));
+  expect(box.data(CONFIG).mcpServers.s.command).toBe(box.path("~/v1/env"));
+});
+
+test("a bridge that sync brings gets the PATH on which Gemini CLI is", async () => {
+  const box = sandbox({ "~/.config/mcpctl/settings.json": { agents: ["codex"] } });
+  for (const line of ["add gemini -s user", "agents add claude-desktop -s user --yes"])
+    await box.mcpctl(line);
+  expect(await toolsOf(box, "gemini")).not.toEqual([]);
+  expect(box.data(CONFIG).mcpServers.gemini.env.MCPCTL_ENV_PATH).toContain(box.bin);
+  expect(await box.json("sync -s user")).toMatchObject({ code: 0, changes: [] });
 });
 
 test("doctor follows a program that an upgrade has moved", async () => {

@@ -11,7 +11,8 @@ import { Paths } from "./paths.ts";
 /** An upgrade of Node, for one, moves the programs that an entry names in full. */
 function movedCommand({ server, shellPath }: Entry, view: View): Fault | undefined {
   const command = server?.transport === "stdio" && plainText(server.command);
-  if (!shellPath || !command || existsSync(shellPath.program)) return undefined;
+  if (!command || !shellPath || shellPath.program === command || existsSync(shellPath.program))
+    return undefined;
   if (!findProgram(command, view.context.host.env)) return undefined;
   return {
     message: `${command} is no longer at ${shellPath.program}.`,
@@ -29,7 +30,7 @@ export function needOfShellPath(server: Server, entry: Entry, view: View): Fault
   const command = paths.text(paths.slot("command"));
   const target = command && /[\\/]/.test(command) ? paths.resolve(command) : command;
   const need = shellPathNeed(view.context.host, view.agent, entry.server, target);
-  if (!need) return undefined;
+  if (!need?.missing) return undefined;
 
   const subject = need.missing === target ? command : `${command} needs ${need.missing}, which`;
   return {

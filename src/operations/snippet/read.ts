@@ -12,6 +12,7 @@ import {
 import { isLauncherKey } from "../../model/launcher-entry.ts";
 import type { Message } from "../../model/message.ts";
 import { narrowed, type Server, slotsOf } from "../../model/server.ts";
+import { withoutShellPath } from "../../model/shell-path.ts";
 import { parseTyped } from "../../model/template.ts";
 import { listOf } from "../../model/words.ts";
 import type { Addition, OriginalEntry, RefusedAddition } from "../addition.ts";
@@ -97,7 +98,8 @@ export function readServer(
   const problem = !attempt.agentOnlyReason && commandOrUrlProblem(attempt.server);
   if (problem) return invalid(problem);
 
-  const read = isOwn ? attempt.server : completed(attempt.server, entry);
+  // A copy of Claude Desktop's file may have any name.
+  const read = withoutShellPath(isOwn ? attempt.server : completed(attempt.server, entry));
   const server = { ...read, ...narrowed(read, controls.filter) };
   const taken = [
     "type",
