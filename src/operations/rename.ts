@@ -16,7 +16,7 @@ import { abandon, finish } from "../planning/finish.ts";
 import { follow } from "../planning/follow.ts";
 import { followRename, refuseToLose } from "../planning/followings.ts";
 import { renameInGroups } from "../planning/groups.ts";
-import { mentionsOf, withdrawing } from "../planning/mentions.ts";
+import { approvalsOf, mentionsOf, withdrawing } from "../planning/mentions.ts";
 import { refuseLikeName } from "../planning/name-guard.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
@@ -102,6 +102,10 @@ function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: bo
   draft.put(target, server, { isUsersOwn: isOwn });
 }
 
+function unaskedAs(name: string): Refusal {
+  return { code: "widening", reason: `a rule for the name ${name} would let its tools run unasked` };
+}
+
 /** Why the agent would treat the server differently under its new name. `unseenGuard` is one that no entry shows. */
 function refuse({ old, occupant }: Pair, entry: AgentEntry, unseenGuard?: string): Refusal | undefined {
   const { name, state, reason } = entry;
@@ -111,9 +115,7 @@ function refuse({ old, occupant }: Pair, entry: AgentEntry, unseenGuard?: string
     return { code: "blocked", reason: `as ${name} it would not start: ${reason}` };
   const guard = unseenGuard ?? (entry.untranslatable ? undefined : old.untranslatable);
   if (guard) return { code: "restriction-lost", reason: `as ${name} it would lose a guard: ${guard}` };
-  if (entry.runsUnasked && !old.runsUnasked && !occupant?.runsUnasked)
-    return { code: "widening", reason: `a rule for the name ${name} would let its tools run unasked` };
-  return undefined;
+  return entry.runsUnasked && !old.runsUnasked && !occupant?.runsUnasked ? unaskedAs(name) : undefined;
 }
 
 /** A merged server belongs wherever either one did. */
@@ -146,6 +148,17 @@ function copiesOf(mentions: readonly Mention[], name: string): FileEdit[] {
 /** Another project may have a server of the new name, which the user never approved or admitted. */
 function isTooWide({ kind, scope }: Mention, old: AgentEntry): boolean {
   return (kind === "approval" || kind === "admission") && scope === "user" && old.table.scope !== "user";
+}
+
+/** A rule that waits for the new name may approve more tools than the server's own do. */
+function approvalGained(source: Workspace, old: AgentEntry, name: string): Refusal | undefined {
+  const { agent, table } = old;
+  const isApproved = (view: Workspace, named: string): boolean =>
+    !!view.configuration(agent).hasStandingApproval?.(named, table);
+  if (!isApproved(source, name) || source.entry(agent, targetOf(old).scope, name)) return undefined;
+  // A pattern that covers both names changes nothing.
+  const removals = approvalsOf(source, old).flatMap(({ removal }) => removal ?? []);
+  return isApproved(source.after(removals), old.name) ? undefined : unaskedAs(name);
 }
 
 /** An allow-list for all projects that has the old name and not the new. Only the user may extend it. */
@@ -245,6 +258,7 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
     const ofOtherReaders = inProject.includes(old) ? followRename(workspace, old, name, handled) : [];
     const refusal =
       refuseLikeName(workspace, { ...targetOf(old), name }, [], oldName) ??
+      approvalGained(workspace, old, name) ??
       admissionLost(workspace, old, name, scopes) ??
       refuseToLose(ofOtherReaders);
     if (refusal) draft.skip(targetOf(old), refusal);

@@ -426,3 +426,16 @@ test.each(["gemini", "copilot", "qwen"])(
     expect(servers.map(({ name, state }) => `${name} ${state}`)).toEqual(["a disabled", "b disabled"]);
   },
 );
+
+test.each([
+  ["claude", ".claude/settings.json", { permissions: { allow: ["mcp__db__query", "mcp__other__*"] } }, 1],
+  ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["db:query", "other:*"] }, 1],
+  ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["db:query", "*:read"] }, 0],
+])(
+  "a server with an approval in %s does not gain a wider one by its name: %s %j",
+  async (id, file, rules, code) => {
+    const box = sandbox({ ".mcpctl.json": { agents: [id] }, [file]: rules });
+    await box.mcpctl("add db -- srv");
+    expect((await box.mcpctl("rename db other")).code).toBe(code);
+  },
+);
