@@ -96,6 +96,7 @@ function refineDialect(declared: Dialect): Dialect {
       return compact(isObject(previous?.transport) ? { transport, timeout } : { ...transport, timeout });
     },
     transportKeys: [...declared.transportKeys, "transport", "transportType"],
+    withoutApproval: (raw) => compact({ ...raw, autoApprove: undefined }),
     loginAddress: (raw) => loginAddress(dialect, raw),
   };
   return dialect;

@@ -313,3 +313,10 @@ test.each([
   const written = [...texts(box), ...texts(box, "user"), isUsers && box.read(FILE)];
   expect(written.join()).not.toContain("hush");
 });
+
+test("an import leaves out the approvals of Cline's extension, as it says", async () => {
+  const copy = { mcpServers: { s: { command: "srv", autoApprove: ["drop"] } } };
+  const box = sandbox({ "cline_mcp_settings.json": copy });
+  await box.mcpctl("import --from cline_mcp_settings.json -a cline");
+  expect(box.data(FILE).mcpServers.s).not.toHaveProperty("autoApprove");
+});

@@ -26,7 +26,7 @@ function refuseRestrictions(entry: DataObject, lists: readonly string[]): Refusa
   const unreadable = lists.find((key) => !isNames(entry[key]));
   if (unreadable) return { code: "invalid-entry", reason: `"${unreadable}" must be a list of tool names` };
   if (entry.sandboxEnabled !== true) return undefined;
-  return { code: "unsupported", reason: "it asks for its editor's sandbox, which no agent has" };
+  return { code: "unsupported", reason: "it asks for its editor's sandbox, which a copy would not have" };
 }
 
 export function controlsOf(entry: DataObject): Controls {
