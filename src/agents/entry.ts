@@ -1,7 +1,14 @@
 import type { Document, SyntaxExtension } from "../formats/types.ts";
 import type { UserError } from "../model/errors.ts";
 import type { DataObject, Path, Value } from "../model/json.ts";
-import { narrowed, type Scope, type Server, type ToolFilter, toolsUncovered } from "../model/server.ts";
+import {
+  NO_FILTER,
+  narrowed,
+  type Scope,
+  type Server,
+  type ToolFilter,
+  toolsUncovered,
+} from "../model/server.ts";
 import type { ShellPath } from "../model/shell-path.ts";
 import type { ConfigFile } from "../transaction/plan.ts";
 import type { DecodedEntry } from "./dialect.ts";
@@ -109,7 +116,7 @@ export function namesIn(tables: readonly ServerTable[]): string[] {
 
 /** What the agent hides of a server, whichever file says so. */
 export function filterInEffect({ server, outerFilter }: EntryContent): ToolFilter {
-  return narrowed(server ?? { excludeTools: [] }, outerFilter);
+  return narrowed(server ?? NO_FILTER, outerFilter);
 }
 
 /** The tools that `entry` offers and `other` hides, in words. */

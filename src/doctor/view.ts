@@ -2,7 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import type { AgentView, Diagnosis, Runtime } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
 import { remembered } from "../model/groups.ts";
-import { allowsTool, narrowed, type Scope, type Server } from "../model/server.ts";
+import { allowsTool, NO_FILTER, narrowed, type Scope, type Server } from "../model/server.ts";
 import { withShellPath } from "../model/shell-path.ts";
 import { pathsOf } from "../system/directories.ts";
 import { findProgram } from "../system/programs.ts";
@@ -114,10 +114,7 @@ export function viewedEntries(
 /** Whether the agent offers a tool to its model, after the entry's filter and those of other files. */
 export function offers({ agent: { dialect } }: View, entry: Entry, tool: string): boolean {
   const { server, native, launcher, outerFilter } = entry;
-  const { includeTools, excludeTools } = narrowed(
-    narrowed(server ?? { excludeTools: [] }, native),
-    outerFilter,
-  );
+  const { includeTools, excludeTools } = narrowed(narrowed(server ?? NO_FILTER, native), outerFilter);
   if (dialect.spellInRules) {
     const spellings = [tool, dialect.spellInRules(tool)];
     const isIncluded = spellings.some((name) => includeTools?.includes(name) ?? true);

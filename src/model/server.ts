@@ -191,6 +191,8 @@ export function guessTransport(url: string): RemoteServer["transport"] {
   return /^[^?#]*\/sse\/?(?:[?#]|$)/.test(url) ? "sse" : "http";
 }
 
+export const NO_FILTER: ToolFilter = { excludeTools: [] };
+
 /** The filter that hides whatever either hides. */
 export function narrowed(a: ToolFilter, b: ToolFilter | undefined): ToolFilter {
   if (!hidesTools(a) && !(b && hidesTools(b))) return { includeTools: undefined, excludeTools: [] };

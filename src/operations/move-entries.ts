@@ -7,7 +7,7 @@ import { ANY_FOLDER } from "../agents/project-folder.ts";
 import { compact, type DataObject, isObject, sameValue } from "../model/json.ts";
 import { withProgram } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { narrowed, type Scope, type Server, slotsOf, type ToolFilter } from "../model/server.ts";
+import { NO_FILTER, narrowed, type Scope, type Server, slotsOf, type ToolFilter } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
 import { type Draft, type Target, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { agentOnlyRefusal, restrictionLoss, withEverySpelling } from "../planning/restrictions.ts";
@@ -178,7 +178,7 @@ export function share(
   const { name } = first;
   const refusal = entries.map((entry) => refuseToShare(entry, !!named)).find(Boolean);
   const filters = [...entries.map(({ server }) => server), filter];
-  const hidden = filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  const hidden = filters.reduce(narrowed, NO_FILTER);
   const copy = withEverySpelling({ ...placed(draft.workspace, first.server, move), ...hidden }, entries);
   for (const agent of takers) {
     const target = { agent, scope: to, name };

@@ -1,11 +1,9 @@
 import type { Agent } from "../agents/agent.ts";
 import { interpret } from "../agents/files.ts";
 import type { Value } from "../model/json.ts";
-import { allowsAtMost, hidesTools, type Server, type ToolFilter } from "../model/server.ts";
+import { allowsAtMost, hidesTools, NO_FILTER, type Server } from "../model/server.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Target } from "./target.ts";
-
-const NO_RULES: ToolFilter = { excludeTools: [] };
 
 /**
  * The server without the part of its filter that every reader's rules apply, since to repeat it would take the
@@ -21,11 +19,11 @@ export function leavingToRules(
   if (!hidesTools(server)) return server;
   const rules = readers.map((reader) => {
     const table = workspace.tableFor(reader, scope, name);
-    return workspace.configuration(reader).filterByRules?.(name, table) ?? NO_RULES;
+    return workspace.configuration(reader).filterByRules?.(name, table) ?? NO_FILTER;
   });
   if (!rules.every(hidesTools)) return server;
 
-  const own = (previous && interpret(agent.dialect, previous).server) || NO_RULES;
+  const own = (previous && interpret(agent.dialect, previous).server) || NO_FILTER;
   const isLeftToRules = (tool: string): boolean =>
     !own.excludeTools.includes(tool) && rules.every(({ excludeTools }) => excludeTools.includes(tool));
   const allowed = server.includeTools;

@@ -1,7 +1,14 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { hidesTools, isSameTool, narrowed, type Server, type ToolFilter } from "../model/server.ts";
+import {
+  hidesTools,
+  isSameTool,
+  NO_FILTER,
+  narrowed,
+  type Server,
+  type ToolFilter,
+} from "../model/server.ts";
 import { namesSpelled } from "../model/wildcards.ts";
 import { listOf } from "../model/words.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
@@ -17,7 +24,7 @@ export function standingFilterOf(
   const filters = agents.map((agent) =>
     workspace.configuration(agent).standingFilter?.(name, workspace.table(agent, scope)),
   );
-  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  return filters.reduce(narrowed, NO_FILTER);
 }
 
 /** A copy must be as restricted as the originals are in effect, whichever file restricts them or it. */
@@ -30,7 +37,7 @@ export function restrictionsFor(
   // A receiver applies its own allow-list, and to repeat that in its entry would take the launcher.
   const { excludeTools } = standingFilterOf(workspace, receivers, subject);
   const filters = [...originals.map(({ outerFilter }) => outerFilter), { excludeTools }];
-  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  return filters.reduce(narrowed, NO_FILTER);
 }
 
 /**
@@ -66,7 +73,7 @@ export function rulesInScope(workspace: Workspace, entries: readonly AgentEntry[
     const others = readersOf(workspace, entry.agent, target.scope, target.name).slice(1);
     return [withoutPersonalRules(workspace, entry)?.outerFilter, standingFilterOf(workspace, others, target)];
   });
-  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  return filters.reduce(narrowed, NO_FILTER);
 }
 
 /** A project's entry as a teammate has it. Any other stays as it is. */

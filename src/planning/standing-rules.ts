@@ -5,6 +5,7 @@ import {
   allowsAtMost,
   hidesTools,
   isSameTool,
+  NO_FILTER,
   narrowed,
   type Scope,
   type Server,
@@ -89,7 +90,7 @@ export function rulesBeside(workspace: Workspace, entries: readonly AgentEntry[]
       ? { excludeTools: server.excludeTools }
       : standingFilterOf(workspace, [agent], { scope, name }),
   );
-  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  return filters.reduce(narrowed, NO_FILTER);
 }
 
 /** The server with the filter that its entry has on account of the `standing` rules. */
@@ -122,7 +123,7 @@ export function editedWithinRules(
   const target = targetOf(entry);
   let edited = edit(server);
   for (const ruled of ruledReadings(draft.workspace, target)) {
-    const { agent, outerFilter = { excludeTools: [] }, hidingRule } = ruled;
+    const { agent, outerFilter = NO_FILTER, hidingRule } = ruled;
     const rules = { ...outerFilter, excludeTools: singleTools(outerFilter) };
     const lifted = toolsUncovered(rules, edit({ ...server, ...narrowed(server, rules) }));
     if (lifted.length === 0) continue;

@@ -5,7 +5,7 @@ import { isOff, type ServerTable } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { differingFields, fromFields, toFields } from "../model/fields.ts";
 import { remembered } from "../model/groups.ts";
-import { labelOf, narrowed, type Scope, type Server, slotsOf } from "../model/server.ts";
+import { labelOf, NO_FILTER, narrowed, type Scope, type Server, slotsOf } from "../model/server.ts";
 import { parseTyped, plainText } from "../model/template.ts";
 import { withValue } from "../model/with-value.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
@@ -149,8 +149,7 @@ export function tableEntry(
   if (!own?.server || readers.length === 1) return own;
 
   const entries = readers.flatMap((reader) => workspace.entry(reader, scope, name) ?? []);
-  const unrestricted = { excludeTools: [] };
-  const filter = entries.map((entry) => entry.server).reduce(narrowed, unrestricted);
+  const filter = entries.map((entry) => entry.server).reduce(narrowed, NO_FILTER);
   const server = { ...entries.map((entry) => entry.server).reduce(withOthersReading, own.server), ...filter };
   const off = entries.find(isOff);
   const { state, reason } = off ?? own;
@@ -160,7 +159,7 @@ export function tableEntry(
     state,
     reason,
     offIn: off?.agent,
-    outerFilter: entries.map((entry) => entry.outerFilter).reduce(narrowed, unrestricted),
+    outerFilter: entries.map((entry) => entry.outerFilter).reduce(narrowed, NO_FILTER),
     untranslatable: entries.find((entry) => entry.untranslatable)?.untranslatable,
     runsUnasked: entries.some((entry) => entry.runsUnasked),
     isMisread: entries.some((entry) => entry.isRepeated || !isEquivalent(entry.agent.dialect, entry, server)),

@@ -1,5 +1,5 @@
 import { valueAt } from "../../model/json.ts";
-import { allowsTool, type ToolFilter } from "../../model/server.ts";
+import { allowsTool, NO_FILTER, type ToolFilter } from "../../model/server.ts";
 import type { EntryContent } from "../entry.ts";
 import type { Policy } from "./policy.ts";
 import type { ToolRule } from "./policy-files.ts";
@@ -55,11 +55,11 @@ function shortenedNameProblem(rules: readonly ToolRule[], server: string): strin
 
 export function toolAccess(policy: Policy, content: EntryContent): ToolAccess {
   const { name } = content;
-  const own: ToolFilter = content.server ?? { excludeTools: [] };
+  const own: ToolFilter = content.server ?? NO_FILTER;
   const candidates = policy.rulesAround(name, String(valueAt(content.raw, ["trust"])) === "true");
   if (candidates.length === 0) {
     const blocked = policy.objectTo(name);
-    return { filter: { excludeTools: [] }, blocked, untranslatable: policy.doubt, runsUnasked: false };
+    return { filter: NO_FILTER, blocked, untranslatable: policy.doubt, runsUnasked: false };
   }
   const rules = rulesFor(candidates, content);
   const named = [...new Set(rules.map(({ tool }) => tool))].filter((tool) => tool !== EVERY_TOOL);

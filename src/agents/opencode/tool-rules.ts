@@ -1,5 +1,5 @@
 import { type DataObject, isObject, objectAt, type Value, valueAt } from "../../model/json.ts";
-import { matchesWildcard, narrowed, type ToolFilter } from "../../model/server.ts";
+import { matchesWildcard, NO_FILTER, narrowed, type ToolFilter } from "../../model/server.ts";
 import { namesSpelled, remainders } from "../../model/wildcards.ts";
 import type { Layer } from "./layers.ts";
 
@@ -88,7 +88,7 @@ function accessUnder(all: readonly Rule[], server: string): ToolAccess {
   const denialOfAll = denials.find(({ tool }) => tool === "*");
   if (denialOfAll && others.length === 0)
     return {
-      filter: { excludeTools: [] },
+      filter: NO_FILTER,
       blocked: `"${denialOfAll.pattern}" in ${denialOfAll.file} hides all its tools`,
     };
 
@@ -107,7 +107,7 @@ function accessUnder(all: readonly Rule[], server: string): ToolAccess {
     ? { includeTools: others.map(({ tool }) => tool), excludeTools: [] }
     : { excludeTools: denials.flatMap(({ tool }) => namesSpelled(tool)) };
   return {
-    filter: unclear ? { excludeTools: [] } : filter,
+    filter: unclear ? NO_FILTER : filter,
     denyingFiles: denials.map(({ file }) => file),
     untranslatable: obstacle && `"${obstacle.pattern}" in ${obstacle.file} ${cause}`,
     runsUnasked:
@@ -117,8 +117,7 @@ function accessUnder(all: readonly Rule[], server: string): ToolAccess {
 
 /** Where the versions disagree, the stricter one counts. */
 export function toolAccess(orders: readonly Rule[][], server: string): ToolAccess {
-  if (orders.every((rules) => rules.length === 0))
-    return { filter: { excludeTools: [] }, runsUnasked: false };
+  if (orders.every((rules) => rules.length === 0)) return { filter: NO_FILTER, runsUnasked: false };
   const each = orders.map((rules) => accessUnder(rules, server));
   return {
     filter: each.map(({ filter }) => filter).reduce(narrowed),

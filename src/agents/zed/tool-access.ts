@@ -1,12 +1,10 @@
 import { type DataObject, objectAt, type Value, valueAt } from "../../model/json.ts";
-import { hidesTools, narrowed, type ToolFilter } from "../../model/server.ts";
+import { hidesTools, NO_FILTER, narrowed, type ToolFilter } from "../../model/server.ts";
 import type { EntryContent } from "../entry.ts";
 
 /*
  * What the "agent" table of Zed's settings says about one server's tools.
  */
-
-const UNRESTRICTED: ToolFilter = { excludeTools: [] };
 
 interface Rule {
   readonly tool: string;
@@ -37,7 +35,7 @@ export function defaultProfile(agent: Value | undefined): DefaultProfile {
 function profileFilter(agent: Value | undefined, server: string): ToolFilter {
   const { presets, offersTheRest } = defaultProfile(agent);
   const preset = valueAt(presets, [server]);
-  if (preset === undefined) return UNRESTRICTED;
+  if (preset === undefined) return NO_FILTER;
   const tools = Object.entries(objectAt(preset, ["tools"]));
   const setTo = (wanted: boolean): string[] =>
     tools.flatMap(([tool, value]) => (value === wanted ? tool : []));

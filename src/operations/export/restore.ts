@@ -3,7 +3,7 @@ import { isOff } from "../../agents/entry.ts";
 import { AGENTS } from "../../agents/index.ts";
 import { nameProblem } from "../../agents/names.ts";
 import { groupBy } from "../../model/groups.ts";
-import { narrowed, type Scope, type Server, type SyncedScope, type ToolFilter } from "../../model/server.ts";
+import { NO_FILTER, narrowed, type Scope, type Server, type SyncedScope } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
 import { Draft } from "../../planning/draft.ts";
 import { abandon, finish } from "../../planning/finish.ts";
@@ -52,7 +52,7 @@ function draftSelection(
 /** For agents that the other machine did not have. It is as restricted as any of the forms. */
 function copyFor(newcomers: readonly Agent[], forms: Forms): ExportedServer {
   const agents = newcomers.map(({ id }) => id);
-  const filter = forms.map(fromExported).reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  const filter = forms.map(fromExported).reduce(narrowed, NO_FILTER);
   const off = forms.some((form) => form.off?.length) ? agents : [];
   return toExported({ ...fromExported(forms[0]), ...filter }, { name: forms[0].name, agents, off });
 }
