@@ -21,6 +21,10 @@ const extension = (s) => ({
 const gemini = (s, more) => ({ [GEMINI]: { mcpServers: { s }, ...more } });
 const codex = (s, file = CODEX) => ({ [file]: stringify({ mcp_servers: { s } }) });
 const LOCAL = { type: "local", command: ["node"] };
+const askingBeside = (rules) => ({
+  ...opencode({}, { "~/.config/opencode/opencode.json": { permission: { "*": "ask" } } }),
+  "opencode.json": { mcp: { s: LOCAL }, ...rules },
+});
 const withValue = (A) => ({ ...LOCAL, environment: { A } });
 const opencode = (mcp, more, id = "opencode") => ({
   ".mcpctl.json": { agents: [id] },
@@ -278,6 +282,7 @@ export const CASES = [
   ["codex-trust-key", "a trailing slash", trustKey("/"), trustKey("")],
   ["copilot-withheld-variable", "GITHUB_TOKEN", inCopilot("GITHUB_TOKEN"), inCopilot("GH_TOKEN")],
   ["opencode-merged-entry", "a user's variable", opencode({ s: LOCAL }, { "~/.config/opencode/opencode.json": { mcp: { s: withValue("a") } } }), opencode({ s: LOCAL }), { message: /environment\.A/, also: "shadowed" }],
+  ["opencode-rule-overruled", "a user's question for all tools", askingBeside({ tools: { s_drop: false } }), askingBeside({ permission: { s_drop: "deny" } })],
   ["opencode-substitution", "a missing file", opencode({ s: withValue("{file:key}") }), opencode({ s: withValue("{file:key}") }, { key: "k" })],
   ["opencode-substitution", "a quote in a value", opencode({ s: withValue("{env:A}") }, { env: { A: 'hunter2"' } }), opencode({ s: withValue("{env:A}") }, { env: { A: "a" } })],
   ["opencode-versions-differ", "a switch alone", opencode({ s: { enabled: false } }), opencode({}), { also: "turned-off" }],

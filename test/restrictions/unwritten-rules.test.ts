@@ -73,15 +73,10 @@ test.each([
   }
 });
 
-test("a new copy leaves a tool to the rule that waits for it", async () => {
-  const box = sandbox({
-    ".mcpctl.json": { agents: ["claude", "opencode", "kilo"] },
-    ".mcp.json": { mcpServers: { db: SERVER } },
-    "opencode.json": { tools: { db_drop: false } },
-  });
-  await box.mcpctl("sync");
-  expect(box.data("opencode.json").mcp.db).toEqual(LOCAL);
-  expect((await box.mcpctl("sync --check")).code).toBe(0);
+test("a new entry in OpenCode does not rely on a rule, which a teammate's file may overrule", async () => {
+  const box = sandbox({ "opencode.json": { tools: { db_drop: false } } });
+  await box.mcpctl("add db -a opencode --exclude-tools drop -- srv");
+  expect(box.data("opencode.json").mcp.db.command).toContain("--exclude-tool");
 });
 
 test("the launcher takes over where a move leaves the rule behind", async () => {

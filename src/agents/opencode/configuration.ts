@@ -1,7 +1,7 @@
 import { remembered } from "../../model/groups.ts";
 import { type DataObject, sameValue, type Value, valueAt } from "../../model/json.ts";
 import type { Refusal } from "../../model/refusal.ts";
-import { narrowed, type ToolFilter, toolsUncovered } from "../../model/server.ts";
+import { NO_FILTER, narrowed, type ToolFilter, toolsUncovered } from "../../model/server.ts";
 import { listOf } from "../../model/words.ts";
 import { pathsOf } from "../../system/directories.ts";
 import type { FileEdit } from "../../transaction/plan.ts";
@@ -86,7 +86,7 @@ export class LayeredConfiguration implements Configuration {
       return {
         ...content,
         ...this.statusOf(content, contents, inEffect),
-        server: server && { ...server, ...narrowed(server, this.filterByRules(name, table)) },
+        server: server && { ...server, ...narrowed(server, this.standingFilter(name, table)) },
         isRepeated: contents.some((other) => this.isCopy(other, table, [content.raw])),
         outerFilter: outer.filter,
         hidingRule: `a rule under "tools" or "permission" in ${listOf(denyingFiles)}`,
@@ -96,12 +96,19 @@ export class LayeredConfiguration implements Configuration {
     });
   }
 
-  standingFilter(name: string, table: ServerTable): ToolFilter {
-    return this.filterByRules(name, table);
+  standingFilter(name: string, { scope }: ServerTable): ToolFilter {
+    return this.access(name, scope).filter;
   }
 
-  filterByRules(name: string, { scope }: ServerTable): ToolFilter {
-    return this.access(name, scope).filter;
+  /** Anybody's other files can overrule a rule, so only an entry that has gone without the launcher so far relies on one. */
+  filterByRules(name: string, table: ServerTable): ToolFilter {
+    return Object.hasOwn(table.servers, name) ? this.standingFilter(name, table) : NO_FILTER;
+  }
+
+  /** The tools that the rules of an entry's scope hide, and that the agent offers here all the same. */
+  toolsOverruled({ name, table, raw }: Entry): string[] {
+    const own = interpret(this.dialect, raw).server;
+    return toolsUncovered(this.standingFilter(name, table), narrowed(this.access(name, "all").filter, own));
   }
 
   hasStandingApproval(name: string): boolean {

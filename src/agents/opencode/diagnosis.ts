@@ -96,6 +96,21 @@ const MERGED_ENTRY: Rule<View> = {
   },
 };
 
+const RULE_OVERRULED: Rule<View> = {
+  id: "opencode-rule-overruled",
+  severity: "warning",
+  summary: "A rule hides a tool, and a later one in another file offers it again.",
+  *server(_server, entry, { agent, configuration }) {
+    const tools = configuration.toolsOverruled(entry);
+    if (tools.length === 0) return;
+    yield {
+      message: `A rule hides ${listOf(tools)}, and one in another file, such as "*" under "permission", overrules it.`,
+      effect: `${agent.title} offers what the other agents hide.`,
+      hint: 'Deny it again at the end of "permission" in the project\'s file.',
+    };
+  },
+};
+
 const BAD_SUBSTITUTION: Rule<View> = {
   id: "opencode-substitution",
   severity: "error",
@@ -162,7 +177,12 @@ export function diagnosisFor({ hasTwoVersions }: Variant): {
         ? "skips the entry, and version 1 may not start at all"
         : "skips the entry, and may drop its whole file",
       toolNaming: { spell: (server, tool) => `${spellName(server)}_${spellName(tool)}` },
-      rules: [MERGED_ENTRY, BAD_SUBSTITUTION, hasTwoVersions ? VERSIONS_DIFFER : FILE_IGNORED],
+      rules: [
+        MERGED_ENTRY,
+        RULE_OVERRULED,
+        BAD_SUBSTITUTION,
+        hasTwoVersions ? VERSIONS_DIFFER : FILE_IGNORED,
+      ],
     }),
   };
 }
