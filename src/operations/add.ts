@@ -29,6 +29,7 @@ import {
   keepingFilter,
   namesakesOf,
   noteApprovals,
+  noteDroppedSettings,
   noteKeptFilter,
   replacing,
 } from "./replace.ts";
@@ -116,6 +117,7 @@ export function addServer(draft: Draft, addition: Addition, options: AddOptions)
     noteKeptFilter(draft, name, given, kept);
     noteStandingRules(draft, name, kept, standing);
     const replaced = existing.filter(({ agent }) => written.includes(agent));
+    noteDroppedSettings(draft, name, replaced);
     if (!autoApprove) noteApprovals(draft, name, replaced);
   } else if (existing.length === agents.length) {
     // Claude holds a filter as rules, so nothing tells whether the rules or the filter came first.

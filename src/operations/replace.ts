@@ -1,9 +1,10 @@
 import { differingFields, toFields } from "../model/fields.ts";
 import { isObject, objectAt, sameValue } from "../model/json.ts";
-import { narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
+import { NO_FILTER, narrowed, type Scope, type Server, type ToolFilter } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { type Draft, type PutOptions, targetOf } from "../planning/draft.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { ownSettingsOf, settingsLacking } from "./differences.ts";
 import { agentsConcerned } from "./holders.ts";
 import { controlsOf } from "./snippet/controls.ts";
 
@@ -27,7 +28,7 @@ export function combinedFilter(entries: readonly AgentEntry[]): ToolFilter {
     const respelled = new Set(spellExclusion ? trueNames.map(spellExclusion) : []);
     return { includeTools, excludeTools: excludeTools.filter((tool) => !respelled.has(tool)) };
   });
-  return filters.reduce<ToolFilter>(narrowed, { excludeTools: [] });
+  return filters.reduce(narrowed, NO_FILTER);
 }
 
 /** The restrictions are the server's, so they count in the agents that are not written too. */
@@ -81,4 +82,13 @@ export function noteApprovals(draft: Draft, name: string, replaced: readonly Age
     ]);
   if (left.length > 0)
     draft.notes.add(`${name} still runs unasked in ${titles(left)}, by a rule that mcpctl does not edit.`);
+}
+
+/** Tells of the settings that only one agent knew and that went with the replaced server, since no changed field shows them. */
+export function noteDroppedSettings(draft: Draft, name: string, replaced: readonly AgentEntry[]): void {
+  for (const entry of replaced.filter(({ agentOnlyReason }) => agentOnlyReason)) {
+    const now = draft.outlook().entry(entry.agent, targetOf(entry).scope, name);
+    const keys = now ? settingsLacking(now, ownSettingsOf(entry)).map((key) => `"${key}"`) : [];
+    if (keys.length > 0) draft.notes.add(`${name} no longer has ${listOf(keys)} in ${entry.agent.title}.`);
+  }
 }

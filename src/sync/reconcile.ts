@@ -5,12 +5,13 @@ import { assign, type Hashes, hashesOf, tableId } from "../base/base.ts";
 import { canHold, type Side } from "../base/sides.ts";
 import { literalSecretsOf } from "../model/describe.ts";
 import { differingFields, EXCLUDED_TOOL, type Fields, fromFields, toFields } from "../model/fields.ts";
+import { isObject } from "../model/json.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
-import { type Draft, targetOf } from "../planning/draft.ts";
+import { type Draft, type Target, targetOf } from "../planning/draft.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
-import { followMerge } from "./agent-only.ts";
+import { type FollowOptions, filterOfAgentOnly, followMerge, withValuesOf } from "./agent-only.ts";
 import type { ComparedSide, Comparison } from "./comparison.ts";
 import { type Copying, planCopying } from "./copying.ts";
 import { publishingOf } from "./ignored-files.ts";
@@ -21,9 +22,8 @@ import { type Widening, wideningOf, withoutWidening } from "./widening.ts";
 
 const ALL_TOOLS = `${EXCLUDED_TOOL}*`;
 
-export interface ReconcileOptions {
+export interface ReconcileOptions extends FollowOptions {
   readonly mayWrite: (agent: Agent) => boolean;
-  readonly allowsWidening: (widening: Widening) => boolean;
   readonly twins: Twins;
   /** Set when this name is a server's new one. */
   readonly rename?: Rename;
@@ -185,7 +185,8 @@ function completed(
   rename: Rename | undefined,
 ): { server: Server; origins: Merge["origins"] } {
   const agreed = fromFields(merged.fields);
-  const server = withEverySpelling({ ...agreed, ...rename?.timeouts, ...narrowed(agreed, copying.filter) }, [
+  const filter = narrowed(copying.filter, filterOfAgentOnly(entries, agreed));
+  const server = withEverySpelling({ ...agreed, ...rename?.timeouts, ...narrowed(agreed, filter) }, [
     ...entries,
     ...(rename?.formerEntries ?? []),
   ]);
@@ -193,6 +194,23 @@ function completed(
     ([field]) => !merged.fields.has(field) && toFields(server).has(field),
   );
   return { server, origins: new Map([...merged.origins, ...carried]) };
+}
+
+/** A renamed server's copy starts from the agent's old entry, so that the settings which only that agent knows stay. */
+function putCopy(
+  draft: Draft,
+  target: Target,
+  server: Server,
+  origins: Merge["origins"],
+  rename: Rename | undefined,
+): boolean {
+  const old = rename?.old.entries.find((entry) => entry.agent === target.agent);
+  if (!old || !isObject(old.raw)) return draft.put(target, server, { origins });
+  // What may be another server takes no approval.
+  const raw = (rename?.kind !== "plain" && old.agent.dialect.withoutApproval?.(old.raw)) || old.raw;
+  const own = old.agentOnlyReason ? withValuesOf(old, server) : undefined;
+  const wanted = own ? { ...own, ...narrowed(own, server) } : server;
+  return draft.put(target, wanted, { origins, basedOn: { ...old, raw } });
 }
 
 /** Writes a merged server to the agents that have it, and to those that may get it. */
@@ -237,14 +255,13 @@ export function reconcile(
   }
 
   for (const entry of comparison.entries.filter(({ agent }) => mayWrite(agent)))
-    followMerge(draft, comparison, entry, { server, origins });
+    followMerge(draft, comparison, entry, server, options);
 
   // While a restriction waits to be lifted, a new copy has it too.
   const copy = { ...server, ...waiting.map(({ before }) => before).reduce<ToolFilter>(narrowed, server) };
-  const copiedTo = copying.receivers.filter((agent) => {
-    const basedOn = formerEntries.find((entry) => entry.agent === agent);
-    return !waits(agent) && draft.put({ agent, scope, name }, copy, { origins, basedOn });
-  });
+  const copiedTo = copying.receivers.filter(
+    (agent) => !waits(agent) && putCopy(draft, { agent, scope, name }, copy, origins, rename),
+  );
 
   const added = [...toFields(server)].filter(
     ([key, { meaning }]) => merged.fields.get(key)?.meaning !== meaning,

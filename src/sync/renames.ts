@@ -10,6 +10,7 @@ import type { Server } from "../model/server.ts";
 import { pairByProgram } from "../model/successors.ts";
 import { type Following, followRename } from "../planning/followings.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { differencesFrom } from "./agent-only.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 
@@ -63,27 +64,30 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
     ...old.entries,
     ...renamed.sides.flatMap(({ entry }) => underOldName(workspace, entry, old)),
   ];
-  const launches = new Set(renamed.sides.map(launchKeyOfSide));
-  if (![...launches].every((launch) => hasLaunch(old, launch)))
-    return { old, renamed, formerEntries, kind: "likely" };
-
   const successors = renamed.sides.map((side) => ({
     ...side,
     base: old.base.tables.get(tableId(side.entry.table)) ?? side.base,
   }));
   const merged = merge([...successors, ...old.sides], old.base.settled);
-  const { toolTimeoutMs, startupTimeoutMs } = fromFields(merged.fields);
+  const server = fromFields(merged.fields);
+  const timeouts = { toolTimeoutMs: server.toolTimeoutMs, startupTimeoutMs: server.startupTimeoutMs };
+  const launches = new Set(renamed.sides.map(launchKeyOfSide));
+  if (![...launches].every((launch) => hasLaunch(old, launch)))
+    return { old, renamed, formerEntries, kind: "likely", timeouts };
+
   // An entry that has only fallen behind, as while its agent was not selected, has no edit to lose.
   const isBehind = (side: Side): boolean =>
     launches.has(launchKeyOfSide({ ...side, fields: merged.fields })) &&
     !changedFields(side).some(isLaunchField);
-  // Kilo's switch for a shared entry passes for an entry once that has gone.
-  const servers = old.entries.filter(({ server, problem }) => server || problem);
-  const isUnedited =
-    old.sides.length === servers.length &&
-    old.sides.every((side) => launches.has(launchKeyOfSide(side)) || isBehind(side));
-  if (!isUnedited || merged.conflicts.length > 0) return { old, renamed, formerEntries, kind: "contested" };
-  return { old, renamed, formerEntries, kind: "plain", timeouts: { toolTimeoutMs, startupTimeoutMs } };
+  const canFollow = (entry: AgentEntry): boolean => {
+    const side = old.sides.find((each) => each.entry.agent === entry.agent);
+    if (side) return launches.has(launchKeyOfSide(side)) || isBehind(side);
+    // Kilo's switch for a shared entry passes for an entry once that has gone, and has no server.
+    return !entry.problem && differencesFrom(entry, server).length === 0;
+  };
+  if (!old.entries.every(canFollow) || merged.conflicts.length > 0)
+    return { old, renamed, formerEntries, kind: "contested" };
+  return { old, renamed, formerEntries, kind: "plain", timeouts };
 }
 
 /** What must follow the rename in the readers of `agent`'s table. */
@@ -98,9 +102,14 @@ export function followingsOf(
   return followRename(workspace, former, renamed.name, isOff(former) ? [] : old.belongsIn);
 }
 
+/** One of a name's servers. An entry that works in one agent only may be the last that has the old name. */
+function serverOf({ sides: [side], entries }: Comparison): Server | undefined {
+  return side ? fromFields(side.fields) : entries.find(({ agentOnlyReason }) => agentOnlyReason)?.server;
+}
+
 /** The renames among one scope's servers. */
 export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
-  const gone = comparisons.filter(({ deleters, sides }) => deleters.length > 0 && sides.length > 0);
+  const gone = comparisons.filter((comparison) => comparison.deleters.length > 0 && serverOf(comparison));
   if (gone.length === 0) return [];
   const newcomers = comparisons.filter(
     ({ deleters, absent, sides }) => deleters.length === 0 && absent.length > 0 && sides.length > 0,
@@ -125,7 +134,7 @@ export function findRenames(workspace: Workspace, comparisons: readonly Comparis
   const unpaired = (all: readonly Comparison[]): { comparison: Comparison; server: Server }[] =>
     all
       .filter((comparison) => !paired.has(comparison))
-      .map((comparison) => ({ comparison, server: fromFields((comparison.sides[0] as Side).fields) }));
+      .map((comparison) => ({ comparison, server: serverOf(comparison) as Server }));
   const likely = pairByProgram(unpaired(gone), unpaired(newcomers), (old, newcomer) =>
     mayReplace(old.comparison, newcomer.comparison),
   );

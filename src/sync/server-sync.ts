@@ -4,12 +4,15 @@ import { titlesOf } from "../agents/profile.ts";
 import { withoutAgents, withoutVacatedTables } from "../base/agreement.ts";
 import { type Base, hashesOf, missedFields, tableId } from "../base/base.ts";
 import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts";
+import { fromFields } from "../model/fields.ts";
 import { groupBy } from "../model/groups.ts";
 import type { Message } from "../model/message.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
+import { agentOnlyRefusal } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { differencesFrom } from "./agent-only.ts";
 import type { Comparison } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
@@ -18,7 +21,7 @@ import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.t
 /** What becomes of a server that one agent has deleted: it goes everywhere, comes back, or stays in the others. */
 export type DeletionAnswer = "prune" | "restore" | "pin";
 
-export interface ServerSyncOptions extends ReconcileOptions {
+export interface ServerSyncOptions extends Omit<ReconcileOptions, "hasWinner"> {
   /** This agent's entry wins outright. */
   readonly from?: Agent;
   /** This agent wins a conflict. */
@@ -118,7 +121,7 @@ function mergeAndWrite(
   const suspects = winner ? [] : sides.filter(({ expansion }) => expansion?.doubtful.length);
   const contested = [...merged.conflicts, ...suspects.flatMap(({ expansion }) => expansion?.doubtful ?? [])];
   if (contested.length > 0) return reportConflict(draft, comparison, contested, [], suspects[0]?.entry.agent);
-  return { reconciled: reconcile(draft, comparison, merged, options) };
+  return { reconciled: reconcile(draft, comparison, merged, { ...options, hasWinner: !!winner }) };
 }
 
 /** A table's entry goes from all the agents that read it. */
@@ -189,6 +192,11 @@ export function syncServer(draft: Draft, comparison: Comparison, options: Server
       entries.filter(({ agent }) => agent === from),
       absent.filter(options.mayWrite),
     );
+    const own = entries.find(({ agent }) => agent === from);
+    for (const { entry, fields } of sides) {
+      if (own?.agentOnlyReason && differencesFrom(own, fromFields(fields)).length > 0)
+        draft.skip(targetOf(entry), agentOnlyRefusal(from, own.agentOnlyReason));
+    }
     return {};
   }
   if (deleters.length === 0 || (from && winningSide) || onDeletion === "restore") {
