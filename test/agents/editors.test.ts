@@ -294,7 +294,7 @@ describe("an entry that works in one agent only", () => {
     box.write(FILES.cursor, { mcpServers: { s: { ...entry(box, "cursor"), envFile: ".env" } } });
     box.write(FILES.claude, { mcpServers: { s: { command: "srv", args: ["v2"] } } });
     expect(await box.json("sync")).toMatchObject({
-      code: 0,
+      code: 1,
       skipped: [{ agent: "cursor", code: "agent-only" }],
     });
   });
