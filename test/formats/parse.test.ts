@@ -16,6 +16,16 @@ test("reports the first of each syntax extension and keeps the byte order mark",
   });
 });
 
+test.each([
+  ["after a string with escapes", '"\\"],\\\\"', '"],\\'],
+  ["before a comment", "1", 1, " /* ] */ "],
+  ["after more items than a survey passes at once", `${'"[",'.repeat(5000)}2`, 2],
+])("finds a trailing comma %s", (_place, items, last, gap = "") => {
+  const { data, extensions } = parse("json", `{"a":[${items},${gap}]}`);
+  expect(data.a.at(-1)).toBe(last);
+  expect(extensions).toContainEqual({ kind: "trailing-comma", line: 1, column: items.length + 7 });
+});
+
 test.each(["json", "toml"])("a blank %s file is empty", (format) => {
   for (const text of ["", " \r\n"]) {
     expect(parse(format, Buffer.from(text))).toMatchObject({ data: {}, extensions: [{ kind: "empty" }] });

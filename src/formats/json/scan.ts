@@ -5,6 +5,19 @@ import { afterBom, endOfEscapedString, type Range, REST_OF_LINE, skip, skipAll }
 const TRIVIA = /[ \t\r\n]+|\/\/[^\r\n]*|\/\*[\s\S]*?\*\//y;
 const BARE_VALUE = /[\w.+-]*/y;
 
+const BETWEEN_MARKS = /[^"{}[\],/]+/;
+const STRING_WITHOUT_ESCAPES = /"[^"\\]*"/;
+const INNER_COMMA = /,(?!\s*[}\]/])/;
+
+/**
+ * What a survey need not look at. A loop over each character is slow until V8 has optimised it, which a short
+ * command does not live to see. Without the limit, a very long run would overflow the stack.
+ */
+const PLAIN_RUN = new RegExp(
+  `(?:${BETWEEN_MARKS.source}|${STRING_WITHOUT_ESCAPES.source}|${INNER_COMMA.source}){0,1000}`,
+  "y",
+);
+
 /** Shorter objects and arrays are cheaper to scan again than to remember. */
 const REMEMBERED_LENGTH = 512;
 
@@ -23,34 +36,37 @@ export interface Survey {
 export function survey(text: string, open?: number): Survey {
   const found: Survey = { comments: [], trailingCommas: [], ends: new Map(), end: 0, tooDeep: false };
   const opened: number[] = [];
-  let previous = -1;
-  let comma = -1;
-  let at = open ?? 0;
-  for (; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code <= 0x20) continue;
-    if (code === 0x22 /* " */) {
-      at = endOfEscapedString(text, at) - 1;
-    } else if (code === 0x2c /* , */) {
-      if (previous !== opened[opened.length - 1]) comma = at;
-    } else if (code === 0x7b /* { */ || code === 0x5b /* [ */) {
+  let at = skip(PLAIN_RUN, text, open ?? 0);
+  while (at < text.length) {
+    const mark = text[at];
+    let next = at + 1;
+    if (mark === "{" || mark === "[") {
       if (opened.push(at) > MAX_DEPTH) return { ...found, end: at, tooDeep: true };
-    } else if (code === 0x7d /* } */ || code === 0x5d /* ] */) {
-      if (comma === previous && comma !== -1) found.trailingCommas.push({ start: comma, end: comma + 1 });
+    } else if (mark === "}" || mark === "]") {
       const start = opened.pop() ?? at;
-      if (at - start >= REMEMBERED_LENGTH) found.ends.set(start, at + 1);
+      if (at - start >= REMEMBERED_LENGTH) found.ends.set(start, next);
       if (start === open) break;
-    } else if (code === 0x2f /* / */) {
+    } else if (mark === '"') {
+      next = endOfEscapedString(text, at);
+    } else if (mark === ",") {
+      if (isTrailingComma(text, at, opened.at(-1))) found.trailingCommas.push({ start: at, end: next });
+    } else if (mark === "/") {
       const end = endOfComment(text, at);
       if (end === undefined) break;
       found.comments.push({ start: at, end });
-      at = end - 1;
-      continue;
+      next = end;
     }
-    previous = at;
+    at = skip(PLAIN_RUN, text, next);
   }
   found.end = at + 1;
   return found;
+}
+
+/** Whether a comma follows the last item of the list that opens at `open`. In `[,]` it follows none. */
+function isTrailingComma(text: string, comma: number, open: number | undefined): boolean {
+  const next = text[skipAll(TRIVIA, text, comma + 1)];
+  if (next !== "}" && next !== "]") return false;
+  return open === undefined || skipAll(TRIVIA, text, open + 1) < comma;
 }
 
 function endOfComment(text: string, start: number): number | undefined {
