@@ -93,7 +93,9 @@ export function parseValues(
   values: Readonly<Record<string, string>> | undefined,
   parse: (text: string) => Template,
 ): Map<string, Template> {
-  return new Map(Object.entries(values ?? {}).map(([key, value]) => [key, parse(value)]));
+  const parsed = new Map<string, Template>();
+  for (const key in values) parsed.set(key, parse(values[key] as string));
+  return parsed;
 }
 
 /** Undefined when there is nothing to write. */

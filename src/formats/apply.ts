@@ -1,5 +1,5 @@
 import { UserError } from "../model/errors.ts";
-import { type DataObject, isObject, type Path, type Value, valueAt } from "../model/json.ts";
+import { type DataObject, isObject, type Path, setKey, type Value, valueAt } from "../model/json.ts";
 import type { Edit } from "./types.ts";
 
 /** The data that `edits` ask for. Whatever they leave alone is shared with `data`, which is not changed. */
@@ -23,7 +23,7 @@ class WorkingCopy {
 
   set(path: Path, value: Value): void {
     const key = path.at(-1);
-    if (key !== undefined) put(this.writableObject(path.slice(0, -1)), key, value);
+    if (key !== undefined) setKey(this.writableObject(path.slice(0, -1)), key, value);
     else if (isObject(value)) this.root = value;
     else throw wrongType(path, "a table");
   }
@@ -63,7 +63,7 @@ class WorkingCopy {
       const child = Object.hasOwn(table, key) ? table[key] : {};
       if (!isObject(child)) throw wrongType(path.slice(0, index + 1), "a table");
       const copy = this.copyOf(child);
-      if (copy !== child) put(table, key, copy);
+      if (copy !== child) setKey(table, key, copy);
       table = copy;
     }
     return table;
@@ -100,11 +100,6 @@ class ItemList {
       if (index >= (this.removedBelow.get(item) ?? 0)) this.items.push(item);
     }
   }
-}
-
-/** Plain assignment would take `__proto__` for the prototype. */
-function put(table: DataObject, key: string, value: Value): void {
-  Object.defineProperty(table, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 function wrongType(path: Path, expected: string): UserError {

@@ -44,9 +44,20 @@ export function hasItem(root: Value | undefined, path: Path, item: string): bool
   return items.has(item);
 }
 
+/** Plain assignment would take `__proto__` for the prototype. */
+export function setKey(table: Record<string, Value>, key: string, value: Value): void {
+  if (key !== "__proto__") table[key] = value;
+  else Object.defineProperty(table, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 /** A table of the fields that have a value. */
 export function compact(fields: Readonly<Record<string, Value | undefined>>): DataObject {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as DataObject;
+  const table: Record<string, Value> = {};
+  for (const key of Object.keys(fields)) {
+    const value = fields[key];
+    if (value !== undefined) setKey(table, key, value);
+  }
+  return table;
 }
 
 /** Deep equality that ignores key order and prototypes. */

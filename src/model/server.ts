@@ -87,17 +87,16 @@ export interface Slot {
 }
 
 export function slotsOf(server: Server): Slot[] {
-  const keyed = (field: string, values: Iterable<[string | number, Template]>): Slot[] =>
-    Array.from(values, ([key, value]) => ({ field, key: String(key), value }));
   if (server.transport !== "stdio") {
-    return [{ field: "url", value: server.url }, ...keyed("headers", server.headers)];
+    const slots: Slot[] = [{ field: "url", value: server.url }];
+    for (const [key, value] of server.headers) slots.push({ field: "headers", key, value });
+    return slots;
   }
-  return [
-    { field: "command", value: server.command },
-    ...keyed("args", server.args.entries()),
-    ...keyed("env", server.env),
-    ...(server.cwd ? [{ field: "cwd", value: server.cwd }] : []),
-  ];
+  const args = server.args.map((value, index) => ({ field: "args", key: String(index), value }));
+  const slots: Slot[] = [{ field: "command", value: server.command }, ...args];
+  for (const [key, value] of server.env) slots.push({ field: "env", key, value });
+  if (server.cwd) slots.push({ field: "cwd", value: server.cwd });
+  return slots;
 }
 
 export function labelOf({ field, key }: Pick<Slot, "field" | "key">): string {

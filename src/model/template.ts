@@ -17,7 +17,8 @@ export const VARIABLE_NAME = "[A-Za-z_][A-Za-z0-9_]*";
 export const SECRET_NAME = "[A-Za-z0-9_.-]+";
 
 export function template(...parts: readonly Part[]): Template {
-  return joinParts(parts);
+  // Most values are one piece of text, with nothing to join.
+  return parts.length === 1 && parts[0] !== "" ? parts : joinParts(parts);
 }
 
 /** As `template`, for more parts than a call can take. */
