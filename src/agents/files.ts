@@ -184,10 +184,12 @@ export function contentsNamed(
   tables: readonly ServerTable[],
   dialect: Dialect,
 ): EntryContent[] {
-  return tables.flatMap((table) => {
-    const raw = valueAt(table.servers, [name]);
-    return raw === undefined ? [] : [{ name, table, raw, ...interpret(dialect, raw) }];
-  });
+  return tables
+    .filter(({ servers }) => Object.hasOwn(servers, name))
+    .map((table) => {
+      const raw = table.servers[name] as Value;
+      return { name, table, raw, ...interpret(dialect, raw) };
+    });
 }
 
 export function setValue(file: ConfigFile, path: Path, value: Value | undefined): FileEdit {

@@ -12,7 +12,7 @@ function mergeOver(lower: Value | undefined, higher: Value): Value {
 
 /** Codex merges entries of one name across its layers: tables key by key, anything else whole. */
 export function mergeLayers(layers: readonly Value[]): Value {
-  return layers.reduce(mergeOver, {});
+  return layers.length > 0 ? layers.reduce(mergeOver) : {};
 }
 
 /** The tool lists that other layers give an entry: a lower one's where it has none, or a higher one's. */

@@ -123,10 +123,10 @@ export class DeclaredConfiguration implements Configuration {
   }
 
   protected contentsNamed(name: string): EntryContent[] {
-    return contentsNamed(name, this.tables, this.dialect).map((content) => ({
-      ...content,
-      agentOnlyReason: content.agentOnlyReason ?? this.pathThatDiffers(content),
-    }));
+    return contentsNamed(name, this.tables, this.dialect).map((content) => {
+      const reason = content.agentOnlyReason === undefined && this.pathThatDiffers(content);
+      return reason ? { ...content, agentOnlyReason: reason } : content;
+    });
   }
 
   /** Why a path in the entry would lead somewhere else in another agent. */
