@@ -67,6 +67,7 @@ export class PermissionRules {
 
   /** The rules that name this server. */
   own(name: string): Rule[] {
+    if (this.byServer.size === 0) return [];
     return this.byServer.get(serverRule(name)) ?? [];
   }
 

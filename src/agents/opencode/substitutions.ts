@@ -16,11 +16,13 @@ const ESCAPED_SUBSTITUTION = /(?<=\\u007b)(?:env|file):[^}"]+/gi;
 
 /** Finds what the agent would replace and no reference stands for: `{file:…}`, or `{env:…}` in a key. */
 export function ownSubstitution(server: Server, oauth: Value | undefined): string | undefined {
-  const texts = slotsOf(server).map(({ key, value }) => [
-    key,
-    value.filter((part) => typeof part === "string"),
-  ]);
-  const [, kind] = SUBSTITUTION.exec(JSON.stringify([texts, oauth])) ?? [];
+  const texts: string[] = [];
+  for (const { key = "", value } of slotsOf(server)) {
+    texts.push(key);
+    for (const part of value) if (typeof part === "string") texts.push(part);
+  }
+  if (oauth) texts.push(JSON.stringify(oauth));
+  const kind = SUBSTITUTION.exec(texts.join("\n"))?.[1];
   return kind && `it holds {${kind}:…}, which no other agent fills in there`;
 }
 
