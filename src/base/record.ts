@@ -74,12 +74,14 @@ function toMoment({ time, inode, size }: DataObject): Moment | undefined {
 
 /** A table is stored as its differences from `settled`, which are usually none. */
 function toStored({ settled, tables, previous, isRemoved, deletedFrom, twins, added }: Base): DataObject {
-  const differences = (hashes: Hashes): DataObject =>
-    Object.fromEntries(
+  const differences = (hashes: Hashes): DataObject => {
+    if (hashes === settled) return {};
+    return Object.fromEntries(
       [...settled.keys(), ...hashes.keys()]
         .filter((key) => hashes.get(key) !== settled.get(key))
         .map((key) => [key, hashes.get(key) ?? null]),
     );
+  };
   return compact({
     settled: Object.fromEntries(tables.size > 0 ? settled : []),
     tables: Object.fromEntries(Array.from(tables, ([id, hashes]) => [id, differences(hashes)])),
