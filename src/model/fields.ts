@@ -118,8 +118,13 @@ export function fromFields(fields: Fields): Server {
 
 export function differingFields(a: Fields, b: Fields): string[] {
   const differing: string[] = [];
-  for (const [key, { meaning }] of a) if (b.get(key)?.meaning !== meaning) differing.push(key);
-  for (const key of b.keys()) if (!a.has(key)) differing.push(key);
+  // A sync compares every entry, and `for…of` would make a pair of each key and field.
+  a.forEach(({ meaning }, key) => {
+    if (b.get(key)?.meaning !== meaning) differing.push(key);
+  });
+  b.forEach((_field, key) => {
+    if (!a.has(key)) differing.push(key);
+  });
   return differing;
 }
 

@@ -16,7 +16,9 @@ export function isObject(value: unknown): value is DataObject {
 /** Follows own keys only, so that `__proto__` and `constructor` are names like any other. */
 export function valueAt(root: Value | undefined, path: Path): Value | undefined {
   let value = root;
-  for (const key of path) {
+  // This runs many times for each entry, and `for…of` makes garbage until V8 has optimised it.
+  for (let index = 0; index < path.length; index++) {
+    const key = path[index] as string;
     if (!isObject(value) || !Object.hasOwn(value, key)) return undefined;
     value = value[key];
   }
@@ -62,18 +64,23 @@ export function compact(fields: Readonly<Record<string, Value | undefined>>): Da
 
 /** Deep equality that ignores key order and prototypes. */
 export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
-  if (a === b || Object.is(a, b)) return true;
-  if (Array.isArray(a) && Array.isArray(b)) {
-    return a.length === b.length && a.every((item, index) => sameValue(item, b[index]));
-  }
-  if (isObject(a) && isObject(b)) {
-    const keys = Object.keys(a);
-    return (
-      keys.length === Object.keys(b).length &&
-      keys.every((key) => Object.hasOwn(b, key) && sameValue(a[key], b[key]))
-    );
-  }
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object") return Object.is(a, b);
+  if (Array.isArray(a) && Array.isArray(b)) return sameItems(a, b);
+  if (isObject(a) && isObject(b)) return sameMembers(a, b);
   return a instanceof Date && b instanceof Date && a.toISOString() === b.toISOString();
+}
+
+function sameItems(a: readonly Value[], b: readonly Value[]): boolean {
+  return a.length === b.length && a.every((item, index) => sameValue(item, b[index]));
+}
+
+function sameMembers(a: DataObject, b: DataObject): boolean {
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => Object.hasOwn(b, key) && sameValue(a[key], b[key]))
+  );
 }
 
 /** The value of a JSON text, or undefined if it is not one. */
