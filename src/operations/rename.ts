@@ -20,7 +20,7 @@ import { approvalsOf, mentionsOf, withdrawing } from "../planning/mentions.ts";
 import { refuseLikeName } from "../planning/name-guard.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
-import type { FileEdit } from "../transaction/plan.ts";
+import { type FileEdit, isSameEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
 import { groupsIn } from "../workspace/groups.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
@@ -153,12 +153,12 @@ function isTooWide({ kind, scope }: Mention, old: AgentEntry): boolean {
 /** A rule that waits for the new name may approve more tools than the server's own do. */
 function approvalGained(source: Workspace, old: AgentEntry, name: string): Refusal | undefined {
   const { agent, table } = old;
-  const isApproved = (view: Workspace, named: string): boolean =>
-    !!view.configuration(agent).hasStandingApproval?.(named, table);
-  if (!isApproved(source, name) || source.entry(agent, targetOf(old).scope, name)) return undefined;
-  // A pattern that covers both names changes nothing.
-  const removals = approvalsOf(source, old).flatMap(({ removal }) => removal ?? []);
-  return isApproved(source.after(removals), old.name) ? undefined : unaskedAs(name);
+  const isApproved = source.configuration(agent).hasStandingApproval?.(name, table);
+  if (!isApproved || source.entry(agent, targetOf(old).scope, name)) return undefined;
+  const carried = approvalsOf(source, old).map(({ copyFor }) => copyFor(name));
+  const waiting = approvalsOf(source, { ...old, name }).map(({ copyFor }) => copyFor(name));
+  const isGained = waiting.some((edit) => !carried.some((other) => isSameEdit(other, edit)));
+  return isGained ? unaskedAs(name) : undefined;
 }
 
 /** An allow-list for all projects that has the old name and not the new. Only the user may extend it. */

@@ -430,7 +430,9 @@ test.each(["gemini", "copilot", "qwen"])(
 test.each([
   ["claude", ".claude/settings.json", { permissions: { allow: ["mcp__db__query", "mcp__other__*"] } }, 1],
   ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["db:query", "other:*"] }, 1],
+  ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["*:read", "other:*"] }, 1],
   ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["db:query", "*:read"] }, 0],
+  ["claude", ".claude/settings.json", { permissions: { allow: ["mcp__db__*", "mcp__other__*"] } }, 0],
 ])(
   "a server with an approval in %s does not gain a wider one by its name: %s %j",
   async (id, file, rules, code) => {
