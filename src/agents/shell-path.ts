@@ -73,10 +73,12 @@ export function shellPathNeed(
   const onDesktop = { ...host.env, ...desktopPath(host) };
   const program = findProgram(command, inShell);
   if (!program) return undefined;
+  const { dirname } = pathsOf(host);
   const started = [command, interpreterOf(program) ?? [], isBridge(server) ? "gemini" : []].flat();
   const differing = started.filter((name) => {
     const [own, other] = [findProgram(name, inShell), findProgram(name, onDesktop)];
-    return own && (!other || realpathSync(other) !== realpathSync(own));
+    // A virtual environment's python is a link to the system's, and still another program.
+    return own && (!other || realpathSync(dirname(other)) !== realpathSync(dirname(own)));
   });
   if (differing.length === 0) return undefined;
   const missing = differing.find((name) => !findProgram(name, onDesktop));

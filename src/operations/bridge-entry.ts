@@ -9,7 +9,7 @@ import {
 import { differingFields, toFields } from "../model/fields.ts";
 import type { Host } from "../model/host.ts";
 import { findSecrets } from "../model/secrets.ts";
-import type { Scope, Server, StdioServer } from "../model/server.ts";
+import { narrowed, type Scope, type Server, type StdioServer } from "../model/server.ts";
 import { type Template, template } from "../model/template.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
 import { differences } from "./differences.ts";
@@ -72,7 +72,9 @@ export function updatedBridge(entry: AgentEntry, plain: Server, wanted: Server):
   if (server?.transport !== "stdio" || !isBridge(server)) return undefined;
   const differing = differences(entry, wanted);
   // Such an agent's entry holds values, and only the user knows whether the old or the new ones are right.
-  if (holdsValues(agent)) return differing.length === 0 ? server : undefined;
+  if (holdsValues(agent) && server.env.has("PATH")) return differing.length === 0 ? server : undefined;
+  // A copy that sync made has only references, which such an agent cannot fill in.
+  if (holdsValues(agent)) return { ...wanted, ...narrowed(wanted, server) };
   const asked = differingFields(toFields(plain), toFields(wanted));
   return asked.some((field) => differing.includes(field)) ? undefined : withForwarding(server);
 }

@@ -176,6 +176,8 @@ test("a bridge that sync brings gets the PATH on which Gemini CLI is", async () 
     await box.mcpctl(line);
   expect(await toolsOf(box, "gemini")).not.toEqual([]);
   expect(box.data(CONFIG).mcpServers.gemini.env.MCPCTL_ENV_PATH).toContain(box.bin);
+  expect((await box.mcpctl("add gemini --agent claude-desktop")).code).toBe(0);
+  expect(box.data(CONFIG).mcpServers.gemini.args).toEqual([MCPCTL, "serve", "gemini"]);
   expect(await box.json("sync -s user")).toMatchObject({ code: 0, changes: [] });
 });
 
