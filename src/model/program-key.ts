@@ -16,7 +16,7 @@ function operandOf(words: readonly string[]): string {
 }
 
 /** Packages that are only a means to start or reach another server. */
-const isMeans = oneOf("tsx ts-node mcp-remote mcp-proxy supergateway @smithery/cli");
+const isMeans = oneOf("tsx ts-node fastmcp mcp mcp-remote mcp-proxy supergateway @smithery/cli");
 
 function servedBy(line: CommandLine): string {
   const url = line.args.find(isHttpUrl);

@@ -31,6 +31,7 @@ test.each([
   ["uv run db.py", "uv run mail.py"],
   ["uv run --directory db server.py", "uv run --directory mail server.py"],
   ["npm run db", "npm run mail"],
+  ["uvx fastmcp run db.py", "uvx fastmcp run mail.py"],
   ["npx tsx db.ts", "npx tsx mail.ts"],
   ["npx @smithery/cli run @a/db", "npx @smithery/cli run @a/mail"],
 ])("`%s` and `%s` are two", (a, b) => {
