@@ -171,7 +171,7 @@ export class QwenConfiguration implements Configuration {
     return {
       alsoEnables: this.isDistrusted
         ? "the folder's settings, hooks and .env files"
-        : "no settings or hooks, and no entry that changes later",
+        : "nothing: no settings or hooks, and no entry that changes later",
       folder: root,
       otherGrants: () => [],
       set: (names, trusted) => {
