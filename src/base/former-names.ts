@@ -53,13 +53,15 @@ function goneInGit(
   return server && { name, server, launch: launchKeyOf(server, salt), mayHaveBecome };
 }
 
-/** What the record says or, of a pinned server that this machine never recorded, git's history. */
+/** What the record says, or else git's history. The record lacks an entry that works in one agent only. */
 function goneFrom(workspace: Workspace, beside: AgentEntry, subject: ScopedName): Gone | undefined {
   const { scope, name } = subject;
   const { moment, isRemoved, tables } = recordOf(workspace, scope).baseOf(name);
-  if (!moment) return goneInGit(workspace, beside, subject);
-  const hashes = isRemoved ? undefined : tables.get(tableId(beside.table));
-  return hashes && { name, launch: launchKey(hashes), mayHaveBecome: () => true };
+  if (isRemoved) return undefined;
+  const hashes = moment && tables.get(tableId(beside.table));
+  return hashes
+    ? { name, launch: launchKey(hashes), mayHaveBecome: () => true }
+    : goneInGit(workspace, beside, subject);
 }
 
 /** The names that have gone from an entry's table. */

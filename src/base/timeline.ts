@@ -145,11 +145,11 @@ export class Timeline {
     return found;
   }
 
-  /** The newest commit in which any agent had the server, and those that have come since. */
+  /** The newest commit in which any agent had the server or may have had it, and those that have come since. */
   lastHolding(now: ServerState): { commit: string; since: string[] } | undefined {
     const since: string[] = [];
     const [commit] = this.search(PRESENCE, now, this.agents, (state, each) => {
-      if (fieldNamesIn(state).length > 0) return [each];
+      if (fieldNamesIn(state).length > 0 || [...state.values()].includes(UNREADABLE)) return [each];
       since.push(each);
       return undefined;
     });

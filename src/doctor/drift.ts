@@ -1,7 +1,9 @@
+import type { Agent } from "../agents/agent.ts";
 import type { Fault, RuleInfo } from "../agents/diagnosis.ts";
 import { titlesOf } from "../agents/profile.ts";
 import type { Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
+import type { Skip } from "../planning/outcome.ts";
 import { findDrift } from "../sync/drift.ts";
 import { awaitsFirstSync } from "../sync/first-sync.ts";
 import type { SyncOptions } from "../sync/plan.ts";
@@ -20,6 +22,20 @@ export const DRIFT: RuleInfo = {
 
 /** The skips that have a finding of their own. */
 const TOLD_OTHERWISE = ["literal-secret", "widening"];
+
+/** An agent that lacks a server loses nothing by a skip. One that has it goes on with another than the rest. */
+function faultOfSkip(workspace: Workspace, { scope, name, reason }: Skip, agent: Agent): Fault {
+  const hasEntry = !!workspace.entry(agent, scope, name);
+  return {
+    severity: hasEntry ? "warning" : "info",
+    message: "Sync skips it:",
+    refusal: [reason, "."],
+    effect: hasEntry ? `${agent.title} goes on with its entry as it is.` : `${agent.title} is left out.`,
+    hint: hasEntry
+      ? "Remove the obstacle, or that entry."
+      : "Remove the obstacle, or keep the server to some agents with `mcpctl pin`.",
+  };
+}
 
 export function driftFindings(workspace: Workspace, views: readonly View[], options: SyncOptions): Finding[] {
   // Until the user asks for a sync of user scope, its differences are their own choice.
@@ -87,13 +103,7 @@ export function driftFindings(workspace: Workspace, views: readonly View[], opti
     ...skipped
       .filter(({ isExpected, agent, code }) => !isExpected && viewOf(agent) && !TOLD_OTHERWISE.includes(code))
       .flatMap((skip) =>
-        at(skip, skip.agent, {
-          severity: "info",
-          message: "Sync skips it:",
-          refusal: [skip.reason, "."],
-          effect: `${viewOf(skip.agent)?.agent.title} is left out.`,
-          hint: "Remove the obstacle, or keep the server to some agents with `mcpctl pin`.",
-        }),
+        at(skip, skip.agent, faultOfSkip(workspace, skip, (viewOf(skip.agent) as View).agent)),
       ),
   ];
 }

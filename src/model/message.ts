@@ -22,7 +22,6 @@ export type Advice =
   | { readonly step: "keep-approval" }
   | { readonly step: "approve-all" }
   | { readonly step: "prefer-agent" }
-  | { readonly step: "overrule"; readonly agent: string }
   | { readonly step: "prune-or-restore" }
   | { readonly step: "settle-deletion" }
   | { readonly step: "resolve-merge" | "resolve-repeat" }

@@ -61,6 +61,18 @@ function refuseToCopy(
   );
 }
 
+/** Why an agent's `old` entry cannot take the new name. */
+function refuseToFollow(workspace: Workspace, rename: Rename, old: AgentEntry): Refusal | undefined {
+  if (rename.kind === "contested")
+    return { code: "renamed", reason: `it was renamed from ${old.name}, which has been edited here since` };
+  // Its setting may be a guard that the new entry must not lack, or a token that another server must not get.
+  if (rename.kind === "likely" && old.agentOnlyReason) {
+    const cause = `it seems to replace ${old.name}, which cannot follow here because ${old.agentOnlyReason}`;
+    return { code: "renamed", reason: `${cause}; rename that entry by hand, or remove it` };
+  }
+  return refuseToLose(followingsOf(workspace, rename, old.agent));
+}
+
 function originsOf(entries: readonly AgentEntry[]): Map<string, string> {
   const fieldsOf = ({ includeTools, excludeTools }: ToolFilter): string[] => [
     ...(includeTools ? ["includeTools"] : []),
@@ -89,12 +101,9 @@ export function planCopying(
   const twinNames = new Set<string>();
 
   for (const agent of absent) {
-    if (rename?.old.entries.some((entry) => entry.agent === agent)) {
-      const reason = `it was renamed from ${rename.old.name}, which has been edited here since`;
-      const refusal: Refusal | undefined =
-        rename.kind === "contested"
-          ? { code: "renamed", reason }
-          : refuseToLose(followingsOf(workspace, rename, agent));
+    const old = rename?.old.entries.find((entry) => entry.agent === agent);
+    if (rename && old) {
+      const refusal = refuseToFollow(workspace, rename, old);
       if (refusal) refused.set(agent, refusal);
       continue;
     }
@@ -117,7 +126,7 @@ export function planCopying(
   for (const agent of candidates) {
     // Following a rename starts nothing new, and each agent stays on or off as it was.
     const hasOldName =
-      rename?.kind === "plain" && rename.old.sides.some(({ entry }) => entry.agent === agent);
+      rename?.kind === "plain" && rename.old.entries.some((entry) => entry.server && entry.agent === agent);
     const refusal = hasOldName && !isBlocked ? obstacle : obstacleToNewCopy;
     if (refusal) refused.set(agent, refusal);
   }

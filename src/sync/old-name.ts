@@ -28,7 +28,7 @@ export function syncOldName(
   options: ServerSyncOptions,
 ): ServerResult {
   const { old, renamed, kind } = rename;
-  const { scope, name, sides } = old;
+  const { scope, name } = old;
   // After the first sync that sees a rename, the new name's pin and switches are the user's to change.
   const isFirstSight = !recordOf(draft.workspace, scope).hasServer(renamed.name);
   // The new name was synced in the old one's agents. Without their pin, the next sync would copy it to the rest.
@@ -42,9 +42,11 @@ export function syncOldName(
   if (kind === "likely" && copiedTo.length > 0) {
     draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
   }
-  // Pruning the old name of a server that could not follow would lose what held it back, such as its being off.
+  // Pruning the old name of a server that could not follow would lose what held it back, such as its being off or a sandbox.
+  const mayPrune =
+    copiedTo.length > 0 && !old.entries.some(({ agentOnlyReason, server }) => agentOnlyReason && server);
   if (kind !== "plain")
-    return syncServer(draft, old, copiedTo.length > 0 ? options : { ...options, onDeletion: undefined });
+    return syncServer(draft, old, mayPrune ? options : { ...options, onDeletion: undefined });
   keepOldNameOut(draft, rename, copiedTo);
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);
@@ -52,6 +54,7 @@ export function syncOldName(
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );
-  if (copiedTo.length >= sides.length) draft.dropPin(scope, name);
+  if (old.entries.every(({ agent, server }) => !server || copiedTo.includes(agent)))
+    draft.dropPin(scope, name);
   return { settledDeletion: "pruned" };
 }

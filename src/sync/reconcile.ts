@@ -4,14 +4,21 @@ import { isOff } from "../agents/entry.ts";
 import { assign, type Hashes, hashesOf, tableId } from "../base/base.ts";
 import { canHold, type Side } from "../base/sides.ts";
 import { literalSecretsOf } from "../model/describe.ts";
-import { differingFields, EXCLUDED_TOOL, type Fields, fromFields, toFields } from "../model/fields.ts";
+import {
+  differingFields,
+  EXCLUDED_TOOL,
+  type Fields,
+  fromFields,
+  isRestriction,
+  toFields,
+} from "../model/fields.ts";
 import { isObject } from "../model/json.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { type Draft, type Target, targetOf } from "../planning/draft.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
-import { type FollowOptions, filterOfAgentOnly, followMerge, withValuesOf } from "./agent-only.ts";
+import { filterOfAgentOnly, followMerge } from "./agent-only.ts";
 import type { ComparedSide, Comparison } from "./comparison.ts";
 import { type Copying, planCopying } from "./copying.ts";
 import { publishingOf } from "./ignored-files.ts";
@@ -22,8 +29,9 @@ import { type Widening, wideningOf, withoutWidening } from "./widening.ts";
 
 const ALL_TOOLS = `${EXCLUDED_TOOL}*`;
 
-export interface ReconcileOptions extends FollowOptions {
+export interface ReconcileOptions {
   readonly mayWrite: (agent: Agent) => boolean;
+  readonly allowsWidening: (widening: Widening) => boolean;
   readonly twins: Twins;
   /** Set when this name is a server's new one. */
   readonly rename?: Rename;
@@ -196,6 +204,18 @@ function completed(
   return { server, origins: new Map([...merged.origins, ...carried]) };
 }
 
+/** Beside an entry that works in one agent only, nothing tells a lifted restriction from one that has yet to arrive. */
+function noteFilterPutBack(draft: Draft, { name, entries, base }: Comparison, server: Server): void {
+  if (!entries.some(({ agentOnlyReason }) => agentOnlyReason)) return;
+  const kept = [...toFields(server).keys()].filter(
+    (field) => isRestriction(field) && base.settled.has(field),
+  );
+  const lacksOne = (own: Server | undefined): boolean =>
+    !!own && kept.some((field) => !toFields(own).has(field));
+  if (entries.some((entry) => lacksOne(entry.server)))
+    draft.notes.add([`${name} keeps its tool filter;`, { step: "reset-filter", name }]);
+}
+
 /** A renamed server's copy starts from the agent's old entry, so that the settings which only that agent knows stay. */
 function putCopy(
   draft: Draft,
@@ -208,7 +228,7 @@ function putCopy(
   if (!old || !isObject(old.raw)) return draft.put(target, server, { origins });
   // What may be another server takes no approval.
   const raw = (rename?.kind !== "plain" && old.agent.dialect.withoutApproval?.(old.raw)) || old.raw;
-  const own = old.agentOnlyReason ? withValuesOf(old, server) : undefined;
+  const own = old.agentOnlyReason ? old.server : undefined;
   const wanted = own ? { ...own, ...narrowed(own, server) } : server;
   return draft.put(target, wanted, { origins, basedOn: { ...old, raw } });
 }
@@ -242,6 +262,7 @@ export function reconcile(
       { code: "widening", reason: [`it would ${reason};`, { step: "allow-widening" }] },
     );
   }
+  const changesBefore = draft.changes.length;
   for (const side of writable) {
     const { agent } = side.entry;
     const publishes = waits(agent) && !!publishingOf(draft.workspace, comparison, agent, toFields(server));
@@ -255,7 +276,8 @@ export function reconcile(
   }
 
   for (const entry of comparison.entries.filter(({ agent }) => mayWrite(agent)))
-    followMerge(draft, comparison, entry, server, options);
+    followMerge(draft, entry, server);
+  if (draft.changes.length > changesBefore) noteFilterPutBack(draft, comparison, server);
 
   // While a restriction waits to be lifted, a new copy has it too.
   const copy = { ...server, ...waiting.map(({ before }) => before).reduce<ToolFilter>(narrowed, server) };

@@ -21,7 +21,7 @@ import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.t
 /** What becomes of a server that one agent has deleted: it goes everywhere, comes back, or stays in the others. */
 export type DeletionAnswer = "prune" | "restore" | "pin";
 
-export interface ServerSyncOptions extends Omit<ReconcileOptions, "hasWinner"> {
+export interface ServerSyncOptions extends ReconcileOptions {
   /** This agent's entry wins outright. */
   readonly from?: Agent;
   /** This agent wins a conflict. */
@@ -121,7 +121,7 @@ function mergeAndWrite(
   const suspects = winner ? [] : sides.filter(({ expansion }) => expansion?.doubtful.length);
   const contested = [...merged.conflicts, ...suspects.flatMap(({ expansion }) => expansion?.doubtful ?? [])];
   if (contested.length > 0) return reportConflict(draft, comparison, contested, [], suspects[0]?.entry.agent);
-  return { reconciled: reconcile(draft, comparison, merged, { ...options, hasWinner: !!winner }) };
+  return { reconciled: reconcile(draft, comparison, merged, options) };
 }
 
 /** A table's entry goes from all the agents that read it. */

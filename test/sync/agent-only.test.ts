@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commit } from "../support/git.ts";
+import { cloneOf, commit, git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const ENV_FILE = { envFile: "${workspaceFolder}/.env" };
@@ -29,8 +29,7 @@ test.each([{ env: { KEY: "${input:key}" } }, ENV_FILE])(
     expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], skipped: [] });
     edit(box, "claude", { args: ["--read"] });
     for (const line of ["sync", "sync --check", "sync"]) expect(await box.json(line)).toMatchObject(SKIPPED);
-    expect((await box.mcpctl("sync")).stdout).toContain("`mcpctl sync --prefer claude`");
-    expect(await box.json("sync --prefer claude")).toMatchObject({ code: 0, skipped: [] });
+    await box.mcpctl("set db -- srv --read");
     expect(box.data(FILES.vscode).servers.db).toMatchObject({ args: ["--read"], ...own });
     expect(await box.json("sync --check")).toMatchObject({ code: 0, changes: [] });
   },
@@ -38,36 +37,27 @@ test.each([{ env: { KEY: "${input:key}" } }, ENV_FILE])(
 
 test("its own edit is not undone, and reaches no other agent", async () => {
   const box = await synced({ ...ENV_FILE, args: ["--all"] });
-  expect(await box.json("sync")).toMatchObject(SKIPPED);
+  for (const line of ["sync", "sync --prefer claude"]) expect(await box.json(line)).toMatchObject(SKIPPED);
 });
 
 test.each([
-  [{ env: { KEY: "${input:key}" } }, SKIPPED],
-  [ENV_FILE, { code: 0, changes: [], skipped: [] }],
-])("a variable that an entry with %j lacks counts unless a file may hold it", async (own, expected) => {
-  const box = await synced(own);
-  await box.mcpctl("set db -a claude -e READ_ONLY=1");
-  expect(await box.json("sync")).toMatchObject(expected);
-});
+  [{ env: { KEY: "${input:key}" } }, "TOKEN", SKIPPED],
+  [ENV_FILE, "READ_ONLY=1", SKIPPED],
+  [ENV_FILE, "TOKEN", { code: 0, changes: [], skipped: [] }],
+])(
+  "an entry with %j that lacks %s differs, unless its file may hold that",
+  async (own, variable, expected) => {
+    const box = await synced(own);
+    await box.mcpctl(`set db -a claude -e ${variable}`);
+    expect(await box.json("sync")).toMatchObject(expected);
+  },
+);
 
 test("an argument that its agent fills in is no difference, and is never overwritten", async () => {
   const box = await synced({ args: ["${input:mode}"] });
   expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], skipped: [] });
   edit(box, "claude", { args: ["--write", "--fast"] });
   expect(await box.json("sync --prefer claude")).toMatchObject(SKIPPED);
-});
-
-test.each([
-  ["while its tools run unasked", { sandboxEnabled: true }, ""],
-  ["from a file that git ignores", ENV_FILE, ".mcp.json\n"],
-])("an edit %s is a widening", async (_case, own, ignored) => {
-  const box = await synced(own);
-  box.write(".gitignore", ignored);
-  commit(box);
-  edit(box, "claude", { command: "other" });
-  expect(await box.json("sync --prefer claude")).toMatchObject({ code: 1, changes: [] });
-  await box.mcpctl("sync --prefer claude --allow-widening");
-  expect(box.data(FILES.vscode).servers.db).toMatchObject({ command: "other", ...own });
 });
 
 test("`--from` its agent says that its edit cannot be given to the others", async () => {
@@ -84,6 +74,12 @@ test("what it hides is hidden in the other agents too", async () => {
   await box.mcpctl("sync");
   expect(box.data(".codex/config.toml").mcp_servers.db.disabled_tools).toEqual(["drop"]);
   expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+
+  box.write(".claude/settings.json", {});
+  expect((await box.mcpctl("sync")).stdout).toContain("`mcpctl tools db --reset` lifts it");
+  await box.mcpctl("tools db --reset");
+  expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+  expect(box.read(".codex/config.toml")).not.toContain("drop");
 });
 
 function renameInClaude(box, values) {
@@ -103,7 +99,7 @@ test.each([{ env: { KEY: "${input:key}" } }, ENV_FILE, { sandboxEnabled: true }]
   },
 );
 
-test("a rename with an edit keeps each agent's own guards, and no approval", async () => {
+test("a rename with an edit keeps each agent's own guards and no approval, and leaves such an entry alone", async () => {
   const box = await synced({ sandboxEnabled: true });
   await box.mcpctl("agents add gemini codex --yes");
   box.write(
@@ -114,8 +110,7 @@ test("a rename with an edit keeps each agent's own guards, and no approval", asy
   box.write(".gemini/settings.json", { mcpServers: { db: { ...gemini.mcpServers.db, trust: true } } });
   renameInClaude(box, { args: ["--write", "--fast"] });
   await box.mcpctl("sync --prune");
-  const args = ["--write", "--fast"];
-  expect(box.data(FILES.vscode).servers).toMatchObject({ orders: { args, sandboxEnabled: true } });
+  expect(box.data(FILES.vscode).servers).toEqual({ db: expect.objectContaining({ sandboxEnabled: true }) });
   expect(box.data(".codex/config.toml").mcp_servers.orders.tools).toEqual({ x: { approval_mode: "prompt" } });
   expect(box.data(".gemini/settings.json").mcpServers.orders).not.toHaveProperty("trust");
 });
@@ -125,4 +120,33 @@ test("a replacement names the setting that goes with the old server", async () =
   expect((await box.mcpctl("add db --force -- other")).stdout).toContain(
     'db no longer has "envFile" in VS Code.',
   );
+});
+
+test.each([[["claude"]], [["claude", "codex"]]])(
+  "in %j, my rule follows a teammate's rename of such an entry",
+  async (agents) => {
+    const teammate = sandbox({ ".mcpctl.json": { agents }, ".gitignore": "settings.local.json\n" });
+    await teammate.mcpctl("add db https://a.test/mcp");
+    edit(teammate, "claude", { headersHelper: "token" });
+    commit(teammate);
+    const box = cloneOf(teammate);
+    box.write(".claude/settings.local.json", { permissions: { deny: ["mcp__db__drop"] } });
+    for (const line of ["sync", "disable db -a claude"]) await box.mcpctl(line);
+    await teammate.mcpctl("rename db orders");
+    commit(teammate);
+    git(box, "pull --quiet");
+    await box.mcpctl("sync");
+    expect(box.data(".claude/settings.local.json").permissions.deny).toContain("mcp__orders__drop");
+    await box.mcpctl("enable orders");
+    expect((await box.json("sync")).changes).toEqual([]);
+  },
+);
+
+test("doctor warns while a restriction has not reached it", async () => {
+  const box = await synced({ sandboxEnabled: true });
+  await box.mcpctl("tools db --exclude drop");
+  const { findings } = await box.json("doctor --offline");
+  expect(findings.filter(({ rule }) => rule === "drift")).toMatchObject([
+    { agent: "vscode", severity: "warning" },
+  ]);
 });

@@ -46,8 +46,6 @@ function wordAdvice(advice: Advice): string {
       return "--trust lets all its tools run unasked";
     case "prefer-agent":
       return "Make them agree, or choose one with `mcpctl sync --prefer <agent>`.";
-    case "overrule":
-      return `\`mcpctl sync --prefer ${advice.agent}\` gives it the others' values`;
     case "prune-or-restore":
       return "--prune removes it here too, and --restore puts it back";
     case "settle-deletion":
