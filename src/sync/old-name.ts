@@ -46,7 +46,11 @@ export function syncOldName(
   const mayPrune =
     copiedTo.length > 0 && !old.entries.some(({ agentOnlyReason, server }) => agentOnlyReason && server);
   if (kind !== "plain")
-    return syncServer(draft, old, mayPrune ? options : { ...options, onDeletion: undefined });
+    return syncServer(
+      draft,
+      old,
+      mayPrune ? options : { ...options, onDeletion: undefined, waitsFor: renamed.name },
+    );
   keepOldNameOut(draft, rename, copiedTo);
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);

@@ -27,6 +27,8 @@ export interface ServerSyncOptions extends ReconcileOptions {
   /** This agent wins a conflict. */
   readonly prefer?: Agent;
   readonly onDeletion?: DeletionAnswer;
+  /** The new name of a deleted server, while that cannot take its place everywhere. No answer counts until then. */
+  readonly waitsFor?: string;
 }
 
 /** A server that one agent has deleted and others still hold. */
@@ -145,7 +147,7 @@ function spreadDeletion(
   draft: Draft,
   comparison: Comparison,
   answer: DeletionAnswer | undefined,
-  { mayWrite }: ServerSyncOptions,
+  { mayWrite, waitsFor }: ServerSyncOptions,
 ): ServerResult {
   const { scope, name, belongsIn, base, entries, sides, deleters } = comparison;
   // A copy that has since got a setting of its own agent's is no side, but it is still this server.
@@ -171,7 +173,10 @@ function spreadDeletion(
     return { settledDeletion: "pinned" };
   }
   const deletedFrom = titlesOf(deleters);
-  const reason: Message = [`it was deleted from ${deletedFrom};`, { step: "prune-or-restore" }];
+  const removal: Message = { step: "remove", name, agents: heldBy.map(({ id }) => id), scope };
+  const reason: Message = waitsFor
+    ? [`it was deleted from ${deletedFrom}, and stays until ${waitsFor} can take its place;`, removal]
+    : [`it was deleted from ${deletedFrom};`, { step: "prune-or-restore" }];
   for (const agent of heldBy)
     draft.skip({ agent, scope, name }, { code: "deleted", reason, isExpected: true });
   return heldBy.length > 0 ? { deletion: { name, scope, deletedFrom: deleters, heldBy } } : {};

@@ -109,7 +109,7 @@ test("a rename with an edit keeps each agent's own guards and no approval, and l
   const gemini = box.data(".gemini/settings.json");
   box.write(".gemini/settings.json", { mcpServers: { db: { ...gemini.mcpServers.db, trust: true } } });
   renameInClaude(box, { args: ["--write", "--fast"] });
-  await box.mcpctl("sync --prune");
+  expect((await box.mcpctl("sync --prune")).stdout).toContain("stays until orders can take its place");
   expect(box.data(FILES.vscode).servers).toEqual({ db: expect.objectContaining({ sandboxEnabled: true }) });
   expect(box.data(".codex/config.toml").mcp_servers.orders.tools).toEqual({ x: { approval_mode: "prompt" } });
   expect(box.data(".gemini/settings.json").mcpServers.orders).not.toHaveProperty("trust");
