@@ -53,37 +53,41 @@ function goneInGit(
   return server && { name, server, launch: launchKeyOf(server, salt), mayHaveBecome };
 }
 
-/** What the record says, or else git's history. The record lacks an entry that works in one agent only. */
-function goneFrom(workspace: Workspace, beside: AgentEntry, subject: ScopedName): Gone | undefined {
-  const { scope, name } = subject;
-  const { moment, isRemoved, tables } = recordOf(workspace, scope).baseOf(name);
-  if (isRemoved) return undefined;
-  const hashes = moment && tables.get(tableId(beside.table));
-  return hashes
-    ? { name, launch: launchKey(hashes), mayHaveBecome: () => true }
-    : goneInGit(workspace, beside, subject);
+/** The names that have gone from an entry's table, by the record or else by git's history. */
+function goneBeside(workspace: Workspace, entry: AgentEntry, scope: SyncedScope): Gone[] {
+  const record = recordOf(workspace, scope);
+  const pinned = unlessFailing(() => workspace.settings(scope).pinnedNames()) ?? [];
+  return [...new Set([...record.names(), ...pinned])]
+    .filter((name) => !Object.hasOwn(entry.table.servers, name))
+    .flatMap((name): Gone[] | Gone => {
+      const { moment, isRemoved, tables } = record.baseOf(name);
+      if (isRemoved) return [];
+      const hashes = moment && tables.get(tableId(entry.table));
+      if (hashes) return { name, launch: launchKey(hashes), mayHaveBecome: () => true };
+      // The record lacks a pinned server that this machine never synced, and an entry that works in one agent only.
+      const mayBeUnrecorded = !moment || hasNewAgentOnly(workspace, entry);
+      return (mayBeUnrecorded && goneInGit(workspace, entry, { scope, name })) || [];
+    });
 }
 
-/** The names that have gone from an entry's table. */
-function goneBeside(workspace: Workspace, entry: AgentEntry, scope: SyncedScope): Gone[] {
-  const pinned = unlessFailing(() => workspace.settings(scope).pinnedNames()) ?? [];
-  return [...new Set([...recordOf(workspace, scope).names(), ...pinned])]
-    .filter((name) => !Object.hasOwn(entry.table.servers, name))
-    .flatMap((name) => goneFrom(workspace, entry, { scope, name }) ?? []);
+function hasNewAgentOnly(workspace: Workspace, entry: AgentEntry): boolean {
+  return workspace.once(`new agent-only in ${entry.agent.id} ${tableId(entry.table)}`, () =>
+    unrecordedIn(workspace, entry).some(({ agentOnlyReason }) => agentOnlyReason),
+  );
 }
 
 /** The servers in an entry's table that the record lacks. */
 function unrecordedIn(
   workspace: Workspace,
   { agent, table }: AgentEntry,
-): { name: string; server: Server }[] {
+): (AgentEntry & { server: Server })[] {
   const scope = table.scope as Scope;
   const record = recordOf(workspace, scope);
   return Object.keys(table.servers)
     .filter((name) => !record.hasServer(name))
     .flatMap((name) => {
-      const server = workspace.entry(agent, scope, name)?.server;
-      return server ? { name, server } : [];
+      const entry = workspace.entry(agent, scope, name);
+      return entry?.server ? { ...entry, server: entry.server } : [];
     });
 }
 

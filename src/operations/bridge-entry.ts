@@ -10,7 +10,7 @@ import { differingFields, toFields } from "../model/fields.ts";
 import type { Host } from "../model/host.ts";
 import { findSecrets } from "../model/secrets.ts";
 import { narrowed, type Scope, type Server, type StdioServer } from "../model/server.ts";
-import { type Template, template } from "../model/template.ts";
+import { isVariable, type Template, template } from "../model/template.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
 import { differences } from "./differences.ts";
 
@@ -71,10 +71,13 @@ export function updatedBridge(entry: AgentEntry, plain: Server, wanted: Server):
   const { server, agent } = entry;
   if (server?.transport !== "stdio" || !isBridge(server)) return undefined;
   const differing = differences(entry, wanted);
-  // Such an agent's entry holds values, and only the user knows whether the old or the new ones are right.
-  if (holdsValues(agent) && server.env.has("PATH")) return differing.length === 0 ? server : undefined;
-  // A copy that sync made has only references, which such an agent cannot fill in.
-  if (holdsValues(agent)) return { ...wanted, ...narrowed(wanted, server) };
+  if (holdsValues(agent)) {
+    // A copy that sync made has only references, which such an agent cannot fill in.
+    const isCopy = [...server.env.values()].every(([part]) => isVariable(part));
+    if (isCopy) return { ...wanted, ...narrowed(wanted, server) };
+    // Only the user knows whether the old or the new values are right.
+    return differing.length === 0 ? server : undefined;
+  }
   const asked = differingFields(toFields(plain), toFields(wanted));
   return asked.some((field) => differing.includes(field)) ? undefined : withForwarding(server);
 }

@@ -103,7 +103,10 @@ function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: bo
 }
 
 function unaskedAs(name: string): Refusal {
-  return { code: "widening", reason: `a rule for the name ${name} would let its tools run unasked` };
+  return {
+    code: "widening",
+    reason: `a rule for the name ${name} would let its tools run unasked; remove that rule first`,
+  };
 }
 
 /** Why the agent would treat the server differently under its new name. `unseenGuard` is one that no entry shows. */

@@ -82,6 +82,5 @@ export function followMerge(draft: Draft, entry: AgentEntry, merged: Server): vo
   const differing = differencesFrom(entry, merged);
   if (differing.length === 0) return;
   const cause = `it differs there in ${listOf(differing)}, and is not merged because ${agentOnlyReason}`;
-  const cure = `make the entries agree, by hand or with \`mcpctl set ${entry.name}\``;
-  draft.skip(target, { code: "agent-only", reason: `${cause}; ${cure}` });
+  draft.skip(target, { code: "agent-only", reason: `${cause}; make the entries agree` });
 }

@@ -61,16 +61,26 @@ function refuseToCopy(
   );
 }
 
-/** Why an agent's `old` entry cannot take the new name. */
-function refuseToFollow(workspace: Workspace, rename: Rename, old: AgentEntry): Refusal | undefined {
-  if (rename.kind === "contested")
-    return { code: "renamed", reason: `it was renamed from ${old.name}, which has been edited here since` };
-  // Its setting may be a guard that the new entry must not lack, or a token that another server must not get.
-  if (rename.kind === "likely" && old.agentOnlyReason) {
-    const cause = `it seems to replace ${old.name}, which cannot follow here because ${old.agentOnlyReason}`;
-    return { code: "renamed", reason: `${cause}; rename that entry by hand, or remove it` };
-  }
-  return refuseToLose(followingsOf(workspace, rename, old.agent));
+/** Why an agent that has the old name cannot take the new one. */
+function refuseToFollow(workspace: Workspace, rename: Rename, agent: Agent): Refusal | undefined {
+  const reason = `it was renamed from ${rename.old.name}, which has been edited here since`;
+  return rename.kind === "contested"
+    ? { code: "renamed", reason }
+    : refuseToLose(followingsOf(workspace, rename, agent));
+}
+
+/**
+ * An old entry's own setting may be a guard that the new one must not lack, or a token that another server must
+ * not get. No agent gets a copy meanwhile, or the next sync would no longer see the rename.
+ */
+function refuseLikelyRename(rename: Rename | undefined): Refusal | undefined {
+  const own = rename?.old.entries.find(({ agentOnlyReason, server }) => agentOnlyReason && server);
+  if (rename?.kind !== "likely" || !own) return undefined;
+  const cause = `it seems to replace ${own.name}, which cannot follow in ${own.agent.title} because ${own.agentOnlyReason}`;
+  return {
+    code: "renamed",
+    reason: `${cause}; rename that entry by hand, or remove it if it is another server`,
+  };
 }
 
 function originsOf(entries: readonly AgentEntry[]): Map<string, string> {
@@ -101,9 +111,8 @@ export function planCopying(
   const twinNames = new Set<string>();
 
   for (const agent of absent) {
-    const old = rename?.old.entries.find((entry) => entry.agent === agent);
-    if (rename && old) {
-      const refusal = refuseToFollow(workspace, rename, old);
+    if (rename?.old.entries.some((entry) => entry.agent === agent)) {
+      const refusal = refuseToFollow(workspace, rename, agent);
       if (refusal) refused.set(agent, refusal);
       continue;
     }
@@ -120,7 +129,7 @@ export function planCopying(
   const originals = [...entries, ...others];
   const candidates = missing.filter((agent) => !refused.has(agent));
   const obstacle = candidates.length > 0 ? refuseToCopy(workspace, comparison, originals) : undefined;
-  const obstacleToNewCopy = refuseIfOff(comparison, originals) ?? obstacle;
+  const obstacleToNewCopy = refuseIfOff(comparison, originals) ?? refuseLikelyRename(rename) ?? obstacle;
   // A rule for all of a server's tools is read as an exclusion, but it is a switch, and stays with its agent.
   const isBlocked = originals.some(({ state }) => state === "blocked");
   for (const agent of candidates) {

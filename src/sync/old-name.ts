@@ -42,15 +42,9 @@ export function syncOldName(
   if (kind === "likely" && copiedTo.length > 0) {
     draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
   }
-  // Pruning the old name of a server that could not follow would lose what held it back, such as its being off or a sandbox.
-  const mayPrune =
-    copiedTo.length > 0 && !old.entries.some(({ agentOnlyReason, server }) => agentOnlyReason && server);
-  if (kind !== "plain")
-    return syncServer(
-      draft,
-      old,
-      mayPrune ? options : { ...options, onDeletion: undefined, waitsFor: renamed.name },
-    );
+  // Pruning the old name of a server that could not follow would lose what held it back, such as its being off.
+  const waiting = { ...options, onDeletion: undefined, waitsFor: renamed.name };
+  if (kind !== "plain") return syncServer(draft, old, copiedTo.length > 0 ? options : waiting);
   keepOldNameOut(draft, rename, copiedTo);
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);

@@ -15,6 +15,7 @@ import {
 import { isObject } from "../model/json.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { type Draft, type Target, targetOf } from "../planning/draft.ts";
+import type { ServerChange } from "../planning/outcome.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
@@ -205,14 +206,18 @@ function completed(
 }
 
 /** Beside an entry that works in one agent only, nothing tells a lifted restriction from one that has yet to arrive. */
-function noteFilterPutBack(draft: Draft, { name, entries, base }: Comparison, server: Server): void {
+function noteFilterPutBack(
+  draft: Draft,
+  { name, entries, base }: Comparison,
+  changes: readonly ServerChange[],
+): void {
   if (!entries.some(({ agentOnlyReason }) => agentOnlyReason)) return;
-  const kept = [...toFields(server).keys()].filter(
-    (field) => isRestriction(field) && base.settled.has(field),
-  );
-  const lacksOne = (own: Server | undefined): boolean =>
-    !!own && kept.some((field) => !toFields(own).has(field));
-  if (entries.some((entry) => lacksOne(entry.server)))
+  const putsBack = ({ before, after }: ServerChange): boolean => {
+    if (!before || !after) return false;
+    const gained = [...toFields(after).keys()].filter((field) => !toFields(before).has(field));
+    return gained.some((field) => isRestriction(field) && base.settled.has(field));
+  };
+  if (changes.some(putsBack))
     draft.notes.add([`${name} keeps its tool filter;`, { step: "reset-filter", name }]);
 }
 
@@ -277,7 +282,7 @@ export function reconcile(
 
   for (const entry of comparison.entries.filter(({ agent }) => mayWrite(agent)))
     followMerge(draft, entry, server);
-  if (draft.changes.length > changesBefore) noteFilterPutBack(draft, comparison, server);
+  noteFilterPutBack(draft, comparison, draft.changes.slice(changesBefore));
 
   // While a restriction waits to be lifted, a new copy has it too.
   const copy = { ...server, ...waiting.map(({ before }) => before).reduce<ToolFilter>(narrowed, server) };

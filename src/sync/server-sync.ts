@@ -27,7 +27,7 @@ export interface ServerSyncOptions extends ReconcileOptions {
   /** This agent wins a conflict. */
   readonly prefer?: Agent;
   readonly onDeletion?: DeletionAnswer;
-  /** The new name of a deleted server, while that cannot take its place everywhere. No answer counts until then. */
+  /** The new name of a deleted server, while that cannot take its place. No answer counts until then. */
   readonly waitsFor?: string;
 }
 
@@ -173,9 +173,8 @@ function spreadDeletion(
     return { settledDeletion: "pinned" };
   }
   const deletedFrom = titlesOf(deleters);
-  const removal: Message = { step: "remove", name, agents: heldBy.map(({ id }) => id), scope };
   const reason: Message = waitsFor
-    ? [`it was deleted from ${deletedFrom}, and stays until ${waitsFor} can take its place;`, removal]
+    ? `it was deleted from ${deletedFrom}, and stays until ${waitsFor} can take its place`
     : [`it was deleted from ${deletedFrom};`, { step: "prune-or-restore" }];
   for (const agent of heldBy)
     draft.skip({ agent, scope, name }, { code: "deleted", reason, isExpected: true });

@@ -12,6 +12,7 @@ function keyOf(line) {
 test.each([
   ["npx -y @a/mcp@1", "bunx @a/mcp@2 --fast"],
   ["npx browser", "npx browser --proxy http://proxy.test --init setup.js"],
+  ["uvx fastmcp run db.py", "uvx fastmcp run db.py:app"],
   ["uvx --from b==1 serve", "uvx b"],
   ["docker run -i --rm acme/db:1", "docker run -i -e A acme/db:2"],
   ["node /old/db.js", "/usr/bin/node --no-warnings new/db.js"],

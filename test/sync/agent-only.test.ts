@@ -99,7 +99,7 @@ test.each([{ env: { KEY: "${input:key}" } }, ENV_FILE, { sandboxEnabled: true }]
   },
 );
 
-test("a rename with an edit keeps each agent's own guards and no approval, and leaves such an entry alone", async () => {
+test("a rename with an edit waits for such an entry, and then keeps each agent's guards and no approval", async () => {
   const box = await synced({ sandboxEnabled: true });
   await box.mcpctl("agents add gemini codex --yes");
   box.write(
@@ -109,8 +109,13 @@ test("a rename with an edit keeps each agent's own guards and no approval, and l
   const gemini = box.data(".gemini/settings.json");
   box.write(".gemini/settings.json", { mcpServers: { db: { ...gemini.mcpServers.db, trust: true } } });
   renameInClaude(box, { args: ["--write", "--fast"] });
-  expect((await box.mcpctl("sync --prune")).stdout).toContain("stays until orders can take its place");
-  expect(box.data(FILES.vscode).servers).toEqual({ db: expect.objectContaining({ sandboxEnabled: true }) });
+  for (const line of ["sync", "sync --prune"])
+    expect(await box.json(line)).toMatchObject({ code: 1, changes: [] });
+  expect((await box.mcpctl("sync")).stdout).toContain("stays until orders can take its place");
+
+  const orders = { ...box.data(FILES.vscode).servers.db, args: ["--write", "--fast"] };
+  box.write(FILES.vscode, { servers: { orders } });
+  expect((await box.mcpctl("sync --prune")).code).toBe(0);
   expect(box.data(".codex/config.toml").mcp_servers.orders.tools).toEqual({ x: { approval_mode: "prompt" } });
   expect(box.data(".gemini/settings.json").mcpServers.orders).not.toHaveProperty("trust");
 });

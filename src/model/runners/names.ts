@@ -11,7 +11,8 @@ export function publishedNameOf(line: CommandLine): string | undefined {
   return packageRunOf(line)?.package?.name ?? containerRunOf(line)?.image?.text.replace(/[:@][^/]*$/, "");
 }
 
-const SCRIPT = /\.(?:[cm]?[jt]s|py|jar|rb|sh)$/;
+/** FastMCP names an object in the script too, as in `db.py:app`. */
+const SCRIPT = /\.(?:[cm]?[jt]s|py(?::\w+)?|jar|rb|sh)$/;
 const IN_ANY_PROJECT = ["", ".", "..", "index", "main", "server", "dist", "build", "src", "bin"];
 
 /** The name of the script that a command line runs, and then those of its folders, where they tell it from others. */
