@@ -108,7 +108,10 @@ export class LayeredConfiguration implements Configuration {
   /** The tools that the rules of an entry's scope hide, and that the agent offers here all the same. */
   toolsOverruled({ name, table, raw }: Entry): string[] {
     const own = interpret(this.dialect, raw).server;
-    return toolsUncovered(this.standingFilter(name, table), narrowed(this.access(name, "all").filter, own));
+    const hidden = this.standingFilter(name, table);
+    // It is enough that one version offers a tool.
+    const filters = this.ordersFor("all").map((rules) => narrowed(toolAccess([rules], name).filter, own));
+    return [...new Set(filters.flatMap((filter) => toolsUncovered(hidden, filter)))];
   }
 
   hasStandingApproval(name: string): boolean {
@@ -179,10 +182,13 @@ export class LayeredConfiguration implements Configuration {
   }
 
   private access(name: string, reach: Reach): ToolAccess {
-    const rules = remembered(this.rules, reach, () =>
+    return toolAccess(this.ordersFor(reach), name);
+  }
+
+  private ordersFor(reach: Reach): ReturnType<typeof rulesOf> {
+    return remembered(this.rules, reach, () =>
       this.stacksFor(reach).flatMap((layers) => rulesOf(layers, this.variant.hasTwoVersions)),
     );
-    return toolAccess(rules, name);
   }
 
   /** Each stack of layers that a version of the agent may merge. */
