@@ -32,7 +32,10 @@ function synced(scope, amount) {
   const box = new BenchProject(0);
   // add-mcp finds Claude Code by this directory.
   box.write("~/.claude/settings.json", {});
-  editServers(box, "claude", (servers) => Object.assign(servers, smallServers(amount)), scope);
+  // Claude Desktop would get a bare command in full, which add-mcp takes for another server.
+  const given = smallServers(amount);
+  for (const server of Object.values(given)) server.command = process.execPath;
+  editServers(box, "claude", (servers) => Object.assign(servers, given), scope);
   return box.setUp("agents", "add", ...IDS[scope], "--scope", scope, "--yes");
 }
 
