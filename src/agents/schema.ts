@@ -41,15 +41,24 @@ export function table<S extends Shape>(shape: S): Kind<Shaped<S>> {
 }
 
 export function oneOf<const T extends string>(...values: T[]): Kind<T> {
-  return kind(`one of ${values.join(", ")}`, () => z.literal(values));
+  return {
+    expected: `one of ${values.join(", ")}`,
+    accepts: (value): value is T => values.includes(value as T),
+  };
 }
 
-export const text = kind("a string", () => z.string());
+// Nearly every field is of one of these three kinds, and running a schema costs far more than their checks.
+export const text: Kind<string> = { expected: "a string", accepts: (value) => typeof value === "string" };
+export const texts: Kind<string[]> = {
+  expected: "a list of strings",
+  accepts: (value) => Array.isArray(value) && value.every(text.accepts),
+};
+export const textMap: Kind<Readonly<Record<string, string>>> = {
+  expected: "a table of strings (put numbers and booleans in quotes)",
+  accepts: (value): value is Record<string, string> => isObject(value) && texts.accepts(Object.values(value)),
+};
+
 export const flag = kind("true or false", () => z.boolean());
-export const texts = kind("a list of strings", () => z.array(z.string()));
-export const textMap = kind("a table of strings (put numbers and booleans in quotes)", () =>
-  tableOf(z.string()),
-);
 export const seconds = kind("a number of seconds", () => z.number().check(z.gte(0), z.lt(2 ** 64)));
 export const port = kind("a port number", () => z.int().check(z.gte(0), z.lte(65_535)));
 export const positiveInteger = kind("a positive whole number", () => z.int().check(z.positive()));
@@ -66,10 +75,9 @@ export function mismatchIn(
 ): DecodedEntry | undefined {
   for (const key of Object.keys(raw)) {
     const wanted = Object.hasOwn(shape, key) ? shape[key] : undefined;
-    const path = [...within, key];
     if (wanted?.accepts(raw[key]) === false)
-      return invalid(`"${path.join(".")}" must be ${wanted.expected}`, ...path);
-    const inner = wanted?.shape && mismatchIn(wanted.shape, raw[key] as DataObject, path);
+      return invalid(`"${[...within, key].join(".")}" must be ${wanted.expected}`, ...within, key);
+    const inner = wanted?.shape && mismatchIn(wanted.shape, raw[key] as DataObject, [...within, key]);
     if (inner) return inner;
   }
   return undefined;
