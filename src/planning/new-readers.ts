@@ -13,8 +13,13 @@ import { sparesOthers, switchEntry } from "./switch-entry.ts";
  */
 
 /** Each of the agent's entries that others read too, with those others' readings of it. */
-function sharedEntries({ workspace }: Draft, agent: Agent, scope: Scope): [AgentEntry, AgentEntry[]][] {
-  return workspace.names({ agents: [agent], scope }).flatMap((name): [AgentEntry, AgentEntry[]][] => {
+function sharedEntries(
+  { workspace }: Draft,
+  agent: Agent,
+  scope: Scope,
+  names: readonly string[] = workspace.names({ agents: [agent], scope }),
+): [AgentEntry, AgentEntry[]][] {
+  return names.flatMap((name): [AgentEntry, AgentEntry[]][] => {
     const own = workspace.entry(agent, scope, name);
     const others = readersOf(workspace, agent, scope, name)
       .filter((reader) => reader !== agent)
@@ -35,14 +40,15 @@ export function turnOffFor(draft: Draft, own: AgentEntry, cause: AgentEntry): bo
   return true;
 }
 
-/** Turns a server off in `agent` if another reader of its table `holdsBack` that server. */
+/** Turns off each of `agent`'s servers, or of the named ones, that another reader of its table `holdsBack`. */
 export function carryOffSwitches(
   draft: Draft,
   agent: Agent,
   scope: Scope,
   holdsBack: (other: AgentEntry, own: AgentEntry) => boolean,
+  names?: readonly string[],
 ): void {
-  for (const [own, others] of sharedEntries(draft, agent, scope)) {
+  for (const [own, others] of sharedEntries(draft, agent, scope, names)) {
     if (isOff(own) || own.state === "invalid") continue;
     const cause = others.find((other) => holdsBack(other, own));
     if (cause) turnOffFor(draft, own, cause);
@@ -61,7 +67,7 @@ export function wouldNotBeCopied(other: AgentEntry, own: AgentEntry): boolean {
 
 /** Turns one server off in a reader that would get no copy of it. */
 function turnOffIfHeldBack(draft: Draft, { agent, scope, name }: Target): void {
-  carryOffSwitches(draft, agent, scope, (other, own) => own.name === name && wouldNotBeCopied(other, own));
+  carryOffSwitches(draft, agent, scope, wouldNotBeCopied, [name]);
 }
 
 /** Whether sync has never seen this project server, and no table but its writer's has it. */
@@ -90,13 +96,17 @@ export function restrictNewServers(draft: Draft, reader: Agent, concerns: (name:
     othersTables.some((table) => workspace.isSameTable(own, table));
   // Most agents share no table, and every sync comes by here.
   if (!workspace.tables(reader, "project").some(isShared)) return;
-  carryOffSwitches(draft, reader, "project", (other, own) => {
+  const holdsBack = (other: AgentEntry, own: AgentEntry): boolean => {
     // Sync records no entry that it cannot copy, so it would undo the user's `enable` each time.
-    if (other.agentOnlyReason || !concerns(own.name)) return false;
+    if (other.agentOnlyReason) return false;
     // The project's own rules wait for `trust`, so that a fresh clone is in sync.
     const isHeldBack = own.state === "active" ? wouldNotBeCopied(other, own) : other.state === "disabled";
     return isHeldBack && isUncopied(workspace, other);
-  });
+  };
+  const record = recordOf(workspace, "project");
+  const names = workspace.names({ agents: [reader], scope: "project" });
+  const unseen = names.filter((name) => concerns(name) && !record.hasServer(name));
+  carryOffSwitches(draft, reader, "project", holdsBack, unseen);
 }
 
 /** Keeps a new server that works in `owner` only from the other readers of its table. */
