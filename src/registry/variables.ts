@@ -11,7 +11,7 @@ const RUNNERS_PREFIX =
 const isRunnersName = oneOf(`node_options node_path node_extra_ca_certs pythonpath pythonhome pythonstartup
   pythonuserbase http_proxy https_proxy all_proxy path pathext home userprofile shell comspec bash_env git_ssh`);
 
-export function steersTheRunner(name: string): boolean {
+function steersTheRunner(name: string): boolean {
   return RUNNERS_PREFIX.test(name.toLowerCase()) || isRunnersName(name.toLowerCase());
 }
 

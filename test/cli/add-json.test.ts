@@ -109,28 +109,52 @@ test("an input of VS Code's becomes a variable", async () => {
   const { claude, said } = await paste(
     JSON.stringify({ inputs: [{ id: "region", default: "eu" }], servers }),
   );
-  expect(claude.env).toEqual({ A: "${API_KEY}", B: "${REGION:-eu}" });
-  expect(said).toContain("${input:api-key} became ${API_KEY}");
+  expect(claude.env.A).toMatch(/^\$\{MCP_S_[\dA-F]{6}_API_KEY\}$/);
+  expect(claude.env.B).toMatch(/^\$\{MCP_S_[\dA-F]{6}_REGION:-eu\}$/);
+  expect(said).toContain(`\${input:api-key} became ${claude.env.A}`);
 });
 
-test.each([
-  [
-    [{ id: "path" }, { id: "user", default: "me" }],
-    ["${MCP_INPUT_PATH}", "${MCP_INPUT_USER:-me}"],
-  ],
-  [
-    [{ id: "httpProxy" }, { id: "lc-all" }],
-    ["${MCP_INPUT_HTTP_PROXY}", "${MCP_INPUT_LC_ALL}"],
-  ],
-  [
-    [{ id: "api-key" }, { id: "apiKey" }],
-    ["${API_KEY}", "${API_KEY_2}"],
-  ],
-  [[{ id: "k", password: true, default: "hunter2pw" }], ["${K}"]],
-])("the inputs %j become %j", async (inputs, expected) => {
+test("each input gets a variable of its own, which is no system's and has no password for a default", async () => {
+  const inputs = [
+    { id: "path" },
+    { id: "api-key" },
+    { id: "apiKey" },
+    { id: "k", password: true, default: "hunter2pw" },
+  ];
   const servers = { s: { command: "c", args: inputs.map(({ id }) => `\${input:${id}}`) } };
   const { claude } = await paste(JSON.stringify({ inputs, servers }));
-  expect(claude.args).toEqual(expected);
+  expect(new Set(claude.args).size).toBe(inputs.length);
+  for (const arg of claude.args) expect(arg).toMatch(/^\$\{MCP_S_\w+\}$/);
+});
+
+const keyed = (vendor) => ({ url: `https://${vendor}.test/mcp`, headers: { "X-Key": "${input:api-key}" } });
+const keyOf = (box, name) => box.data(".mcp.json").mcpServers[name].headers["X-Key"];
+
+test.each([
+  ["two vendors", ["a", keyed("a")], ["b", keyed("b")]],
+  ["two vendors' servers of one name", ["docs", keyed("a")], ["docs", keyed("b")]],
+  ["two accounts with one vendor", ["work", keyed("a")], ["home", keyed("a")]],
+])("%s share no variable for an input, even in two projects", async (_case, ...snippets) => {
+  const keys = new Set();
+  for (const [name, entry] of snippets) {
+    const box = sandbox();
+    await box.mcpctl(["add-json", name, JSON.stringify({ servers: { docs: entry } })]);
+    keys.add(keyOf(box, name));
+  }
+  expect(keys.size).toBe(2);
+});
+
+test("an input is one variable within its file, however that is imported, and another in the next file", async () => {
+  const box = sandbox({
+    ".vscode/mcp.json": { servers: { a: keyed("a"), b: keyed("b") } },
+    "other.json": { servers: { a: keyed("c") } },
+  });
+  for (const from of ["vscode b", ".vscode/mcp.json a", "other.json"])
+    await box.mcpctl(`import --from ${from}`);
+  expect(keyOf(box, "b")).toBe(keyOf(box, "a"));
+  expect(keyOf(box, "a-2")).not.toBe(keyOf(box, "a"));
+  for (const from of ["vscode", "other.json"])
+    expect((await box.json(`import --from ${from}`)).changes).toEqual([]);
 });
 
 test("what cannot be carried is named, in a preview too", async () => {

@@ -41,7 +41,7 @@ test("a link's inputs become references, with their defaults", async () => {
     `https://vscode.dev/redirect/mcp/install?name=s&inputs=${inputs}&config=${config}`,
     "-y",
   ]);
-  expect(serversIn(box, "claude").s.env).toEqual({ REGION: "${REGION:-eu}" });
+  expect(serversIn(box, "claude").s.env.REGION).toMatch(/^\$\{MCP_S_\w+_REGION:-eu\}$/);
 });
 
 test("a link is shown as text, and not written without a yes", async () => {

@@ -9,6 +9,7 @@ import { DEFAULT_AGENTS } from "../../workspace/selection.ts";
 import { isRefused } from "../addition.ts";
 import { findServers } from "./document.ts";
 import { filteringKeys } from "./filtering-keys.ts";
+import { inputVariables } from "./inputs.ts";
 import { isReadAsSnippet, type Origin } from "./origins.ts";
 import { underAllRules } from "./outer-rules.ts";
 import { type Pasted, type ReadOptions, readServer } from "./read.ts";
@@ -79,12 +80,13 @@ export function readServers(document: Document, options: SnippetOptions = {}): P
   const entries =
     name !== undefined && snippet.entries.length > 1 ? [pickByName(snippet.entries, name)] : snippet.entries;
   const others = snippet.entries.filter((entry) => !entries.includes(entry)).map((entry) => entry.name ?? "");
+  const inputs = inputVariables(snippet, name);
   const candidates = entries.map((entry) => {
     const known = entry.name ?? name;
     if (known === undefined)
       throw new UserError("usage", "this entry has no name", "Give one: mcpctl add-json <name> <json>");
     return {
-      pasted: readServer(snippet, known, entry.raw, {
+      pasted: readServer(inputs, known, entry.raw, {
         ...options,
         owner: owner ?? ownerOfEntry(document, entry.raw),
       }),

@@ -1,43 +1,57 @@
-import { type Value, valueAt } from "../../model/json.ts";
-import { oneOf } from "../../model/runners/options.ts";
-import { steersTheRunner } from "../../registry/variables.ts";
+import { mapStrings, objectAt, type Value, valueAt } from "../../model/json.ts";
+import { fingerprint } from "../../system/hash.ts";
+import type { Snippet } from "./document.ts";
 
 /*
  * VS Code prompts for each `${input:id}`. Other agents do not, so a variable stands in for the answer.
  */
 
-/* What systems, shells and CI set by themselves, beside the variables of runners. */
-const SYSTEMS_PREFIX = /^(?:lc|ssh|term|bash|zsh|dbus|wsl|processor|session|vscode|claude_code)_/;
-const isSystemsName = oneOf(`user username userdomain logname uid euid gid groups name host hostname hosttype
-  computername logonserver os ostype machtype pwd oldpwd cdpath manpath infopath tmp temp tmpdir lang language tz
-  term colorterm terminal display wayland_display desktop_session editor visual pager browser mail prompt ps1
-  columns lines shlvl random seconds ifs env ci no_proxy appdata localappdata homedrive homepath public windir
-  systemroot systemdrive programdata programfiles sessionname onedrive virtual_env java_home`);
+const INPUT = /\$\{input:([^{}]*)\}/g;
+const HASH_DIGITS = 6;
 
-function isTakenBySystem(variable: string): boolean {
-  const name = variable.toLowerCase();
-  return isSystemsName(name) || SYSTEMS_PREFIX.test(name) || steersTheRunner(name);
+export interface InputVariable {
+  readonly name: string;
+  readonly fallback?: string;
 }
 
-function nameFor(id: string): string {
-  const name = id
-    .replace(/([a-z])([A-Z])/g, "$1_$2")
-    .replace(/\W/g, "_")
-    .replace(/^\d/, "_$&")
-    .toUpperCase();
-  return isTakenBySystem(name) ? `MCP_INPUT_${name}` : name;
+/** By the inputs' ids. */
+export type InputVariables = ReadonlyMap<string, InputVariable>;
+
+/**
+ * An id means something only in its own file, while a variable reaches every project. Two vendors may choose
+ * the same id and the same name for their servers, so a hash of the entry tells them apart.
+ */
+function nameFor(id: string, server: string, raw: Value): string {
+  const hash = fingerprint(JSON.stringify([id, server, raw])).slice(0, HASH_DIGITS);
+  // The id comes last, where a word such as KEY marks the value as a secret.
+  const words = `mcp ${server} ${hash} ${id.replace(/([a-z])([A-Z])/g, "$1 $2")}`.match(/[a-z\d]+/gi) ?? [];
+  return words.join("_").toUpperCase();
 }
 
-/** The variable for an input, with its default. Two inputs, such as `api-key` and `apiKey`, never share one. */
-export function variableFor(id: string, inputs: readonly Value[]): { name: string; fallback?: string } {
-  const ids = inputs.map((input) => String(valueAt(input, ["id"])));
-  const plain = nameFor(id);
-  const place = ids.filter((other) => nameFor(other) === plain).indexOf(id);
-  const name = place > 0 ? `${plain}_${place + 1}` : plain;
-
-  const input = inputs[ids.indexOf(id)];
+function fallbackOf(input: Value | undefined): string | undefined {
   const fallback = valueAt(input, ["default"]);
   // A password's default is a secret, whatever it looks like.
-  if (valueAt(input, ["password"]) || typeof fallback !== "string") return { name };
-  return /^[^}]+$/.test(fallback) ? { name, fallback } : { name };
+  if (valueAt(input, ["password"]) || typeof fallback !== "string") return undefined;
+  return /^[^}]+$/.test(fallback) ? fallback : undefined;
+}
+
+/**
+ * One variable for each input, named after the first server that uses it, whichever servers are taken.
+ * `givenName` is the user's name for a snippet's only server.
+ */
+export function inputVariables({ document: { data }, entries }: Snippet, givenName?: string): InputVariables {
+  const declared = [data, objectAt(data, ["mcp"])].flatMap((table) => valueAt(table, ["inputs"]) ?? []);
+  const variables = new Map<string, InputVariable>();
+  for (const { name = "", raw } of entries) {
+    const server = entries.length === 1 ? (givenName ?? name) : name;
+    mapStrings(raw, (text) => {
+      for (const [, id = ""] of text.matchAll(INPUT)) {
+        if (variables.has(id)) continue;
+        const input = declared.find((each) => String(valueAt(each, ["id"])) === id);
+        variables.set(id, { name: nameFor(id, server, raw), fallback: fallbackOf(input) });
+      }
+      return text;
+    });
+  }
+  return variables;
 }

@@ -1,14 +1,6 @@
 import type { Agent } from "../../agents/agent.ts";
 import { ownSettings } from "../../agents/encode-verified.ts";
-import {
-  type DataObject,
-  isObject,
-  objectAt,
-  type Path,
-  sameValue,
-  type Value,
-  valueAt,
-} from "../../model/json.ts";
+import { type DataObject, isObject, objectAt, type Path, sameValue, type Value } from "../../model/json.ts";
 import { isLauncherKey } from "../../model/launcher-entry.ts";
 import type { Message } from "../../model/message.ts";
 import { narrowed, type Server, slotsOf } from "../../model/server.ts";
@@ -19,7 +11,7 @@ import type { Addition, OriginalEntry, RefusedAddition } from "../addition.ts";
 import { commandOrUrlProblem } from "../command-or-url.ts";
 import { type Attempt, attemptAs, bestAttempt } from "./attempts.ts";
 import { controlsOf } from "./controls.ts";
-import type { Snippet } from "./document.ts";
+import type { InputVariables } from "./inputs.ts";
 import { withoutLogin } from "./login.ts";
 import { inCommonSpelling } from "./spellings.ts";
 
@@ -66,7 +58,7 @@ function holdsUnexpanded(server: Server): boolean {
 
 /** One entry of a snippet as a server to add, with a note for whatever was changed or left out. */
 export function readServer(
-  { document }: Snippet,
+  inputs: InputVariables,
   name: string,
   given: Value,
   { owner, trust }: ReadOptions,
@@ -75,9 +67,6 @@ export function readServer(
   if (!isObject(given)) return invalid("the entry must be a table of settings");
   const notes = new Set<Message>();
   const unsupported: string[] = [];
-  const inputs = [document.data, objectAt(document.data, ["mcp"])].flatMap(
-    (table) => valueAt(table, ["inputs"]) ?? [],
-  );
   const spelled = inCommonSpelling(given, {
     inputs,
     note: (text) => notes.add(text),

@@ -13,7 +13,7 @@ import {
 import { guessTransport } from "../../model/server.ts";
 import { DEFAULT_AGENTS } from "../../workspace/selection.ts";
 import { commandWords } from "../command-or-url.ts";
-import { variableFor } from "./inputs.ts";
+import type { InputVariables } from "./inputs.ts";
 
 /*
  * Other clients' spellings, rewritten into the one that most snippets share.
@@ -49,8 +49,7 @@ const EDITOR_VARIABLES: Readonly<Record<string, string>> = {
 const EDITORS_OWN = /^\$\{(?:(?:config|command|workspaceFolder|file):(?!-)|workspaceFolderBasename\})/;
 
 export interface Rewriting {
-  /** VS Code's `inputs`, which describe each `${input:id}`. */
-  readonly inputs: readonly Value[];
+  readonly inputs: InputVariables;
   note(text: string): void;
   refuse(reason: string): void;
 }
@@ -91,8 +90,9 @@ function withDollarSigns(text: string, type: Value | undefined): string {
 function rewriteVariables(text: string, { inputs, note, refuse }: Rewriting): string {
   return text.replace(/\$\{(?:(\w+):(?!-))?([^{}]*)\}/g, (whole, kind: string | undefined, name: string) => {
     if (kind === "env") return `\${${name}}`;
-    if (kind === "input") {
-      const { name: variable, fallback } = variableFor(name, inputs);
+    const input = kind === "input" && inputs.get(name);
+    if (input) {
+      const { name: variable, fallback } = input;
       note(`${whole} became \${${variable}}, because no agent prompts for it`);
       return fallback ? `\${${variable}:-${fallback}}` : `\${${variable}}`;
     }
