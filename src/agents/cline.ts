@@ -1,5 +1,6 @@
 import type { Host } from "../model/host.ts";
 import { compact, type DataObject, isObject, sameValue, type Value, valueAt } from "../model/json.ts";
+import type { Server } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
 import { isHttpUrl } from "../model/url.ts";
 import { pathsOf } from "../system/directories.ts";
@@ -12,6 +13,7 @@ import { DeclaredConfiguration } from "./kit/configuration.ts";
 import type { FileLocation } from "./kit/declaration.ts";
 import { defineAgent } from "./kit/define-agent.ts";
 import type { ToolSpelling } from "./matchers.ts";
+import type { HeldLogin } from "./profile.ts";
 import { decoder, invalid, seconds } from "./schema.ts";
 
 const FILE = "cline_mcp_settings.json";
@@ -87,6 +89,25 @@ function loginAddress(dialect: Dialect, raw: Value): string | undefined {
   return args.some((arg) => /^mcp-remote(?:@|$)/.test(arg)) ? args.find(isHttpUrl) : undefined;
 }
 
+/** Cline connects by itself only for `npx mcp-remote <url>` with nothing added. */
+function directUrl(server: Server): string | undefined {
+  if (server.transport !== "stdio" || server.env.size > 0) return undefined;
+  if (!/(?:^|[\\/])npx(?:\.cmd|\.exe)?$/i.test(formatTemplate(server.command))) return undefined;
+  const args = server.args.map(formatTemplate);
+  const [proxy = "", url = ""] = args.slice(-2);
+  const isPlain = args.slice(0, -2).every((arg) => arg === "-y" || arg === "--yes");
+  return isPlain && /^mcp-remote(?:@[^/\s]+)?$/.test(proxy) && isHttpUrl(url) ? url : undefined;
+}
+
+function heldLogin(raw: Value): HeldLogin {
+  const at = (...path: string[]): Value | undefined => valueAt(raw, ["oauth", ...path]);
+  const accessToken = at("tokens", "access_token");
+  // Cline sends no token without the client that it was given to.
+  if (typeof accessToken !== "string" || !at("clientInformation", "client_id")) return { isRenewable: false };
+  // Cline sets "authorizationRequired" once it has tried in vain.
+  return { accessToken, isRenewable: !!at("tokens", "refresh_token") && !at("authorizationRequired") };
+}
+
 function refineDialect(declared: Dialect): Dialect {
   const dialect: Dialect = {
     ...declared,
@@ -130,6 +151,8 @@ export const cline = defineAgent({
   program: "cline",
   userFile: FILE,
   loginKey: "oauth",
+  heldLogin,
+  directUrl,
   tables: [
     { scope: "user", file: settingsFile, key: "mcpServers", refuses: ["bom", "comment", "trailing-comma"] },
   ],

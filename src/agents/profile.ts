@@ -1,3 +1,4 @@
+import type { Value } from "../model/json.ts";
 import type { Scope, Server } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { Dialect } from "./dialect.ts";
@@ -23,8 +24,19 @@ export interface Profile {
   readonly hasOwnTrust?: boolean;
   /** The key of an entry under which it keeps its own OAuth login. */
   readonly loginKey?: string;
+  /** Set when the entry is the only place for its login, and so shows whether there is one. */
+  heldLogin?(raw: Value): HeldLogin;
+  /** The URL that it connects to by itself, in place of starting this server's command. */
+  directUrl?(server: Server): string | undefined;
   readonly dialect: Dialect;
   readonly launch: LaunchProfile;
+}
+
+/** The login that an agent keeps in an entry. The refresh token is left out, because only the agent may spend it. */
+export interface HeldLogin {
+  /** What the agent would send now. Undefined if it has no login. */
+  readonly accessToken?: string;
+  readonly isRenewable: boolean;
 }
 
 /** What a server gets from the agent that starts it. */

@@ -31,12 +31,15 @@ export function byClient(peers: Peers): [Peers, ...Peers[]] {
   return parts as [Peers, ...Peers[]];
 }
 
-/** Those that reach a remote server in the very same way. */
+/** Those that reach a remote server in the very same way. A login in an entry serves that entry alone. */
 export function byConnection(peers: Peers): Peers[] {
   return partition(
     peers,
     (a, b) =>
-      haveOneClient(a, b) && a.route === b.route && a.connection.leavesOrigin === b.connection.leavesOrigin,
+      a.heldLogin === b.heldLogin &&
+      haveOneClient(a, b) &&
+      a.route === b.route &&
+      a.connection.leavesOrigin === b.connection.leavesOrigin,
   );
 }
 

@@ -2,11 +2,12 @@ import { type Connection, USUAL_CONNECTION } from "../agents/connection.ts";
 import type { StartupLimit } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
 import { lookUp } from "../agents/environment.ts";
+import type { HeldLogin } from "../agents/profile.ts";
 import type { SavedLogin } from "../credentials/saved-login.ts";
 import type { Launch } from "../model/launch.ts";
 import { findSecrets } from "../model/secrets.ts";
 import { referencesOf, type Server } from "../model/server.ts";
-import { isVariable } from "../model/template.ts";
+import { isVariable, template } from "../model/template.ts";
 import type { ProbeResult } from "../probe/result.ts";
 import { secretsOf } from "./finding.ts";
 import { finalLaunch, type Launcher } from "./launch.ts";
@@ -22,6 +23,8 @@ export interface Request {
   readonly connection: Connection;
   /** How a remote server is reached. */
   readonly route?: typeof fetch;
+  /** Set when the agent uses this login, or none, and never mcpctl's. */
+  readonly heldLogin?: HeldLogin;
   readonly secrets: readonly string[];
   readonly limit: StartupLimit;
   /** The environment, without what the agent adds to announce itself. */
@@ -87,6 +90,22 @@ export function launchKey({ launch, entry: { server } }: Pick<Request, "launch" 
 
 export function sendsToken(launch: Launch): boolean {
   return "headers" in launch && Object.keys(launch.headers).some((name) => /^authorization$/i.test(name));
+}
+
+function serverAt(url: string): Server {
+  return { transport: "http", url: template(url), headers: new Map(), oauth: {}, excludeTools: [] };
+}
+
+/** The request with the login that its agent keeps in the entry, to the address that the agent would send it to. */
+export async function withHeldLogin(request: Request): Promise<Request> {
+  const { entry, view, launcher } = request;
+  const { agent } = view;
+  if (!agent.heldLogin || launcher) return request;
+  const url = entry.native && agent.directUrl?.(entry.native);
+  const sent = url ? await requestFor(serverAt(url), entry, view) : request;
+  if (sent.launch.transport === "stdio" || sendsToken(sent.launch)) return sent;
+  const heldLogin = agent.heldLogin(entry.raw);
+  return { ...sent, heldLogin, secrets: sent.secrets.concat(heldLogin.accessToken ?? []) };
 }
 
 /** What `mcpctl login` has saved for a remote server whose entry sends no token of its own. */

@@ -46,14 +46,14 @@ function settles(result: ProbeResult, request: Request, peers: Peers): boolean {
 const limitOf = (peers: Peers): number => Math.max(...peers.map(({ limit }) => limit.ms));
 
 function optionsFor(peers: Peers, inventory: ProbeOptions["inventory"], login?: SavedLogin): ProbeOptions {
-  const [[{ connection, route }], ...others] = byClient(peers);
+  const [[{ connection, route, heldLogin }], ...others] = byClient(peers);
   return {
     client: connection.client,
     otherClients: inventory === "all" ? [] : others.map(([other]) => other.connection.client),
     triesModern: peers.some(speaksModern),
     leavesOrigin: connection.leavesOrigin,
     route,
-    authProvider: login,
+    authProvider: heldLogin ? { token: async () => heldLogin.accessToken } : login,
     inventory,
     secrets: [...peers.flatMap(({ secrets }) => secrets), ...(login?.secrets() ?? [])],
     timeoutMs: limitOf(peers),

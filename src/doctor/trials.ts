@@ -6,7 +6,7 @@ import { paced } from "../probe/pacing.ts";
 import type { ProbeOptions } from "../probe/result.ts";
 import type { Consent, ProbeRefusal } from "./consent.ts";
 import type { Finding } from "./finding.ts";
-import { launchKey, type Request, requestFor, type Trial } from "./request.ts";
+import { launchKey, type Request, requestFor, type Trial, withHeldLogin } from "./request.ts";
 import { tryServer } from "./sharing.ts";
 import type { View, ViewedEntry } from "./view.ts";
 
@@ -71,7 +71,8 @@ export async function tryServers(
   { consent, inventory, progress }: TrialOptions,
   onTried?: (trials: readonly Trial[]) => void,
 ): Promise<{ trials: Trial[]; untried: Untried[] }> {
-  const { requests, untried } = await prepareTrials(viewed, consent);
+  const { requests: prepared, untried } = await prepareTrials(viewed, consent);
+  const requests = await Promise.all(prepared.map(withHeldLogin));
   const servers = groupBy(requests, launchKey);
   const awaited = new Set(servers);
   const showAwaited = (): void => progress?.awaiting([...awaited].flat().map(({ entry }) => entry.name));

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { editServers } from "../support/configs.ts";
 import { testBridge, testFidelity } from "../support/fidelity.ts";
@@ -104,4 +105,44 @@ test("a login that Cline made is never shown or copied, and lasts until its addr
 
   await mcpctl("history --json");
   expect(tokens().filter((token) => shown.includes(token))).toEqual([]);
+});
+
+/** Doctor's verdicts on Cline's entries. It must leave Cline's file, and its tokens, as they are. */
+async function verdicts(box, server) {
+  const [before, grants] = [box.read(FILE), [...server.grants]];
+  const { findings, stdout, stderr } = await box.json("doctor -a cline");
+  expect(box.read(FILE)).toBe(before);
+  expect(server.grants).toEqual(grants);
+  expect(
+    [...server.tokens, ...server.refreshTokens].filter((token) => (stdout + stderr).includes(token)),
+  ).toEqual([]);
+  return findings.map(({ severity, rule }) => `${severity} ${rule}`);
+}
+
+test.each([
+  ["a URL", (url) => ({ type: "streamableHttp", url })],
+  ["npx mcp-remote", (url) => ({ command: "npx", args: ["-y", "mcp-remote@0.1.0", url] })],
+])("doctor judges the login of an entry with %s as Cline finds it", async (_, entryFor) => {
+  const server = await protectedServer({ alwaysRefreshes: true });
+  const box = sandbox({
+    [FILE]: { mcpServers: { s: entryFor(server.http) } },
+    "../bin/npx": "#!/bin/sh\nexit 1\n",
+  });
+  chmodSync(box.path("../bin/npx"), 0o755);
+  expect(await cline.tools(box)).toEqual([]);
+  const loggedOut = await verdicts(box, server);
+
+  await cline.logIn(box);
+  expect(await verdicts(box, server)).toEqual([]);
+  expect(loggedOut).toEqual(["error login-needed"]);
+
+  await server.expireTokens();
+  expect(await verdicts(box, server)).toEqual(["info not-probed"]);
+  expect(await cline.tools(box)).toContain("s__read");
+  expect(await verdicts(box, server)).toEqual([]);
+
+  await server.expireTokens();
+  await server.revokeRefreshTokens();
+  expect(await cline.tools(box)).toEqual([]);
+  expect(await verdicts(box, server)).toEqual(["error login-needed"]);
 });

@@ -17,6 +17,8 @@ type Given = Pick<Agent, "id" | "title" | "checkedWith" | "caution" | "launch" |
     Pick<
       Agent,
       | "hasOwnTrust"
+      | "directUrl"
+      | "heldLogin"
       | "hiddenFile"
       | "loadedName"
       | "loginKey"

@@ -18,6 +18,33 @@ function refusalOf({ result, launch }: Evidence): { oauth: boolean; needsClient?
   return result.kind === "unauthorized" && result.status === 401 && !sendsToken(launch) ? result : undefined;
 }
 
+/** A refresh token may work only once, so a renewal here would log the agent out. */
+function awaitsRenewal(evidence: Evidence): Explanation | undefined {
+  if (!refusalOf(evidence) || !evidence.heldLogin?.isRenewable) return undefined;
+  const { title } = evidence.view.agent;
+  return {
+    message: `Not probed: it refuses the last token of ${title}'s login, which only ${title} may renew.`,
+    hint: `Start ${title}, then run this command again.`,
+  };
+}
+
+function heldLoginNeeded(evidence: Evidence): Explanation | undefined {
+  const { entry, view, heldLogin } = evidence;
+  const refusal = refusalOf(evidence);
+  if (!heldLogin || !refusal || !(refusal.oauth || heldLogin.accessToken)) return undefined;
+  const { title } = view.agent;
+  // `mcpctl login` takes no command, not even one that the agent reads as a URL.
+  const orShare =
+    entry.server?.transport === "stdio"
+      ? ""
+      : `, or run \`mcpctl login ${entry.name}\` and let all agents use that login`;
+  return {
+    message: "It answers 401 and asks for a login.",
+    effect: heldLogin.accessToken ? `${title}'s own no longer works.` : `${title} has none.`,
+    hint: `Log in from ${title}${orShare}.`,
+  };
+}
+
 function registeredClient(evidence: Evidence): Explanation | undefined {
   const { server } = evidence.entry;
   if (!refusalOf(evidence)?.needsClient || !server || server.transport === "stdio") return undefined;
@@ -78,7 +105,9 @@ function byStatus({ result }: Evidence): Explanation | undefined {
 
 export const REMOTE_SIGNATURES: readonly Signature[] = [
   { rule: "wrong-transport", explain: otherTransport },
+  { rule: "not-probed", explain: awaitsRenewal },
   { rule: "login-needed", explain: registeredClient },
+  { rule: "login-needed", explain: heldLoginNeeded },
   { rule: "login-needed", explain: login },
   { rule: "credentials-rejected", explain: key },
   { rule: "credentials-rejected", explain: forbidden },
