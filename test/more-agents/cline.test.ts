@@ -1,5 +1,7 @@
-import { chmodSync } from "node:fs";
-import { expect, test } from "vitest";
+import { chmodSync, watch } from "node:fs";
+import { dirname } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { acquireAgentLock } from "../../src/transaction/agent-lock.ts";
 import { editServers } from "../support/configs.ts";
 import { testBridge, testFidelity } from "../support/fidelity.ts";
 import { protectedServer } from "../support/oauth-server.ts";
@@ -145,4 +147,22 @@ test.each([
   await server.revokeRefreshTokens();
   expect(await cline.tools(box)).toEqual([]);
   expect(await verdicts(box, server)).toEqual(["error login-needed"]);
+});
+
+test("Cline waits for mcpctl's hold on its lock, and keeps what was written meanwhile", async () => {
+  const box = sandbox({ [FILE]: { mcpServers: {} } });
+  const lock = await acquireAgentLock(box.path(FILE));
+  // Cline makes a new directory for each attempt on the lock.
+  let attemptEvents = 0;
+  const watcher = watch(dirname(box.path(FILE)), (_event, name) => {
+    if (name.includes(".lock.tmp.")) attemptEvents++;
+  });
+  onTestFinished(() => watcher.close());
+  const adding = cline.add(box, "theirs");
+  await vi.waitUntil(() => attemptEvents > 10, { timeout: 20_000 });
+  expect(lock.isHeld()).toBe(true);
+  box.write(FILE, { mcpServers: { ours: { command: "node" } } });
+  await lock.release();
+  expect((await adding).code).toBe(0);
+  expect(Object.keys(box.data(FILE).mcpServers)).toEqual(["ours", "theirs"]);
 });

@@ -40,6 +40,12 @@ export const cline = {
     return names.filter((name) => name.includes("__")).sort();
   },
 
+  add(box, name) {
+    return run(box, installed(".bin/cline"), ["mcp", "add", name, "--yes", "--", "node"], {
+      env: offline(box),
+    });
+  },
+
   /** Logs in to the first remote server. Only the menu of `cline mcp` does that. */
   async logIn(box) {
     box.write("../page", "");

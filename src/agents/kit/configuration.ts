@@ -62,8 +62,9 @@ export class DeclaredConfiguration implements Configuration {
       const { scope, key, refuses } = declared;
       const location = locationOf(declared, host, root);
       if (!location) continue;
-      const { path, refusal } = location;
-      const read = this.reader.read({ scope, file: jsonFile(path, scope === "user"), refuses });
+      const { path, refusal, hasOwnLock } = location;
+      const file = { ...jsonFile(path, scope === "user"), hasOwnLock };
+      const read = this.reader.read({ scope, file, refuses });
       this.tables.push(this.reader.table(read, [key], true));
       this.refusals.set(path, refusal);
     }

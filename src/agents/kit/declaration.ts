@@ -87,6 +87,8 @@ export interface FileLocation {
   readonly path: string;
   /** Why no server may be added to this file from here. */
   readonly refusal?: string;
+  /** Set when the agent locks the file while it writes. */
+  readonly hasOwnLock?: boolean;
 }
 
 /** What a declaration leaves out, the agent cannot say. A server that needs it starts through the launcher. */
