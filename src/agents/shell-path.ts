@@ -44,11 +44,25 @@ function interpreterOf(script: string): string | undefined {
 }
 
 /** The shell's PATH, without what is there only for one directory or one npm script. */
-function lastingPath(host: Host): string {
+export function lastingPath(host: Host): string {
   const { delimiter, isAbsolute } = pathsOf(host);
   const directories = (host.env.PATH ?? "").split(delimiter);
   const lasting = directories.filter((directory) => isAbsolute(directory) && !/node_modules/.test(directory));
   return [...new Set(lasting)].join(delimiter);
+}
+
+/** The names that are looked up on PATH once the server's `program` runs. */
+function startedBy(program: string | undefined, server: Server): string[] {
+  return [(program && interpreterOf(program)) || [], isBridge(server) ? "gemini" : []].flat();
+}
+
+/** A program that the server needs and the shell finds, but that the PATH in its entry does not lead to. */
+export function lostFromPath(host: Host, server: Server, { program, PATH }: ShellPath): string | undefined {
+  const find = (name: string, PATH: string): string | undefined =>
+    findProgram(name, { PATH, PATHEXT: host.env.PATHEXT });
+  return startedBy(find(program, PATH), server).find(
+    (name) => !find(name, PATH) && find(name, lastingPath(host)),
+  );
 }
 
 export interface ShellPathNeed extends ShellPath {
@@ -74,7 +88,7 @@ export function shellPathNeed(
   const program = findProgram(command, inShell);
   if (!program) return undefined;
   const { dirname } = pathsOf(host);
-  const started = [command, interpreterOf(program) ?? [], isBridge(server) ? "gemini" : []].flat();
+  const started = [command, ...startedBy(program, server)];
   const differing = started.filter((name) => {
     const [own, other] = [findProgram(name, inShell), findProgram(name, onDesktop)];
     // A virtual environment's python is a link to the system's, and still another program.
@@ -99,6 +113,8 @@ export function startable(
   const command = plainText(server.command);
   const isSame = previous?.server?.transport === "stdio" && plainText(previous.server.command) === command;
   const old = isSame ? previous.shellPath : undefined;
-  const shellPath = old && existsSync(old.program) ? old : shellPathNeed(host, agent, server, command);
+  if (old && existsSync(old.program))
+    return withShellPath(server, lostFromPath(host, server, old) ? { ...old, PATH: lastingPath(host) } : old);
+  const shellPath = shellPathNeed(host, agent, server, command);
   return shellPath ? withShellPath(server, shellPath) : server;
 }

@@ -9,6 +9,7 @@ import { locateProject } from "../workspace/project.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import { agentLaunch } from "./launch.ts";
 import type { Trial } from "./request.ts";
+import { stalePath } from "./rules/shell-path.ts";
 import { serverToStart, type View, type ViewedEntry } from "./view.ts";
 
 export const BRIDGE_RULES = {
@@ -77,6 +78,8 @@ export async function bridgeFindings(viewed: readonly ViewedEntry[]): Promise<Fi
   for (const { view, entry, host } of bridgesAmong(viewed)) {
     const { checkBridge } = await import("../bridge/health.ts");
     for (const { kind, message, hint, position } of checkBridge(host, locateProject(host).root)) {
+      // Gemini CLI is installed then, and another rule says what to do.
+      if (kind === "gemini-missing" && stalePath(entry, view)) continue;
       const finding = entryFinding(BRIDGE_RULES[kind], view, entry, { message: sentence(message), hint });
       findings.push(position ? { ...finding, file: position.file, line: position.line } : finding);
     }

@@ -199,6 +199,53 @@ test("doctor follows a program that an upgrade has moved", async () => {
   expect(await toolsOf(box, "s")).toContain("read");
 });
 
+test.each([
+  ["add", "gemini", ["add gemini -a claude-desktop"]],
+  ["add, with a stored key,", "gemini", ["secret set GEMINI_API_KEY", "add gemini -a claude-desktop"]],
+  ["sync", "gemini", ["add gemini -s user", "agents add claude-desktop -s user --yes"]],
+  ["add", "own-node", ["add s -a claude-desktop -- serve"]],
+])("doctor renews the PATH that %s wrote, once %s has left it", async (_case, program, lines) => {
+  const box = sandbox({
+    "~/.config/mcpctl/settings.json": { agents: ["codex"] },
+    [`~/v1/${program}`]: "#!/bin/sh\n",
+    "../bin/serve": "#!/usr/bin/env own-node\n",
+  });
+  for (const file of [`~/v1/${program}`, "../bin/serve"]) chmodSync(box.path(file), 0o755);
+  const shell = (version) => ({ env: { PATH: `${box.path(`~/${version}`)}:${box.bin}` } });
+  const doctor = async (version) =>
+    (await box.json("doctor --offline -a claude-desktop", shell(version))).findings.filter(
+      ({ rule }) => rule !== "bridge-signed-out",
+    );
+  const env = { ...shell("v1").env, GEMINI_API_KEY: "hunter2hunter2", GOOGLE_CLOUD_PROJECT: "mine" };
+  for (const line of lines) await box.mcpctl(line, { env, input: env.GEMINI_API_KEY });
+  const before = box.read(CONFIG);
+  expect(await doctor("other")).toEqual([]);
+
+  renameSync(box.path("~/v1"), box.path("~/v2"));
+  expect(await doctor("v2")).toMatchObject([
+    {
+      rule: "command-not-found",
+      fixable: true,
+      message: expect.stringContaining(`${program} is on your shell's PATH`),
+    },
+  ]);
+  // A shell that lacks the program has no better PATH to give.
+  expect((await doctor("other")).filter(({ fixable }) => fixable)).toEqual([]);
+  await box.mcpctl("doctor --offline -a claude-desktop --fix --yes", shell("v2"));
+  expect(box.read(CONFIG)).toBe(before.replace(box.path("~/v1"), box.path("~/v2")));
+  expect(await doctor("v2")).toEqual([]);
+});
+
+test("one run of doctor mends a bridge whose Node and Gemini CLI have moved together", async () => {
+  const box = sandbox({ "~/v2/gemini": "#!/bin/sh\n" });
+  chmodSync(box.path("~/v2/gemini"), 0o755);
+  const entry = (command, PATH) => ({ command, args: [MCPCTL, "serve", "gemini"], env: { PATH, A: "1" } });
+  box.write(CONFIG, { mcpServers: { gemini: entry(box.path("~/v1/node"), box.path("~/v1")) } });
+  const env = { PATH: box.path("~/v2") };
+  await box.mcpctl("doctor --offline -a claude-desktop --fix --yes", { env });
+  expect(box.data(CONFIG).mcpServers.gemini).toEqual(entry(process.execPath, env.PATH));
+});
+
 test("another program that is written into its entry by hand is an edit", async () => {
   const { box, shell, command } = withOwnProgram(["codex", "claude-desktop"]);
   await box.mcpctl(`add s -s user -- ${command}`, shell("v1"));

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Fault } from "../../agents/diagnosis.ts";
 import type { Entry } from "../../agents/entry.ts";
-import { shellPathNeed } from "../../agents/shell-path.ts";
-import type { Server } from "../../model/server.ts";
-import { plainText } from "../../model/template.ts";
+import { lastingPath, lostFromPath, shellPathNeed } from "../../agents/shell-path.ts";
+import { isBridge } from "../../bridge/registration.ts";
+import type { Server, StdioServer } from "../../model/server.ts";
+import type { ShellPath } from "../../model/shell-path.ts";
+import { plainText, template } from "../../model/template.ts";
 import { findProgram } from "../../system/programs.ts";
 import type { View } from "../view.ts";
 import { Paths } from "./paths.ts";
@@ -22,10 +24,35 @@ function movedCommand({ server, shellPath }: Entry, view: View): Fault | undefin
   };
 }
 
+/** The bridge's entry holds the shell's PATH as a plain variable. In any other entry, that is the user's choice. */
+function pathOfBridge(server: StdioServer): ShellPath | undefined {
+  const [program, PATH] = [server.command, server.env.get("PATH") ?? []].map(plainText);
+  return isBridge(server) && program && PATH ? { program, PATH } : undefined;
+}
+
+/** The PATH that mcpctl wrote into an entry goes stale when a version manager moves what was on it. */
+export function stalePath({ server, shellPath }: Entry, view: View): Fault | undefined {
+  if (view.agent.launch.path !== "desktop" || server?.transport !== "stdio") return undefined;
+  const { host } = view.context;
+  const written = shellPath ?? pathOfBridge(server);
+  const lost = written && lostFromPath(host, server, written);
+  if (!lost) return undefined;
+  const env = shellPath ? server.env : new Map(server.env).set("PATH", template(lastingPath(host)));
+  return {
+    // The bridge starts without Gemini CLI, and also looks for it beside Node.
+    severity: lost === "gemini" ? "warning" : "error",
+    message: `The entry's PATH is out of date: ${lost} is on your shell's PATH, but not on that one.`,
+    hint: "Set PATH in the server's variables to your shell's.",
+    path: ["env"],
+    fix: { server: { ...server, env } },
+  };
+}
+
 /** The fault of a server that starts from a shell, in an agent that lacks the shell's PATH. Writing its entry anew cures it. */
 export function needOfShellPath(server: Server, entry: Entry, view: View): Fault | undefined {
   if (view.agent.launch.path !== "desktop") return undefined;
-  if (entry.shellPath) return movedCommand(entry, view);
+  const outdated = movedCommand(entry, view) ?? stalePath(entry, view);
+  if (outdated || entry.shellPath) return outdated;
   const paths = new Paths(server, view);
   const command = paths.text(paths.slot("command"));
   const target = command && /[\\/]/.test(command) ? paths.resolve(command) : command;
