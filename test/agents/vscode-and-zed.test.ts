@@ -317,3 +317,24 @@ describe("Zed", () => {
     expect(box.data("~/.gemini/settings.json").mcpServers.s.excludeTools).toEqual(["drop"]);
   });
 });
+
+test("an entry from another file does not get the input of a server that is there", async () => {
+  const keyed = (url, more) => ({ type: "http", url, headers: { K: "${input:key}" }, ...more });
+  const inputs = [{ id: "key", type: "promptString" }];
+  const users = { inputs, servers: { a: keyed(`${URL}/a`), b: keyed(`${URL}/b`) } };
+  const box = project("vscode");
+  box.write(VSCODE_USER, users);
+  box.write(TABLES.vscode[0], { inputs, servers: { s: keyed(URL) } });
+  box.write("../other/.vscode/mcp.json", {
+    inputs,
+    servers: { t: keyed(URL, { oauth: { clientId: "c" } }) },
+  });
+  for (const line of ["move s --to user", "import --from ../other/.vscode/mcp.json -a vscode -s user"]) {
+    expect((await box.json(line)).skipped[0].reason).toContain("has ${input:key} for a");
+    expect(box.data(VSCODE_USER)).toEqual(users);
+  }
+
+  await box.mcpctl("agents add vscode -s user --yes");
+  await box.mcpctl("rename b c -s user");
+  expect(box.data(VSCODE_USER).servers).toEqual({ a: users.servers.a, c: users.servers.b });
+});

@@ -1,4 +1,4 @@
-import { type Value, valueAt } from "../../model/json.ts";
+import { sameValue, type Value, valueAt } from "../../model/json.ts";
 import { mcpctlInvocation } from "../../model/launcher-entry.ts";
 import type { Refusal } from "../../model/refusal.ts";
 import type { Edits, NewEntry } from "../configuration.ts";
@@ -14,17 +14,28 @@ function isSandboxed(raw: Value | undefined): boolean {
   return valueAt(raw, ["sandboxEnabled"]) === true;
 }
 
-/** An input is declared beside the servers, so an entry that arrives from another file may lack its own. */
+/**
+ * An input belongs to its file. An entry that arrives from another may lack its own here, or find that its id
+ * stands for another vendor's key.
+ */
 function refuseStrayInput({ table, name, raw }: NewEntry): Refusal | undefined {
   const declared = [table.document?.data.inputs].flat().map((input) => valueAt(input, ["id"]));
   const previous = valueAt(table.servers, [name]) ?? {};
-  const [stray] =
-    [...JSON.stringify(raw).matchAll(INPUT)].find(
-      ([text, id]) => !declared.includes(id) && !holdsText(previous, text),
-    ) ?? [];
-  if (!stray) return undefined;
-  const reason = `${table.file.path} does not declare ${stray}; copy that to its "inputs" first`;
-  return { code: "agent-only", reason };
+  const refusal = (problem: string): Refusal => ({
+    code: "agent-only",
+    reason: `${table.file.path} ${problem}`,
+  });
+  for (const [text, id] of JSON.stringify(raw).matchAll(INPUT)) {
+    if (holdsText(previous, text)) continue;
+    if (!declared.includes(id)) return refusal(`does not declare ${text}; copy that to its "inputs" first`);
+    const users = Object.entries(table.servers).filter(([, other]) => holdsText(other, text));
+    // A renamed entry is still there under its old name.
+    if (users[0] && !users.some(([, other]) => sameValue(other, raw)))
+      return refusal(
+        `has ${text} for ${users[0][0]}, whose value it would get; give its input another id first`,
+      );
+  }
+  return undefined;
 }
 
 export class VsCodeConfiguration extends DeclaredConfiguration {
