@@ -46,7 +46,8 @@ function settingsFile(host: Host): FileLocation {
   const { resolve } = pathsOf(host);
   const { CLINE_DATA_DIR, CLINE_MCP_SETTINGS_PATH } = host.env;
   const data = CLINE_DATA_DIR || resolve(directoryOf(host), "data");
-  return { path: resolve(host.cwd, CLINE_MCP_SETTINGS_PATH || `${data}/settings/${FILE}`), hasOwnLock: true };
+  const path = resolve(host.cwd, CLINE_MCP_SETTINGS_PATH || `${data}/settings/${FILE}`);
+  return { path, lock: { hasOwnLock: true, lockHasOwner: true } };
 }
 
 /** `cline mcp add` nests the connection in "transport", and older files call its type "transportType". */

@@ -1,9 +1,10 @@
 import { existsSync, rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { createDirectories } from "../system/home-owner.ts";
-import { type AgentLock, acquireAgentLock, clearAbandonedAgentLock } from "./agent-lock.ts";
+import { acquireAgentLock, clearAbandonedAgentLock, type GuardedFile } from "./agent-lock.ts";
 import { explaining, ifPossible, isClosed } from "./files.ts";
 import { acquireLock, claimsOn, type Lock } from "./lock.ts";
+import type { AgentLock } from "./lock-protocol.ts";
 
 /** A file to be written, and what must be locked and created for it. */
 export interface WriteTarget {
@@ -14,11 +15,16 @@ export interface WriteTarget {
   readonly isPrivate: boolean;
   /** The paths to this file that an agent guards with a lock of its own. */
   readonly guarded: readonly string[];
+  readonly lockHasOwner?: boolean;
   /** Directories that mcpctl makes for the file, deepest first. They go again if left empty. */
   readonly newDirectories: readonly string[];
 }
 
 const lockPathOf = ({ target }: WriteTarget): string => `${target}.mcpctl-lock`;
+
+function guardedFiles({ guarded, lockHasOwner }: WriteTarget): GuardedFile[] {
+  return guarded.map((path) => ({ path, lockHasOwner }));
+}
 
 /** Such a file takes no lock beside it, and no rename. Docker makes the directory of a mounted file as root. */
 function isInClosedDirectory(path: string): boolean {
@@ -44,7 +50,7 @@ export async function clearAbandoned(writeTargets: readonly WriteTarget[]): Prom
   for (const writeTarget of writeTargets.filter((each) => claimsOn(lockPathOf(each)).length > 0)) {
     const lock = await acquireLock(lockPathOf(writeTarget), { reportedAs: writeTarget.path });
     try {
-      for (const path of writeTarget.guarded) clearAbandonedAgentLock(path);
+      for (const file of guardedFiles(writeTarget)) clearAbandonedAgentLock(file);
     } finally {
       lock.release();
     }
@@ -79,8 +85,8 @@ export class FileLocks {
       }
       this.locks.set(target, await acquireLock(lockPathOf(writeTarget), { reportedAs: path }));
     }
-    for (const path of this.writeTargets.flatMap(({ guarded }) => guarded)) {
-      if (!isInClosedDirectory(path)) this.agentLocks.push(await acquireAgentLock(path));
+    for (const file of this.writeTargets.flatMap(guardedFiles)) {
+      if (!isInClosedDirectory(file.path)) this.agentLocks.push(await acquireAgentLock(file));
     }
   }
 

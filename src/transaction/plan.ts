@@ -11,6 +11,8 @@ export interface ConfigFile {
   readonly isPrivate: boolean;
   /** The owner guards the file with a `<path>.lock` directory, which mcpctl then takes too. */
   readonly hasOwnLock?: boolean;
+  /** That directory holds a file that names its owner. Otherwise it is empty. */
+  readonly lockHasOwner?: boolean;
   /** Its agent refuses a JSON file that is empty, or has only comments. */
   readonly needsBraces?: boolean;
   /** For a personal file inside a project: the pattern by which git is to ignore it once it is written. */

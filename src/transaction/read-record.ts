@@ -38,6 +38,7 @@ function buildSchema(): z.ZodMiniType<JournalRecord> {
             format: z.enum(["json", "toml"]),
             isPrivate: z.boolean(),
             hasOwnLock: flag,
+            lockHasOwner: flag,
             gitIgnores: z.optional(z.string()),
           }),
           site: z.object({
@@ -45,6 +46,7 @@ function buildSchema(): z.ZodMiniType<JournalRecord> {
             target: z.string(),
             isPrivate: z.boolean(),
             guarded: strings,
+            lockHasOwner: flag,
             newDirectories: strings,
           }),
           stamp: z.optional(z.string()),

@@ -19,6 +19,7 @@ export function writeTargetOf({ file, aliases, target, before, removedWith }: Fi
     target,
     isPrivate: aliases.some(({ isPrivate }) => isPrivate),
     guarded: aliases.filter(({ hasOwnLock }) => hasOwnLock).map(({ path }) => path),
+    lockHasOwner: aliases.find(({ hasOwnLock }) => hasOwnLock)?.lockHasOwner,
     newDirectories: removedWith ?? (before ? [] : missingDirectories(target)),
   };
 }

@@ -151,7 +151,7 @@ test.each([
 
 test("Cline waits for mcpctl's hold on its lock, and keeps what was written meanwhile", async () => {
   const box = sandbox({ [FILE]: { mcpServers: {} } });
-  const lock = await acquireAgentLock(box.path(FILE));
+  const lock = await acquireAgentLock({ path: box.path(FILE), lockHasOwner: true });
   // Cline makes a new directory for each attempt on the lock.
   let attemptEvents = 0;
   const watcher = watch(dirname(box.path(FILE)), (_event, name) => {

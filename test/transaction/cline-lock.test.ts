@@ -20,6 +20,15 @@ test("a write waits for Cline's lock, and keeps what Cline wrote meanwhile", asy
   expect(Object.keys(box.data(FILE).mcpServers)).toEqual(["theirs", "s"]);
 });
 
+test("an undo takes the lock in Cline's way too", async () => {
+  const box = sandbox({ [FILE]: {} });
+  await add(box);
+  box.write(`${LOCK}/owner.1`, "");
+  utimesSync(box.path(LOCK), 1, 1);
+  expect((await box.mcpctl("undo --yes")).code).toBe(0);
+  expect([box.data(FILE), readdirSync(box.path("~/cline"))]).toEqual([{}, ["any-name.json"]]);
+});
+
 test.each([
   ["a stale lock of Cline's", LOCK, "owner.1", -11_000],
   ["the lock of a killed mcpctl", LOCK, "owner.mcpctl", 3_600_000],
@@ -34,7 +43,7 @@ test.each([
 
 test("a lock that Cline has taken over is no longer held, and stays Cline's", async () => {
   const box = sandbox({ [FILE]: {} });
-  const lock = await acquireAgentLock(box.path(FILE));
+  const lock = await acquireAgentLock({ path: box.path(FILE), lockHasOwner: true });
   expect(lock.isHeld()).toBe(true);
   rmSync(box.path(LOCK), { recursive: true });
   box.write(`${LOCK}/owner.1`, "");

@@ -126,20 +126,20 @@ test("an empty plan writes nothing, and bookkeeping alone makes no history", asy
 
 test("an agent's lock, beside the link, is waited for until it is released or stale", async () => {
   const box = sandbox({ "real.json": "{}" });
-  symlinkSync("real.json", box.path(".claude.json"));
-  const file = fileIn(box, ".claude.json", { hasOwnLock: true });
-  mkdirSync(box.path(".claude.json.lock"));
+  symlinkSync("real.json", box.path("a.json"));
+  const file = fileIn(box, "a.json", { hasOwnLock: true });
+  mkdirSync(box.path("a.json.lock"));
   const writing = write(box, [adding(file, "x")]);
   await sleep(300);
-  expect(box.read(".claude.json")).toBe("{}");
-  box.write(".claude.json", { servers: { native: {} } });
-  rmdirSync(box.path(".claude.json.lock"));
+  expect(box.read("a.json")).toBe("{}");
+  box.write("a.json", { servers: { native: {} } });
+  rmdirSync(box.path("a.json.lock"));
   await writing;
 
-  mkdirSync(box.path(".claude.json.lock"));
-  utimesSync(box.path(".claude.json.lock"), 1, 1);
+  mkdirSync(box.path("a.json.lock"));
+  utimesSync(box.path("a.json.lock"), 1, 1);
   await write(box, [adding(file, "y")]);
-  expect([names(box, ".claude.json"), leftovers(box)]).toEqual([["native", "x", "y"], []]);
+  expect([names(box, "a.json"), leftovers(box)]).toEqual([["native", "x", "y"], []]);
 });
 
 test.each([

@@ -62,8 +62,8 @@ export class DeclaredConfiguration implements Configuration {
       const { scope, key, refuses } = declared;
       const location = locationOf(declared, host, root);
       if (!location) continue;
-      const { path, refusal, hasOwnLock } = location;
-      const file = { ...jsonFile(path, scope === "user"), hasOwnLock };
+      const { path, refusal, lock } = location;
+      const file = { ...jsonFile(path, scope === "user"), ...lock };
       const read = this.reader.read({ scope, file, refuses });
       this.tables.push(this.reader.table(read, [key], true));
       this.refusals.set(path, refusal);

@@ -2,6 +2,7 @@ import type { SyntaxExtension } from "../../formats/types.ts";
 import type { Host } from "../../model/host.ts";
 import type { Value } from "../../model/json.ts";
 import type { SyncedScope } from "../../model/server.ts";
+import type { ConfigFile } from "../../transaction/plan.ts";
 import type { Agent } from "../agent.ts";
 import type { Configuration, Context } from "../configuration.ts";
 import type { Connection } from "../connection.ts";
@@ -88,7 +89,7 @@ export interface FileLocation {
   /** Why no server may be added to this file from here. */
   readonly refusal?: string;
   /** Set when the agent locks the file while it writes. */
-  readonly hasOwnLock?: boolean;
+  readonly lock?: Pick<ConfigFile, "hasOwnLock" | "lockHasOwner">;
 }
 
 /** What a declaration leaves out, the agent cannot say. A server that needs it starts through the launcher. */
