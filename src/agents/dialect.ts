@@ -62,8 +62,6 @@ export interface Dialect {
   readonly leavesExclusionsToLauncher?: boolean;
   /** Set when exclusions are kept outside the entry, under this spelling of a tool's name. */
   readonly spellExclusion?: (tool: string) => string;
-  /** Set when rules that mcpctl reads but never writes hide tools, under this spelling of their names. */
-  readonly spellInRules?: (tool: string) => string;
 }
 
 /** The fields that clients spell in different ways, each by its most common key. */

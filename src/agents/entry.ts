@@ -76,6 +76,13 @@ export interface Status {
   readonly losesName?: boolean;
 }
 
+/** What an agent makes of an entry's filter here, once the rules of all its files have had their say. */
+export interface AppliedFilter {
+  offers(tool: string): boolean;
+  /** The same as a filter, which cannot say an exception to a pattern. */
+  filter(): ToolFilter;
+}
+
 /** One server in one table. `server` is what it means, seen through the launcher. */
 export interface EntryContent extends DecodedEntry {
   readonly name: string;
@@ -93,6 +100,8 @@ export interface EntryContent extends DecodedEntry {
   readonly shellPath?: ShellPath;
   /** Restrictions that reach this server from outside its own scope. */
   readonly outerFilter?: ToolFilter;
+  /** Set where one rule can overrule another, so that the agent may offer what `server` and `outerFilter` hide. */
+  readonly applied?: AppliedFilter;
   /** Where to find what hides tools beyond the filter that mcpctl writes. Completes "… hides X". */
   readonly hidingRule?: string;
   /** Part of `server`'s filter is written for another program, and this agent does not apply it. */
@@ -117,6 +126,11 @@ export function namesIn(tables: readonly ServerTable[]): string[] {
 /** What the agent hides of a server, whichever file says so. */
 export function filterInEffect({ server, outerFilter }: EntryContent): ToolFilter {
   return narrowed(server ?? NO_FILTER, outerFilter);
+}
+
+/** The tools that the rules of an entry's scope hide, and that its agent offers here all the same, in words. */
+export function toolsOverruled({ server, applied }: EntryContent): string[] {
+  return server && applied ? toolsUncovered(server, applied.filter()) : [];
 }
 
 /** The tools that `entry` offers and `other` hides, in words. */

@@ -1,3 +1,4 @@
+import { toolsOverruled } from "../agents/entry.ts";
 import { launchFingerprint } from "../base/base.ts";
 import { groupBy } from "../model/groups.ts";
 import { isSameTool, matchesWildcard } from "../model/server.ts";
@@ -24,7 +25,9 @@ function* filterFaults({ view, entry }: Trial, { tools }: Toolset): Iterable<Ver
     .entries(entry.name)
     .flatMap(({ outerFilter }) => outerFilter?.excludeTools ?? []);
   // A rule may spell `a.b` as `a_b`. Its copy is right if it hides that tool under any name.
+  const overruled = toolsOverruled(entry);
   const missesItsTool = (named: string): boolean => {
+    if (overruled.includes(named)) return false;
     const meant = names.filter((name) => isSameTool(named, name));
     return meant.length > 0 ? meant.some((name) => offers(view, entry, name)) : !fromRules.includes(named);
   };

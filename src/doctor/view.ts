@@ -113,13 +113,9 @@ export function viewedEntries(
 
 /** Whether the agent offers a tool to its model, after the entry's filter and those of other files. */
 export function offers({ agent: { dialect } }: View, entry: Entry, tool: string): boolean {
-  const { server, native, launcher, outerFilter } = entry;
+  const { server, native, launcher, outerFilter, applied } = entry;
+  if (applied) return applied.offers(tool);
   const { includeTools, excludeTools } = narrowed(narrowed(server ?? NO_FILTER, native), outerFilter);
-  if (dialect.spellInRules) {
-    const spellings = [tool, dialect.spellInRules(tool)];
-    const isIncluded = spellings.some((name) => includeTools?.includes(name) ?? true);
-    return isIncluded && spellings.every((name) => allowsTool({ excludeTools }, name));
-  }
   // A pattern that the agent cannot match hides nothing, unless the launcher matches it.
   const effective = excludeTools.filter((pattern) => launcher || dialect.canExclude(pattern));
   return (

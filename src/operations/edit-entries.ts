@@ -2,7 +2,7 @@ import type { Server } from "../model/server.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
-import { editedWithinRules } from "../planning/standing-rules.ts";
+import { editedWithinRules, hidesOverruledTool } from "../planning/standing-rules.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
@@ -31,8 +31,11 @@ export function planEdit(
         code: "invalid-entry",
         reason: `the entry is invalid: ${entry.problem.message}`,
       });
-    else if (server) draft.put(targetOf(entry), editedWithinRules(draft, entry, server, edit));
-    else if (entry.agentOnlyReason)
+    else if (server) {
+      const repeatsRules = hidesOverruledTool(workspace, targetOf(entry), edit);
+      const edited = editedWithinRules(draft, entry, server, edit);
+      draft.put(targetOf(entry), edited, { repeatsRules, refresh: repeatsRules });
+    } else if (entry.agentOnlyReason)
       draft.skip(targetOf(entry), {
         code: "agent-only",
         reason: `the entry cannot be changed: ${entry.agentOnlyReason}`,

@@ -32,6 +32,8 @@ export interface PutOptions extends Extras, Pick<ServerChange, "forgetsOldValues
   readonly basedOn?: PreviousEntry & { readonly name?: string };
   /** Write the entry anew even if it already means the same. */
   readonly refresh?: boolean;
+  /** The entry itself is to hide what rules beside it hide. */
+  readonly repeatsRules?: boolean;
   /** This puts back what the entry said before, so it changes nothing that the user has not accepted. */
   readonly isRepair?: boolean;
   /** The user has just given this server, so doctor may start it. */
@@ -142,7 +144,9 @@ export function planEntry(
   const previous = options.basedOn ?? (options.replace && !isSame ? undefined : existing);
   const program = (): string[] => programFor(workspace.host, readers, scope);
   const isNew = !existing && !previous;
-  const own = leavingToRules(workspace, target, readers, server, (previous ?? existing)?.raw);
+  const own = options.repeatsRules
+    ? server
+    : leavingToRules(workspace, target, readers, server, (previous ?? existing)?.raw);
   const wanted = isNew && !options.nativeOnly ? installedLikeOthers(workspace, target, own) : own;
   const dialect = workspace.configuration(agent).dialectFor?.(table);
   const writer = dialect ? { ...agent, dialect } : agent;

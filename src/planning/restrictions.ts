@@ -58,14 +58,17 @@ export function withEverySpelling(server: Server, originals: readonly AgentEntry
     : server;
 }
 
+/** Whether rules outside an entry hide some of its tools, or would if no other file overruled them. */
+export function isRuled({ server, outerFilter, applied }: AgentEntry): boolean {
+  return (!!outerFilter && hidesTools(outerFilter)) || (!!applied && !!server && hidesTools(server));
+}
+
 /**
  * What rules outside the entries, but in their own scope, hide of a server. That holds for every copy, old or
  * new. One person's rules are left out for a project, so that its sync has one answer on every machine.
  */
 export function rulesInScope(workspace: Workspace, entries: readonly AgentEntry[]): ToolFilter | undefined {
-  const restricted = entries.filter(
-    (entry) => !isOff(entry) && entry.outerFilter && hidesTools(entry.outerFilter),
-  );
+  const restricted = entries.filter((entry) => !isOff(entry) && isRuled(entry));
   if (restricted.length === 0) return undefined;
   const filters = restricted.flatMap((entry) => {
     const target = targetOf(entry);

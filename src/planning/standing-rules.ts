@@ -1,9 +1,8 @@
 import type { Agent } from "../agents/agent.ts";
-import { filterInEffect, isOff } from "../agents/entry.ts";
+import { filterInEffect, isOff, toolsOverruled } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import {
   allowsAtMost,
-  hidesTools,
   isSameTool,
   NO_FILTER,
   narrowed,
@@ -17,7 +16,13 @@ import { listOf } from "../model/words.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { type Draft, type Target, targetOf } from "./draft.ts";
-import { rulesInScope, standingFilterOf, withEverySpelling, withoutPersonalRules } from "./restrictions.ts";
+import {
+  isRuled,
+  rulesInScope,
+  standingFilterOf,
+  withEverySpelling,
+  withoutPersonalRules,
+} from "./restrictions.ts";
 
 /*
  * What `add` and `tools` make of the rules that an agent already has for a server's name.
@@ -102,12 +107,33 @@ export function withRulesHeldBy({ server: held }: AgentEntry, server: Server, st
   return { ...server, ...narrowed(server, { includeTools, excludeTools }) };
 }
 
-/** An entry as each reader of its table has it, where rules hide some of its tools. */
-function ruledReadings(workspace: Workspace, { agent, scope, name }: Target): AgentEntry[] {
-  return readersOf(workspace, agent, scope, name)
-    .flatMap((reader) => workspace.entry(reader, scope, name) ?? [])
-    .filter(({ outerFilter }) => outerFilter && hidesTools(outerFilter))
+/** An entry as each reader of its table has it. */
+function readings(workspace: Workspace, { agent, scope, name }: Target): AgentEntry[] {
+  return readersOf(workspace, agent, scope, name).flatMap(
+    (reader) => workspace.entry(reader, scope, name) ?? [],
+  );
+}
+
+/** The readings in which rules hide some of the entry's tools. */
+function ruledReadings(workspace: Workspace, target: Target): AgentEntry[] {
+  return readings(workspace, target)
+    .filter(isRuled)
     .flatMap((entry) => withoutPersonalRules(workspace, entry) ?? []);
+}
+
+/** Whether an edit hides a tool whose rule is overruled, which then takes a filter in the entry itself. */
+export function hidesOverruledTool(
+  workspace: Workspace,
+  target: Target,
+  edit: (server: Server) => Server,
+): boolean {
+  return readings(workspace, target).some((entry) => {
+    const { server, applied } = entry;
+    const overruled = toolsOverruled(entry);
+    if (!server || !applied || overruled.length === 0) return false;
+    const stillOffered = toolsUncovered(server, edit({ ...server, ...applied.filter() }));
+    return overruled.some((tool) => !stillOffered.includes(tool));
+  });
 }
 
 /**

@@ -5,6 +5,7 @@ import { apply, serversIn } from "../support/configs.ts";
 import { testBridge, testFidelity } from "../support/fidelity.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { recording, remoteRecorder } from "../support/servers.ts";
+import { kilo } from "./kilo.ts";
 import { local, opencode1, opencode2, statesIn } from "./opencode.ts";
 
 function writeOwn(box, { origin }) {
@@ -118,4 +119,32 @@ test.each([
   box.write(new Workspace(box.host).settingsFile(scope).path, { agents: ["codex", "opencode"] });
   await apply(box, (workspace) => planSync(workspace, { scope }));
   expect(serversIn(box, "codex", scope).s.disabled_tools).toEqual(["delete"]);
+});
+
+test.each([
+  ["OpenCode 1", "opencode", opencode1, true],
+  ["OpenCode 2", "opencode", opencode2, false],
+  ["Kilo", "kilo", kilo, true],
+])("a user's question for all tools beside a project's rule in %s", async (_title, id, real, isOverruled) => {
+  const box = sandbox({ ".mcpctl.json": { agents: [id] } });
+  box.write(`~/.config/${id}/${id}.json`, { permission: { "*": "ask" }, mcp: { u: local(box, "u") } });
+  box.write(`${id}.json`, {
+    mcp: { s: local(box, "s") },
+    tools: { s_delete: false },
+    permission: { u_write: "deny" },
+  });
+  // A server that the user has added may be started.
+  await box.mcpctl(["add", "s", "--", ...local(box, "s").command]);
+  const offered = await real.tools(box);
+  expect(offered.includes("s_delete")).toBe(isOverruled);
+  expect(offered).not.toContain("u_write");
+  const hidden = async (name) =>
+    (await box.json(`tools ${name}`)).tools.flatMap((tool) => (tool.hiddenIn.length > 0 ? tool.name : []));
+  expect(await hidden("s")).toEqual([]);
+  expect(await hidden("u")).toEqual(["write"]);
+
+  await box.mcpctl("tools s --exclude delete");
+  const left = await real.tools(box);
+  expect(left).toContain("s_read");
+  expect(left).not.toContain("s_delete");
 });

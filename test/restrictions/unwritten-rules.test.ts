@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { sandbox } from "../support/sandbox.ts";
+import { recorder } from "../support/servers.ts";
 
 const SERVER = { command: "srv", args: [] };
 const LOCAL = { type: "local", command: ["srv"] };
@@ -108,4 +109,67 @@ test("a rule that is removed by hand is lifted elsewhere only with consent", asy
   expect((await box.mcpctl("sync --scope user --yes")).code).toBe(1);
   expect((await box.mcpctl("sync --scope user --allow-widening")).code).toBe(0);
   expect(box.read("~/.codex/config.toml")).not.toContain("drop");
+});
+
+describe.each([
+  ["opencode", OPENCODE, "opencode.json"],
+  ["kilo", "~/.config/kilo/kilo.json", "kilo.json"],
+])("rules of several files in %s", (id, userFile, projectFile) => {
+  const ASKS = { permission: { "*": "ask" } };
+  const DENIES = { tools: { db_delete: false } };
+
+  async function ruled(scope, user, project) {
+    const selection = { agents: ["codex", id] };
+    const box = sandbox({ ".mcpctl.json": selection, "~/.config/mcpctl/settings.json": selection });
+    const { command, args } = recorder(box);
+    const mcp = { db: { type: "local", command: [command, ...args] } };
+    box.write(userFile, scope === "user" ? { ...user, mcp } : user);
+    box.write(projectFile, scope === "user" ? project : { ...project, mcp });
+    for (const line of [`sync --scope ${scope}`, "trust --yes"]) await box.mcpctl(line);
+    return box;
+  }
+
+  async function hidden(box) {
+    const { tools } = await box.json("tools db");
+    return tools.filter(({ hiddenIn }) => hiddenIn.includes(id)).map(({ name }) => name);
+  }
+
+  test.each([
+    ["project", ASKS, DENIES, []],
+    ["project", ASKS, { tools: { "db_*": false, db_read: true } }, []],
+    ["project", ASKS, { permission: { db_files_search: "deny" } }, ["files.search"]],
+    ["user", DENIES, { permission: { db_delete: "allow" } }, []],
+    ["user", {}, DENIES, ["delete"]],
+    ["user", { tools: { "db_*e": false } }, { permission: { db_write: "allow" } }, ["delete"]],
+  ])(
+    "tools and list say what a %s's server hides under %j and %j",
+    async (scope, user, project, expected) => {
+      const box = await ruled(scope, user, project);
+      expect(await hidden(box)).toEqual(expected);
+      expect((await box.mcpctl(`list -a ${id}`)).stdout.includes("active*")).toBe(expected.length > 0);
+    },
+  );
+
+  test("get and call know of an overruled rule, and the copy keeps it", async () => {
+    const box = await ruled("project", ASKS, DENIES);
+    const [copy, own] = (await box.json("get db")).servers.map(({ settings }) => settings);
+    expect(copy.excludeTools).toBe("delete");
+    expect(own.excludeTools).toBeUndefined();
+    expect(own.offeredDespiteRule).toBe("delete");
+    expect((await box.mcpctl(`call db delete -a ${id}`)).code).toBe(0);
+  });
+
+  test("--exclude hides a tool whose rule is overruled, and another edit leaves the entry native", async () => {
+    const box = await ruled("project", ASKS, DENIES);
+    await box.mcpctl("set db -e A=1");
+    expect(box.read(projectFile)).not.toContain("--exclude-tool");
+    expect((await box.mcpctl("tools db --exclude delete")).code).toBe(0);
+    expect(box.data(projectFile).mcp.db.command).toContain("--exclude-tool");
+    expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+  });
+
+  test("a reset names a project's rule that only this user overrules", async () => {
+    const box = await ruled("project", ASKS, DENIES);
+    expect((await box.json("tools db --reset")).skipped).toMatchObject([{ agent: id, code: "blocked" }]);
+  });
 });

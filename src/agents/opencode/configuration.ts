@@ -33,12 +33,15 @@ import { areMerged, inheritedKeys, isStub } from "./merging.ts";
 import { pluginLost } from "./plugins.ts";
 import { Escapes, refuseStrayFile } from "./substitutions.ts";
 import { Switches } from "./switches.ts";
-import { rulesOf, type ToolAccess, toolAccess } from "./tool-rules.ts";
+import { appliedFilter, rulesOf, rulesOffer, type ToolAccess, toolAccess } from "./tool-rules.ts";
 import type { Variant } from "./variant.ts";
 import { vetoIn } from "./veto.ts";
 
-/** Whose rules count: those of one scope's files, of all files, or of those that hold on the whole machine. */
-type Reach = ServerTable["scope"] | "all" | "machine";
+/**
+ * Whose rules count: those of one scope's files, of all files, or of those that hold on the whole machine. A copy
+ * obeys each way to stack "all" files, while "here" is the one stack that each version loads.
+ */
+type Reach = ServerTable["scope"] | "all" | "machine" | "here";
 
 /** The files of OpenCode or Kilo. */
 export class LayeredConfiguration implements Configuration {
@@ -52,6 +55,7 @@ export class LayeredConfiguration implements Configuration {
   private readonly rules = new Map<string, ReturnType<typeof rulesOf>>();
   private readonly obstacles = new Map<ServerTable, string | undefined>();
   private readonly escapes: Escapes;
+  private outer?: ReturnType<LayeredConfiguration["outerLayers"]>;
 
   constructor(
     readonly variant: Variant,
@@ -78,15 +82,19 @@ export class LayeredConfiguration implements Configuration {
     const contents = this.contentsNamed(name);
     if (contents.length === 0) return [];
     const inEffect = this.access(name, "all");
+    const orders = this.ordersFor("here");
+    const hasRules = orders.some((rules) => rules.length > 0);
     return contents.map((content) => {
       const { server, table } = content;
+      const standing = this.standingFilter(name, table);
       // One project's rules must not reach the copies of a user's server.
       const outer = table.scope === "user" ? this.access(name, "machine") : inEffect;
       const { denyingFiles = [] } = outer;
       return {
         ...content,
         ...this.statusOf(content, contents, inEffect),
-        server: server && { ...server, ...narrowed(server, this.standingFilter(name, table)) },
+        server: server && { ...server, ...narrowed(server, standing) },
+        applied: server && hasRules ? appliedFilter(orders, name, server, standing) : undefined,
         isRepeated: contents.some((other) => this.isCopy(other, table, [content.raw])),
         outerFilter: outer.filter,
         hidingRule: `a rule under "tools" or "permission" in ${listOf(denyingFiles)}`,
@@ -103,15 +111,6 @@ export class LayeredConfiguration implements Configuration {
   /** Anybody's other files can overrule a rule, so only an entry that has gone without the launcher so far relies on one. */
   filterByRules(name: string, table: ServerTable): ToolFilter {
     return Object.hasOwn(table.servers, name) ? this.standingFilter(name, table) : NO_FILTER;
-  }
-
-  /** The tools that the rules of an entry's scope hide, and that the agent offers here all the same. */
-  toolsOverruled({ name, table, raw }: Entry): string[] {
-    const own = interpret(this.dialect, raw).server;
-    const hidden = this.standingFilter(name, table);
-    // It is enough that one version offers a tool.
-    const filters = this.ordersFor("all").map((rules) => narrowed(toolAccess([rules], name).filter, own));
-    return [...new Set(filters.flatMap((filter) => toolsUncovered(hidden, filter)))];
   }
 
   hasStandingApproval(name: string): boolean {
@@ -187,8 +186,27 @@ export class LayeredConfiguration implements Configuration {
 
   private ordersFor(reach: Reach): ReturnType<typeof rulesOf> {
     return remembered(this.rules, reach, () =>
-      this.stacksFor(reach).flatMap((layers) => rulesOf(layers, this.variant.hasTwoVersions)),
+      reach === "here"
+        ? this.ordersHere()
+        : this.stacksFor(reach).flatMap((layers) => rulesOf(layers, this.variant.hasTwoVersions)),
     );
+  }
+
+  private ordersHere(): ReturnType<typeof rulesOf> {
+    const { variant, layers } = this;
+    const { managed, wider } = this.outerLayers();
+    const orders = rulesOf([...layers, ...managed], variant.hasTwoVersions);
+    // Only version 2 looks above the git root.
+    return wider ? [...orders.slice(0, 1), ...rulesOf([...wider, ...managed], true).slice(1)] : orders;
+  }
+
+  private outerLayers(): { managed: Layer[]; wider?: Layer[] } {
+    const { context, variant, layers } = this;
+    this.outer ??= {
+      managed: managedLayers(context, variant),
+      wider: withLayersAbove(context, variant, layers),
+    };
+    return this.outer;
   }
 
   /** Each stack of layers that a version of the agent may merge. */
@@ -198,9 +216,8 @@ export class LayeredConfiguration implements Configuration {
     if (reach !== "all" && reach !== "machine") return [inScope(reach)];
     const own = reach === "all" ? this.layers : inScope("user");
     const stacks = [own];
-    const wider = reach === "all" && withLayersAbove(this.context, this.variant, own);
-    if (wider) stacks.push(wider);
-    const managed = managedLayers(this.context, this.variant);
+    const { managed, wider } = this.outerLayers();
+    if (wider && reach === "all") stacks.push(wider);
     if (managed.length > 0) stacks.push([...own, ...managed]);
     return stacks;
   }
@@ -211,7 +228,13 @@ export class LayeredConfiguration implements Configuration {
     const isDecidedBySwitch =
       !!deciding && content.table.scope === "project" && this.switches.named(content.name).includes(deciding);
     if (this.switches.saysOff(content.raw) && !isDecidedBySwitch) return TURNED_OFF;
-    if (blocked) return { state: "blocked", reason: blocked };
+    if (blocked) {
+      const isOverruled = rulesOffer(this.ordersFor("here"), content.name, "*");
+      const exception = isOverruled
+        ? `, unless your version of ${this.variant.title} lets another file overrule it`
+        : "";
+      return { state: "blocked", reason: blocked + exception };
+    }
     const winner = all.findLast(({ server }) => server);
     if (content.server && winner && winner !== content)
       return {

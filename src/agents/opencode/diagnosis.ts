@@ -3,7 +3,7 @@ import { objectAt, valueAt } from "../../model/json.ts";
 import { listOf } from "../../model/words.ts";
 import { pathsOf } from "../../system/directories.ts";
 import type { AgentView, Diagnosis, Fault, Rule } from "../diagnosis.ts";
-import type { Entry } from "../entry.ts";
+import { type Entry, toolsOverruled } from "../entry.ts";
 import { offSwitchesIn } from "../kit/guards.ts";
 import type { LayeredConfiguration } from "./configuration.ts";
 import { isNested, settingsAmongServers } from "./layers.ts";
@@ -100,8 +100,8 @@ const RULE_OVERRULED: Rule<View> = {
   id: "opencode-rule-overruled",
   severity: "warning",
   summary: "A rule hides a tool, and a later one in another file offers it again.",
-  *server(_server, entry, { agent, configuration }) {
-    const tools = configuration.toolsOverruled(entry);
+  *server(_server, entry, { agent }) {
+    const tools = toolsOverruled(entry);
     if (tools.length === 0) return;
     yield {
       message: `A rule hides ${listOf(tools)}, and one in another file, such as "*" under "permission", overrules it.`,

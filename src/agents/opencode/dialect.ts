@@ -5,7 +5,6 @@ import type { DecodedEntry, Dialect } from "../dialect.ts";
 import type { DialectDeclaration } from "../kit/declaration.ts";
 import * as field from "../schema.ts";
 import { mangledVariables, ownSubstitution } from "./substitutions.ts";
-import { spellName } from "./tool-rules.ts";
 
 export const KEYS = { command: "command", args: "args", env: "environment", headers: "headers" };
 
@@ -103,7 +102,6 @@ export function refineDialect(declared: Dialect): Dialect {
     encode: (server) => encode(declared, server),
     explainLoss: (lost) =>
       lost === "a value" ? "would replace a literal {env:…} or {file:…}" : declared.explainLoss(lost),
-    spellInRules: spellName,
     mangledVariables,
     manglingEffect: "would misread the quote, backslash or line break",
     redirectUri: (port) => `http://127.0.0.1:${port}/mcp/oauth/callback`,

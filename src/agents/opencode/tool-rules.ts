@@ -1,6 +1,7 @@
 import { type DataObject, isObject, objectAt, type Value, valueAt } from "../../model/json.ts";
-import { matchesWildcard, NO_FILTER, narrowed, type ToolFilter } from "../../model/server.ts";
+import { allowsTool, matchesWildcard, NO_FILTER, narrowed, type ToolFilter } from "../../model/server.ts";
 import { namesSpelled, remainders } from "../../model/wildcards.ts";
+import type { AppliedFilter } from "../entry.ts";
 import type { Layer } from "./layers.ts";
 
 /*
@@ -125,5 +126,45 @@ export function toolAccess(orders: readonly Rule[][], server: string): ToolAcces
     blocked: each.find(({ blocked }) => blocked)?.blocked,
     untranslatable: each.find(({ untranslatable }) => untranslatable)?.untranslatable,
     runsUnasked: each.some(({ runsUnasked }) => runsUnasked),
+  };
+}
+
+function matches(pattern: string, name: string): boolean {
+  // No spelled name has a "$", so it marks the pattern's end.
+  return remainders(`${pattern}$`, name, "?").some((rest) => rest === "$" || rest === "*$");
+}
+
+/**
+ * Whether the rules leave the model a tool, or the tools of a pattern. It is enough that one version overrules a
+ * denial. A version that reads no denial does not count, since the rule was written for the other.
+ */
+export function rulesOffer(orders: readonly Rule[][], server: string, tool: string): boolean {
+  const name = `${spellName(server)}_${tool.split("*").map(spellName).join("*")}`;
+  const denying = orders
+    .map((rules) => rules.filter(({ pattern, effect }) => effect !== undefined && matches(pattern, name)))
+    .filter((rules) => rules.some(({ effect }) => effect === "deny"));
+  return denying.length === 0 || denying.some((rules) => rules.at(-1)?.effect !== "deny");
+}
+
+/** What is hidden under the rules in these `orders`. `own` is the entry's filter, and `standing` that of its scope's rules. */
+export function appliedFilter(
+  orders: readonly Rule[][],
+  server: string,
+  own: ToolFilter,
+  standing: ToolFilter,
+): AppliedFilter {
+  const isOffered = (tool: string): boolean => rulesOffer(orders, server, tool);
+  return {
+    offers: (tool) => allowsTool(own, tool) && isOffered(tool),
+    filter() {
+      const filters = [standing, ...orders.map((rules) => accessUnder(rules, server).filter)];
+      const named = (key: keyof ToolFilter): string[] => [
+        ...new Set(filters.flatMap((each) => each[key] ?? [])),
+      ];
+      return narrowed(own, {
+        includeTools: isOffered("*") ? undefined : named("includeTools").filter(isOffered),
+        excludeTools: named("excludeTools").filter((tool) => !isOffered(tool)),
+      });
+    },
   };
 }

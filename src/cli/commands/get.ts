@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { toolsOverruled } from "../../agents/entry.ts";
 import { lineOf } from "../../formats/locate.ts";
 import { describeServer } from "../../model/describe.ts";
 import { groupBy } from "../../model/groups.ts";
@@ -17,8 +18,15 @@ interface ShownEntry extends AgentEntry {
   readonly filledIn: readonly string[];
 }
 
-function settingsOf({ server, filledIn }: ShownEntry): [string, string][] {
-  return server ? [...describeServer(server, filledIn)] : [];
+function settingsOf(entry: ShownEntry): [string, string][] {
+  const { server, applied, filledIn } = entry;
+  if (!server) return [];
+  const overruled = toolsOverruled(entry);
+  if (overruled.length === 0) return [...describeServer(server, filledIn)];
+  return [
+    ...describeServer({ ...server, ...applied?.filter() }, filledIn),
+    ["offeredDespiteRule", overruled.join(", ")],
+  ];
 }
 
 function detailsOf(entry: ShownEntry): string[][] {

@@ -24,7 +24,8 @@ export function stateSpan({ state }: AgentEntry, text: string = state): Span {
 }
 
 /** Whether the entry, or a rule outside it, hides some of its tools. */
-export function isFiltered({ server, outerFilter }: AgentEntry): boolean {
+export function isFiltered({ server, outerFilter, applied }: AgentEntry): boolean {
+  if (applied) return hidesTools(applied.filter());
   return [server, outerFilter].some((filter) => filter && hidesTools(filter));
 }
 
