@@ -24,7 +24,8 @@ export function planEdit(
     if (edits) draft.change(targetOf(entry), "update", edits, { before, after });
   }
   const isAddOnsAlone = addOns.length > 0 && workspace.entries(name, focus).length === 0;
-  for (const entry of isAddOnsAlone ? [] : requireWritableEntries(workspace, name, focus)) {
+  const entries = isAddOnsAlone ? [] : requireWritableEntries(workspace, name, focus);
+  for (const entry of entries) {
     const server = serverToEdit(workspace, entry, focus.agents);
     if (entry.problem)
       draft.skip(targetOf(entry), {
@@ -33,7 +34,7 @@ export function planEdit(
       });
     else if (server) {
       const repeatsRules = hidesOverruledTool(workspace, targetOf(entry), edit);
-      const edited = editedWithinRules(draft, entry, server, edit);
+      const edited = editedWithinRules(draft, entry, server, edit, entries);
       draft.put(targetOf(entry), edited, { repeatsRules, refresh: repeatsRules });
     } else if (entry.agentOnlyReason)
       draft.skip(targetOf(entry), {

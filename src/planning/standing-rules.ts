@@ -1,6 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { filterInEffect, isOff, toolsOverruled } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
+import { differingFields, isRestriction, toFields } from "../model/fields.ts";
 import {
   allowsAtMost,
   isSameTool,
@@ -136,25 +137,45 @@ export function hidesOverruledTool(
   });
 }
 
+/** A new filter has what the rules beside any of the `entries` hide. Otherwise two allow-lists would differ, and conflict. */
+function editedAsSynced(
+  workspace: Workspace,
+  entries: readonly AgentEntry[],
+  server: Server,
+  edit: (server: Server) => Server,
+): Server {
+  const edited = edit(server);
+  const changesFilter = differingFields(toFields(server), toFields(edited)).some(isRestriction);
+  const rules = changesFilter && rulesInScope(workspace, entries);
+  if (!rules) return edited;
+  const restricted = (each: Server): Server => ({ ...each, ...narrowed(each, rules) });
+  return withEverySpelling(restricted(edit(restricted(server))), entries);
+}
+
 /**
  * The edited server, with what rules in its scope go on hiding, since the next sync would put that back.
- * An edit that asks for such a tool gets a skip.
+ * An edit that asks for such a tool gets a skip. `along` are all the entries that get the edit.
  */
 export function editedWithinRules(
   draft: Draft,
   entry: AgentEntry,
   server: Server,
   edit: (server: Server) => Server,
+  along: readonly AgentEntry[],
 ): Server {
   const target = targetOf(entry);
-  let edited = edit(server);
+  const inScope = along.filter(({ table }) => table.scope === target.scope && target.scope !== "local");
+  let edited = editedAsSynced(draft.workspace, inScope, server, edit);
   for (const ruled of ruledReadings(draft.workspace, target)) {
     const { agent, outerFilter = NO_FILTER, hidingRule } = ruled;
     const rules = { ...outerFilter, excludeTools: singleTools(outerFilter) };
     const lifted = toolsUncovered(rules, edit({ ...server, ...narrowed(server, rules) }));
     if (lifted.length === 0) continue;
     const rule = hidingRule ?? `a rule in ${agent.title}'s settings`;
-    draft.skip(target, { code: "blocked", reason: `${rule} hides ${listOf(lifted)}; remove that rule` });
+    draft.skip(target, {
+      code: "blocked",
+      reason: `${rule} hides ${listOf(lifted)}; remove that rule first`,
+    });
     edited = withRulesHeldBy({ ...entry, server }, edited, rules);
   }
   return edited;

@@ -2,10 +2,11 @@ import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { withoutAgents, withoutVacatedTables } from "../base/agreement.ts";
-import { type Base, hashesOf, missedFields, tableId } from "../base/base.ts";
+import { assign, type Base, hashesOf, hashOf, missedFields, tableId } from "../base/base.ts";
 import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts";
 import { fromFields } from "../model/fields.ts";
 import { groupBy } from "../model/groups.ts";
+import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
@@ -13,7 +14,7 @@ import { agentOnlyRefusal } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { differencesFrom } from "./agent-only.ts";
-import type { Comparison } from "./comparison.ts";
+import type { ComparedSide, Comparison } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
 import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.ts";
@@ -110,6 +111,16 @@ function reportUnusable(
   }
 }
 
+/** An allow-list that only repeats the rules beside its entry is no rival to another, which those rules narrow anyway. */
+function withoutRuledList(side: ComparedSide): ComparedSide {
+  const own = side.entry.server?.includeTools;
+  const ruled = side.entry.outerFilter?.includeTools;
+  if (!own || !ruled || !sameValue(own.toSorted(), ruled.toSorted())) return side;
+  const base = new Map(side.base);
+  assign(base, "includeTools", hashOf(side.fields.get("includeTools"), side.salt));
+  return { ...side, base };
+}
+
 function mergeAndWrite(
   draft: Draft,
   comparison: Comparison,
@@ -119,7 +130,10 @@ function mergeAndWrite(
   const { entries, sides, absent, base } = comparison;
   reportUnusable(draft, comparison, entries, absent.filter(options.mayWrite));
   if (sides.length === 0) return {};
-  const merged = merge(sides, base.settled, winner && { side: winner, wholly: !!options.from });
+  const preference = winner && { side: winner, wholly: !!options.from };
+  let merged = merge(sides, base.settled, preference);
+  if (!winner && merged.conflicts.includes("includeTools"))
+    merged = merge(sides.map(withoutRuledList), base.settled);
   const suspects = winner ? [] : sides.filter(({ expansion }) => expansion?.doubtful.length);
   const contested = [...merged.conflicts, ...suspects.flatMap(({ expansion }) => expansion?.doubtful ?? [])];
   if (contested.length > 0) return reportConflict(draft, comparison, contested, [], suspects[0]?.entry.agent);

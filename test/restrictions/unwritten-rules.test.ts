@@ -173,3 +173,58 @@ describe.each([
     expect((await box.json("tools db --reset")).skipped).toMatchObject([{ agent: id, code: "blocked" }]);
   });
 });
+
+const ALLOW = { default: "allow" };
+
+describe.each([
+  [
+    "Zed's profile",
+    "zed",
+    ZED,
+    zed({
+      default_profile: "p",
+      profiles: { p: { context_servers: { db: { tools: { a: true, b: true } } } } },
+    }),
+  ],
+  [
+    "Zed's permissions",
+    "zed",
+    ZED,
+    zed({ tool_permissions: { default: "deny", tools: { "mcp:db:a": ALLOW, "mcp:db:b": ALLOW } } }),
+  ],
+  [
+    "OpenCode's rules",
+    "opencode",
+    OPENCODE,
+    { mcp: { db: LOCAL }, permission: { "db_*": "deny", db_a: "allow", db_b: "allow" } },
+  ],
+])("beside an allow-list in %s", (_title, id, file, content) => {
+  const CODEX = "~/.codex/config.toml";
+  const unsynced = () =>
+    sandbox({
+      "~/.config/mcpctl/settings.json": { agents: ["codex", id] },
+      [CODEX]: '[mcp_servers.db]\ncommand = "srv"\n',
+      [file]: content,
+    });
+
+  test.each([
+    ["--include a", 0, ["a"]],
+    ["--include a,c", 1, ["a"]],
+    ["--include c", 1, []],
+    ["--exclude a", 0, ["b"]],
+  ])("tools %s leaves sync nothing to do", async (options, code, allowed) => {
+    for (const box of [unsynced(), await synced(id, file, content)]) {
+      expect((await box.mcpctl(`tools db ${options}`)).code).toBe(code);
+      expect(box.data(CODEX).mcp_servers.db.enabled_tools).toEqual(allowed);
+      expect(await box.json("sync --scope user")).toMatchObject({ code: 0, changes: [] });
+    }
+  });
+
+  test("another agent's own list is no conflict", async () => {
+    const box = unsynced();
+    await box.mcpctl("tools db --include a,c --agent codex");
+    expect((await box.mcpctl("sync --scope user")).code).toBe(0);
+    expect(box.data(CODEX).mcp_servers.db.enabled_tools).toEqual(["a"]);
+    expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+  });
+});
