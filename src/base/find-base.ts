@@ -7,7 +7,7 @@ import { yieldsToHistory } from "./evidence.ts";
 import { historyOf } from "./history.ts";
 import { Inquiry } from "./inquiry.ts";
 import { recordOf } from "./record-file.ts";
-import { agreeOn, copiesOf, fieldNames, type ScopedName, tableIn } from "./sides.ts";
+import { agreeOn, copiesOf, fieldNames, isBaseOfCopy, type ScopedName, tableIn } from "./sides.ts";
 import { isAgreedIn, isSameIn, NO_ENTRY, valueIn } from "./timeline.ts";
 
 /** A server that was removed on purpose stays removed, until it turns up in a table that had given it up. */
@@ -16,6 +16,16 @@ function afterRemoval(record: Base, holding: readonly string[], lacking: readonl
   const isLeftOver = holding.every((id) => tables.has(id));
   if (isLeftOver) for (const id of lacking) tables.set(id, record.settled);
   return { ...record, tables, isRemoved: false };
+}
+
+/** An entry that never was a copy has a base only while it works in one agent only. Its deletion is none of the server. */
+function withoutSpentFilters(workspace: Workspace, { scope, name }: ScopedName, record: Base): Base {
+  if ([...record.tables.values()].every(isBaseOfCopy)) return record;
+  const inUse = workspace
+    .entries(name, { scope })
+    .flatMap(({ agentOnlyReason, table }) => (agentOnlyReason ? tableId(table) : []));
+  const kept = [...record.tables].filter(([id, hashes]) => isBaseOfCopy(hashes) || inUse.includes(id));
+  return { ...record, tables: new Map(kept) };
 }
 
 /** A field's base, and the agents for which it replaces what the record says. */
@@ -111,7 +121,7 @@ function withHistory(inquiry: Inquiry): Base {
  */
 export function findBase(workspace: Workspace, subject: ScopedName, agents: readonly Agent[]): Base {
   const { scope, name } = subject;
-  const stored = recordOf(workspace, scope).baseOf(name);
+  const stored = withoutSpentFilters(workspace, subject, recordOf(workspace, scope).baseOf(name));
   const holding = agents.filter((agent) => workspace.entry(agent, scope, name));
   if (holding.length === 0) return stored;
   const lacking = agents.filter((agent) => !holding.includes(agent));

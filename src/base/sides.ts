@@ -1,10 +1,11 @@
 import type { Agent } from "../agents/agent.ts";
-import type { ServerTable } from "../agents/entry.ts";
-import { EXCLUDED_TOOL, type Fields, toFields } from "../model/fields.ts";
+import { isOff, type ServerTable } from "../agents/entry.ts";
+import { EXCLUDED_TOOL, type Fields, fromFields, isRestriction, toFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import type { Scope } from "../model/server.ts";
 import { type TableEntry, tableEntry } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { differencesFrom } from "./agent-only-differences.ts";
 import { assign, type Base, type Hashes, tableId, withoutBase } from "./base.ts";
 
 /** One server in one scope. */
@@ -17,6 +18,8 @@ export interface ScopedName {
 export interface Copy {
   readonly entry: TableEntry;
   readonly fields: Fields;
+  /** Set for a filter side, an entry that works in one agent only: the restrictions in which it has a say. */
+  readonly onlyFields?: ReadonlySet<string>;
 }
 
 /** A copy, beside what it was at the base. */
@@ -40,12 +43,12 @@ export function tableIn(
   return (!workspace.entry(agent, scope, name) && former) || workspace.tableFor(agent, scope, name);
 }
 
-/** The entries that can be compared, given one agent for each table. `knownFields` tell how tools that no entry names any more were spelled. */
-export function copiesOf(
+/** Each valid entry as fields, given one agent for each table. `knownFields` tell how tools that no entry names any more were spelled. */
+function entriesAsFields(
   workspace: Workspace,
   { scope, name }: ScopedName,
   agents: readonly Agent[],
-  knownFields: Iterable<string> = [],
+  knownFields: Iterable<string>,
 ): Copy[] {
   const entries = agents.flatMap((agent) => tableEntry(workspace, agent, scope, name) ?? []);
   const knownTools = [...knownFields].filter((key) => key.startsWith(EXCLUDED_TOOL));
@@ -58,7 +61,7 @@ export function copiesOf(
 
   return entries.flatMap((entry) => {
     const { agent, server } = entry;
-    if (!server || entry.agentOnlyReason || entry.state === "invalid") return [];
+    if (!server || entry.state === "invalid") return [];
     // An agent that respells `a.b` as `a_b` still means the tool that the others name.
     const { spellExclusion } = agent.dialect;
     const meant = new Map<string, string[]>();
@@ -68,18 +71,49 @@ export function copiesOf(
   });
 }
 
+/** The entries that can be compared in every field. */
+export function copiesOf(
+  workspace: Workspace,
+  subject: ScopedName,
+  agents: readonly Agent[],
+  knownFields: Iterable<string> = [],
+): Copy[] {
+  return entriesAsFields(workspace, subject, agents, knownFields).filter(
+    ({ entry }) => !entry.agentOnlyReason,
+  );
+}
+
+/** An entry that works in one agent only takes part with its filter, if it is otherwise the server of one of the `copies`. */
+function asFilterSide(own: Copy, copies: readonly Copy[], { tables, settled }: Base): Copy | undefined {
+  const { entry } = own;
+  const isSameServer = ({ fields }: Copy): boolean => differencesFrom(entry, fromFields(fields)).length === 0;
+  if (isOff(entry) || !copies.some(isSameServer)) return undefined;
+  // It has no say in a restriction that has yet to reach it, which may never be written there.
+  const beingLifted = [...tables.values()]
+    .flatMap((hashes) => [...hashes.keys()])
+    .filter((field) => !settled.has(field));
+  const fields = [...own.fields.keys(), ...(tables.get(tableId(entry.table))?.keys() ?? []), ...beingLifted];
+  const onlyFields = new Set(fields.filter(isRestriction));
+  return onlyFields.size > 0 ? { ...own, onlyFields } : undefined;
+}
+
+/** The copies and the filter sides, each beside its base. */
 export function sidesOf(
   workspace: Workspace,
   subject: ScopedName,
   agents: readonly Agent[],
   base: Base,
 ): Side[] {
-  const copies = copiesOf(workspace, subject, agents, base.settled.keys());
-  return copies.map((copy) => {
+  const all = entriesAsFields(workspace, subject, agents, base.settled.keys());
+  const copies = all.filter(({ entry }) => !entry.agentOnlyReason);
+  const filterSides = all.flatMap(
+    (own) => (own.entry.agentOnlyReason && asFilterSide(own, copies, base)) || [],
+  );
+  return [...copies, ...filterSides].map((copy) => {
     const { table } = copy.entry;
     const recorded = base.tables.get(tableId(table));
     const was = new Map(recorded);
-    if (!recorded) {
+    if (!recorded && !copy.onlyFields) {
       const fields = copies.flatMap((other) => [...other.fields.keys()]);
       for (const field of fields) assign(was, field, withoutBase(field));
     }
@@ -91,8 +125,13 @@ export function sidesOf(
   });
 }
 
-export function canHold({ entry }: Copy, field: string): boolean {
-  return !entry.agent.dialect.lacks.includes(field);
+export function canHold({ entry, onlyFields }: Copy, field: string): boolean {
+  return onlyFields ? onlyFields.has(field) : !entry.agent.dialect.lacks.includes(field);
+}
+
+/** Whether a table's base is a copy's. That of an entry which was only ever a filter side holds restrictions alone. */
+export function isBaseOfCopy(hashes: Hashes | undefined): boolean {
+  return !!hashes?.has("transport");
 }
 
 /** Every field that any side has, or had at its base. */

@@ -27,6 +27,8 @@ export interface Comparison extends ScopedName {
   readonly entries: readonly AgentEntry[];
   /** The entries that can be merged. */
   readonly sides: readonly ComparedSide[];
+  /** The entries that work in one agent only, and of which only the filter is merged. */
+  readonly filterSides: readonly Side[];
   /** The agents without an entry, and those of them that have deleted theirs. */
   readonly absent: readonly Agent[];
   readonly deleters: readonly Agent[];
@@ -93,7 +95,8 @@ export function compare(
     const table = tableIn(base, workspace, subject, agent);
     return table.document && base.tables.has(tableId(table));
   });
-  const plain = sidesOf(workspace, subject, agents, base);
+  const all = sidesOf(workspace, subject, agents, base);
+  const plain = all.filter(({ onlyFields }) => !onlyFields);
   // Where a server is kept to one agent, nothing can spread, and git need not be asked.
   const knownBeside = (side: Side): Server[] => [
     ...plain.flatMap(({ entry }) => (entry !== side.entry && entry.server) || []),
@@ -113,6 +116,7 @@ export function compare(
     base,
     entries,
     sides,
+    filterSides: all.filter(({ onlyFields }) => onlyFields),
     absent,
     deleters,
     hasLostFile: absent.some(isLost),

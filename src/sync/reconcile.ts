@@ -19,7 +19,7 @@ import type { ServerChange } from "../planning/outcome.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
-import { filterOfAgentOnly, followMerge } from "./agent-only.ts";
+import { followMerge } from "./agent-only.ts";
 import type { ComparedSide, Comparison } from "./comparison.ts";
 import { type Copying, planCopying } from "./copying.ts";
 import { publishingOf } from "./ignored-files.ts";
@@ -51,10 +51,16 @@ export interface Reconciled {
 
 /** Whether each value of the merge is one that these sides already have. */
 function alreadyHaveEveryValue(sides: readonly Side[], merged: Fields): boolean {
-  const [first = [], ...others] = sides.map(
-    (side) => new Set(differingFields(side.fields, merged).filter((field) => canHold(side, field))),
+  const [first = [], ...others] = sides
+    .filter(({ onlyFields }) => !onlyFields)
+    .map((side) => new Set(differingFields(side.fields, merged).filter((field) => canHold(side, field))));
+  const isFromFilterSide = (field: string): boolean =>
+    sides.some(
+      (side) => side.onlyFields?.has(field) && side.fields.get(field)?.meaning === merged.get(field)?.meaning,
+    );
+  return ![...first].some(
+    (field) => others.every((novelties) => novelties.has(field)) && !isFromFilterSide(field),
   );
-  return ![...first].some((field) => others.every((novelties) => novelties.has(field)));
 }
 
 /** An edit of an entry that is turned off must not reach the agents that run the server. Theirs go on without it. */
@@ -67,7 +73,7 @@ function withoutEditsOfOffEntries(
   const running = sides.filter(({ entry }) => !isOff(entry));
   if (!off || alreadyHaveEveryValue(running, merged.fields)) return { sides, merged };
   const reason = `a change comes from ${(off.offIn ?? off.agent).title}, where the server is ${off.state}`;
-  for (const { entry } of running)
+  for (const { entry } of running.filter(({ onlyFields }) => !onlyFields))
     draft.skip(targetOf(entry), { code: "turned-off", reason, isExpected: true });
   const own = merge(running, base.settled);
   // The user's choice settled a conflict among all sides, and may have been for the one that is off.
@@ -129,9 +135,16 @@ function findWidening(
   const publishing = (agent: Agent): string | undefined =>
     publishingOf(workspace, comparison, agent, toFields(server));
   const inSides = sides.flatMap((side) => {
-    const { agent } = side.entry;
-    const reason = wideningOf(side, server, publishing(agent));
-    return reason ? [{ agent, before: fromFields(side.fields), reason }] : [];
+    const { entry, onlyFields } = side;
+    const { agent } = entry;
+    const current = fromFields(side.fields);
+    const { includeTools, excludeTools } = current;
+    // Nothing but its filter changes in a filter side.
+    const before = onlyFields ? { ...server, includeTools, excludeTools } : current;
+    const reason = onlyFields
+      ? wideningOf({ entry, fields: toFields(before) }, server)
+      : wideningOf(side, server, publishing(agent));
+    return reason ? [{ agent, before, reason }] : [];
   });
   const inCopies = receivers.flatMap((agent) => {
     const former = formerEntries.find((entry) => entry.agent === agent);
@@ -194,8 +207,7 @@ function completed(
   rename: Rename | undefined,
 ): { server: Server; origins: Merge["origins"] } {
   const agreed = fromFields(merged.fields);
-  const filter = narrowed(copying.filter, filterOfAgentOnly(entries, agreed));
-  const server = withEverySpelling({ ...agreed, ...rename?.timeouts, ...narrowed(agreed, filter) }, [
+  const server = withEverySpelling({ ...agreed, ...rename?.timeouts, ...narrowed(agreed, copying.filter) }, [
     ...entries,
     ...(rename?.formerEntries ?? []),
   ]);
@@ -205,13 +217,8 @@ function completed(
   return { server, origins: new Map([...merged.origins, ...carried]) };
 }
 
-/** Beside an entry that works in one agent only, nothing tells a lifted restriction from one that has yet to arrive. */
-function noteFilterPutBack(
-  draft: Draft,
-  { name, entries, base }: Comparison,
-  changes: readonly ServerChange[],
-): void {
-  if (!entries.some(({ agentOnlyReason }) => agentOnlyReason)) return;
+/** An entry that works in one agent only, and differs from the others, cannot lift a restriction. */
+function noteFilterPutBack(draft: Draft, { name, base }: Comparison, changes: readonly ServerChange[]): void {
   const putsBack = ({ before, after }: ServerChange): boolean => {
     if (!before || !after) return false;
     const gained = [...toFields(after).keys()].filter((field) => !toFields(before).has(field));
@@ -248,11 +255,12 @@ export function reconcile(
   const { scope, name, absent } = comparison;
   const { mayWrite, rename } = options;
   const missing = absent.filter(mayWrite);
-  const copying = planCopying(draft.workspace, comparison, missing, options.twins, rename);
+  const merging = { ...comparison, sides: [...comparison.sides, ...comparison.filterSides] };
+  const copying = planCopying(draft.workspace, merging, missing, options.twins, rename);
   for (const [agent, refusal] of copying.refused) {
     if (missing.includes(agent)) draft.skip({ agent, scope, name }, refusal);
   }
-  const { sides, merged } = withoutBlockingRules(draft, comparison, all);
+  const { sides, merged } = withoutBlockingRules(draft, merging, all);
   const { server, origins } = completed(comparison, merged, copying, rename);
   const writable = sides.filter(({ entry }) => mayWrite(entry.agent));
 
@@ -267,8 +275,7 @@ export function reconcile(
       { code: "widening", reason: [`it would ${reason};`, { step: "allow-widening" }] },
     );
   }
-  const changesBefore = draft.changes.length;
-  for (const side of writable) {
+  for (const side of writable.filter(({ onlyFields }) => !onlyFields)) {
     const { agent } = side.entry;
     const publishes = waits(agent) && !!publishingOf(draft.workspace, comparison, agent, toFields(server));
     update(
@@ -280,8 +287,10 @@ export function reconcile(
     );
   }
 
+  const changesBefore = draft.changes.length;
+  const widened = widening ? [] : (found?.affected ?? []).map(({ agent }) => agent);
   for (const entry of comparison.entries.filter(({ agent }) => mayWrite(agent)))
-    followMerge(draft, entry, server);
+    followMerge(draft, entry, server, widened.includes(entry.agent));
   noteFilterPutBack(draft, comparison, draft.changes.slice(changesBefore));
 
   // While a restriction waits to be lifted, a new copy has it too.
@@ -293,7 +302,7 @@ export function reconcile(
   const added = [...toFields(server)].filter(
     ([key, { meaning }]) => merged.fields.get(key)?.meaning !== meaning,
   );
-  const leftOut = comparison.sides.filter((side) => !sides.includes(side)).map(({ entry }) => entry.agent);
+  const leftOut = merging.sides.filter((side) => !sides.includes(side)).map(({ entry }) => entry.agent);
   return {
     settled: new Map([...merged.settled, ...hashesOf(new Map(added), comparison.base.salt)]),
     leftOut,

@@ -1,21 +1,21 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
+import { differencesFrom } from "../base/agent-only-differences.ts";
 import { withoutAgents, withoutVacatedTables } from "../base/agreement.ts";
-import { assign, type Base, hashesOf, hashOf, missedFields, tableId } from "../base/base.ts";
-import { copiesOf, type ScopedName, type Side, tableIn } from "../base/sides.ts";
-import { fromFields } from "../model/fields.ts";
+import { assign, type Base, type Hashes, hashesOf, hashOf, missedFields, tableId } from "../base/base.ts";
+import { canHold, isBaseOfCopy, type ScopedName, type Side, sidesOf, tableIn } from "../base/sides.ts";
+import { fromFields, isRestriction } from "../model/fields.ts";
 import { groupBy } from "../model/groups.ts";
 import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
-import { agentOnlyRefusal } from "../planning/restrictions.ts";
+import { agentOnlyRefusal, rulesInScope } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { differencesFrom } from "./agent-only.ts";
-import type { ComparedSide, Comparison } from "./comparison.ts";
-import { changedFields, merge } from "./merge.ts";
+import type { Comparison } from "./comparison.ts";
+import { changedFields, type Merge, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
 import { type Reconciled, type ReconcileOptions, reconcile } from "./reconcile.ts";
 
@@ -64,12 +64,12 @@ function reportConflict(
   deleters: readonly Agent[],
   suspect?: Agent,
 ): ServerResult {
-  const { scope, name, sides } = comparison;
+  const { scope, name, sides, filterSides } = comparison;
   const versions = [
-    ...sides.map((side) => ({
+    ...[...sides, ...(fields.every(isRestriction) ? filterSides : [])].map((side) => ({
       agent: side.entry.agent.id,
       entry: side.entry,
-      isUnchanged: changedFields(side).length === 0,
+      isUnchanged: !changedFields(side).some((field) => canHold(side, field)),
     })),
     ...deleters.map(({ id }) => ({ agent: id })),
   ];
@@ -112,13 +112,32 @@ function reportUnusable(
 }
 
 /** An allow-list that only repeats the rules beside its entry is no rival to another, which those rules narrow anyway. */
-function withoutRuledList(side: ComparedSide): ComparedSide {
+function withoutRuledList(workspace: Workspace, side: Side): Side {
   const own = side.entry.server?.includeTools;
-  const ruled = side.entry.outerFilter?.includeTools;
+  const ruled = rulesInScope(workspace, [side.entry])?.includeTools;
   if (!own || !ruled || !sameValue(own.toSorted(), ruled.toSorted())) return side;
   const base = new Map(side.base);
   assign(base, "includeTools", hashOf(side.fields.get("includeTools"), side.salt));
   return { ...side, base };
+}
+
+function mergeSides(
+  workspace: Workspace,
+  { sides, filterSides, base }: Comparison,
+  winner: Side | undefined,
+  { from, prefer }: ServerSyncOptions,
+): Merge {
+  const all = [...sides, ...filterSides];
+  const merged = merge(all, base.settled, winner && { side: winner, wholly: !!from });
+  if (winner || !merged.conflicts.includes("includeTools")) return merged;
+  // A filter side can win nothing but a dispute about the filter.
+  const preferred =
+    merged.conflicts.every(isRestriction) && filterSides.find(({ entry }) => entry.agent === prefer);
+  if (preferred) return merge(all, base.settled, { side: preferred, wholly: false });
+  return merge(
+    all.map((side) => withoutRuledList(workspace, side)),
+    base.settled,
+  );
 }
 
 function mergeAndWrite(
@@ -127,13 +146,10 @@ function mergeAndWrite(
   winner: Side | undefined,
   options: ServerSyncOptions,
 ): ServerResult {
-  const { entries, sides, absent, base } = comparison;
+  const { entries, sides, absent } = comparison;
   reportUnusable(draft, comparison, entries, absent.filter(options.mayWrite));
   if (sides.length === 0) return {};
-  const preference = winner && { side: winner, wholly: !!options.from };
-  let merged = merge(sides, base.settled, preference);
-  if (!winner && merged.conflicts.includes("includeTools"))
-    merged = merge(sides.map(withoutRuledList), base.settled);
+  const merged = mergeSides(draft.workspace, comparison, winner, options);
   const suspects = winner ? [] : sides.filter(({ expansion }) => expansion?.doubtful.length);
   const contested = [...merged.conflicts, ...suspects.flatMap(({ expansion }) => expansion?.doubtful ?? [])];
   if (contested.length > 0) return reportConflict(draft, comparison, contested, [], suspects[0]?.entry.agent);
@@ -167,7 +183,7 @@ function spreadDeletion(
   // A copy that has since got a setting of its own agent's is no side, but it is still this server.
   const isCopy = (entry: AgentEntry): boolean =>
     sides.some((side) => side.entry.agent === entry.agent) ||
-    (!!entry.agentOnlyReason && base.tables.has(tableId(entry.table)));
+    (!!entry.agentOnlyReason && isBaseOfCopy(base.tables.get(tableId(entry.table))));
   const heldBy = entries
     .filter(isCopy)
     .map(({ agent }) => agent)
@@ -231,6 +247,21 @@ export function syncServer(draft: Draft, comparison: Comparison, options: Server
   return reportConflict(draft, comparison, contested, deleters);
 }
 
+/** A filter side's base moves on in its restrictions. Where those were not merged, only the settled ones count as seen. */
+function hashesAfterSync(
+  { fields, onlyFields, base, salt }: Side,
+  settled: Hashes,
+  isMerged: boolean,
+): Hashes {
+  if (!onlyFields) return hashesOf(fields, salt);
+  const hashes = new Map(base);
+  for (const field of onlyFields) {
+    const hash = hashOf(fields.get(field), salt);
+    if (isMerged || hash === settled.get(field)) assign(hashes, field, hash);
+  }
+  return hashes;
+}
+
 /** The server's base after the plan, or undefined if it stays. `after` is the workspace with every change made. */
 export function nextBase(
   after: Workspace,
@@ -252,8 +283,10 @@ export function nextBase(
   if (!reconciled) return known.restsOnFileTimes ? known : undefined;
   const { settled, leftOut, twins } = reconciled;
   const tables = new Map(base.tables);
-  for (const { entry, fields } of copiesOf(after, comparison, agents, settled.keys())) {
-    if (!leftOut.includes(entry.agent)) tables.set(tableId(entry.table), hashesOf(fields, base.salt));
+  for (const side of sidesOf(after, comparison, agents, { ...base, settled })) {
+    const { agent, table } = side.entry;
+    const isMerged = comparison.filterSides.some(({ entry }) => entry.agent === agent);
+    if (!leftOut.includes(agent)) tables.set(tableId(table), hashesAfterSync(side, settled, isMerged));
   }
   return withoutVacatedTables(after, comparison, { ...base, settled, tables, twins, previous: undefined });
 }

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { cloneOf, commit, git } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -76,7 +77,7 @@ test("what it hides is hidden in the other agents too", async () => {
   expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
 
   box.write(".claude/settings.json", {});
-  expect((await box.mcpctl("sync")).stdout).toContain("`mcpctl tools db --reset` lifts it");
+  expect((await box.json("sync")).skipped).toMatchObject([{ agent: "codex", code: "widening" }]);
   await box.mcpctl("tools db --reset");
   expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
   expect(box.read(".codex/config.toml")).not.toContain("drop");
@@ -154,4 +155,99 @@ test("doctor warns while a restriction has not reached it", async () => {
   expect(findings.filter(({ rule }) => rule === "drift")).toMatchObject([
     { agent: "vscode", severity: "warning" },
   ]);
+});
+
+describe.each(["a former copy", "an entry written by hand"])("a restriction beside %s", (origin) => {
+  const URL = "https://a.test/mcp";
+  const CODEX = ".codex/config.toml";
+  const RULES = ".claude/settings.json";
+  const setCodex = (box, rest = "") => box.write(CODEX, `[mcp_servers.db]\nurl = "${URL}"\n${rest}`);
+  const LIFTS = { claude: (box) => box.write(RULES, {}), codex: (box) => setCodex(box) };
+  const hiding = (box) => [RULES, CODEX].filter((file) => box.read(file).includes("drop"));
+
+  async function unrestricted() {
+    const box = sandbox({ ".mcpctl.json": { agents: ["claude", "codex"] } });
+    if (origin === "a former copy") await box.mcpctl(`add db ${URL}`);
+    else setCodex(box);
+    box.write(FILES.claude, { mcpServers: { db: { type: "http", url: URL, headersHelper: "token" } } });
+    return box;
+  }
+
+  async function restricted(by = "sync") {
+    const box = await unrestricted();
+    if (by === "sync") setCodex(box, 'disabled_tools = ["drop"]\n');
+    await box.mcpctl(by);
+    expect(hiding(box)).toHaveLength(2);
+    return box;
+  }
+
+  test.each([
+    ["claude", "codex", "sync"],
+    ["codex", "claude", "sync"],
+    ["claude", "codex", "tools db --exclude drop"],
+    ["codex", "claude", "tools db --exclude drop"],
+  ])("that is lifted in %s waits for a yes in %s, after %s", async (lifter, other, by) => {
+    const box = await restricted(by);
+    LIFTS[lifter](box);
+    const waiting = { code: 1, changes: [], skipped: [{ agent: other, code: "widening" }] };
+    for (const line of ["sync", "sync --yes", "sync --check"])
+      expect(await box.json(line)).toMatchObject(waiting);
+    await box.mcpctl("set db --timeout 5");
+    expect(hiding(box)).toHaveLength(1);
+    expect((await box.mcpctl("sync --allow-widening")).code).toBe(0);
+    expect(hiding(box)).toEqual([]);
+    expect(box.data(FILES.claude).mcpServers.db.headersHelper).toBe("token");
+    expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+  });
+
+  test.each(["claude", "codex"])("that %s lifts and takes up again holds", async (lifter) => {
+    const box = await restricted();
+    const texts = [RULES, CODEX].map((file) => [file, box.read(file)]);
+    LIFTS[lifter](box);
+    await box.mcpctl("sync");
+    for (const [file, text] of texts) box.write(file, text);
+    expect(await box.json("sync --allow-widening")).toMatchObject({ code: 0, changes: [] });
+  });
+
+  test("is not lifted with a missing file", async () => {
+    const box = await restricted();
+    rmSync(box.path(RULES));
+    await box.mcpctl("sync --allow-widening");
+    expect(hiding(box)).toHaveLength(2);
+  });
+
+  test("goes to a new copy while it waits to be lifted, and does not come back from there", async () => {
+    const box = await restricted();
+    LIFTS.codex(box);
+    box.write(".mcpctl.json", { agents: ["claude", "codex", "gemini"] });
+    for (const line of ["sync", "sync"]) await box.mcpctl(line);
+    expect(box.read(".gemini/settings.json")).toContain("drop");
+    expect(hiding(box)).toEqual([RULES]);
+  });
+
+  test("changes nothing about whose deletion counts", async () => {
+    const box = await restricted();
+    box.write(CODEX, "");
+    await box.mcpctl("sync --prune");
+    expect("db" in box.data(FILES.claude).mcpServers).toBe(origin !== "a former copy");
+  });
+});
+
+test("a restriction that could not be written there is not taken for lifted", async () => {
+  const box = await synced(ENV_FILE);
+  await box.mcpctl("tools db --exclude drop");
+  for (const line of ["sync", "sync --allow-widening"]) await box.mcpctl(line);
+  expect(box.read(".claude/settings.json")).toContain("drop");
+});
+
+test("its new allow-list conflicts with another, and can be preferred", async () => {
+  const launching = (tool) => ({ command: "mcpctl", args: ["run", "--include-tool", tool, "--", "srv"] });
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["codex", "vscode"] },
+    ".codex/config.toml": '[mcp_servers.db]\ncommand = "srv"\nenabled_tools = ["a"]\n',
+    [FILES.vscode]: { servers: { db: { ...launching("b"), ...ENV_FILE } } },
+  });
+  expect((await box.json("sync")).conflicts).toMatchObject([{ fields: ["includeTools"] }]);
+  expect((await box.mcpctl("sync --prefer vscode --allow-widening")).code).toBe(0);
+  expect(box.data(".codex/config.toml").mcp_servers.db).toEqual({ command: "srv", enabled_tools: ["b"] });
 });
