@@ -251,3 +251,22 @@ test("its new allow-list conflicts with another, and can be preferred", async ()
   expect((await box.mcpctl("sync --prefer vscode --allow-widening")).code).toBe(0);
   expect(box.data(".codex/config.toml").mcp_servers.db).toEqual({ command: "srv", enabled_tools: ["b"] });
 });
+
+test("a teammate's lift waits for my yes, and my clone without a record keeps the restriction", async () => {
+  const teammate = sandbox({ ".mcpctl.json": { agents: ["claude", "codex", "gemini"] } });
+  await teammate.mcpctl("add db https://a.test/mcp --exclude-tools drop");
+  edit(teammate, "claude", { headersHelper: "token" });
+  commit(teammate);
+  const box = cloneOf(teammate);
+  await box.mcpctl("sync");
+  teammate.write(".claude/settings.json", {});
+  commit(teammate);
+  git(box, "pull --quiet");
+  const { changes, skipped } = await box.json("sync");
+  expect(changes).toEqual([]);
+  expect(skipped).toMatchObject([{ code: "widening" }, { code: "widening" }]);
+
+  const fresh = cloneOf(teammate);
+  await fresh.mcpctl("sync");
+  expect(fresh.read(".claude/settings.json")).toContain("drop");
+});
