@@ -5,7 +5,8 @@ import type { Scope, Server, SyncedScope } from "../model/server.ts";
 import { pairByProgram } from "../model/successors.ts";
 import { hasIndex } from "../system/reflog.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { launchKey, launchKeyOf, tableId } from "./base.ts";
+import { isAgentOnlyKey, launchesIn } from "./agent-only.ts";
+import { launchKeyOf, tableId } from "./base.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
 import type { ScopedName } from "./sides.ts";
@@ -20,22 +21,26 @@ import { stateIn, Timeline } from "./timeline.ts";
 /** A name that a table had, and has no more. */
 interface Gone {
   readonly name: string;
-  /** What it launched, as a `launchKey`. */
-  readonly launch: string;
+  /** What it launched, as `launchKey`s. */
+  readonly launches: readonly string[];
   /** False for a name that is known to have come before it went, or only later. */
   mayHaveBecome(name: string): boolean;
 }
 
-/** The server as git's history last had it in the table of `beside`, if no agent has that name any more. */
-function goneInGit(
-  workspace: Workspace,
-  beside: AgentEntry,
-  subject: ScopedName,
-): (Gone & { readonly server: Server }) | undefined {
+type GoneServer = Gone & { readonly server: Server };
+
+function isRecorded(workspace: Workspace, { scope, name }: ScopedName): boolean {
+  const record = recordOf(workspace, scope);
+  if (record.hasServer(name)) return true;
+  const { isRemoved, tables } = record.baseOf(name);
+  return !isRemoved && [...tables.keys()].some(isAgentOnlyKey);
+}
+
+/** The server as git's history last had it in the table of `beside`. */
+function lastInGit(workspace: Workspace, beside: AgentEntry, subject: ScopedName): GoneServer | undefined {
   const { scope, name } = subject;
   const history = historyOf(workspace, scope);
-  if (!history || !hasIndex(history.repository) || workspace.entries(name, { scope }).length > 0)
-    return undefined;
+  if (!history || !hasIndex(history.repository)) return undefined;
   const { salt } = recordOf(workspace, scope);
   const agents = [beside.agent];
   const now = stateIn(workspace, subject, agents, [], salt);
@@ -50,7 +55,27 @@ function goneInGit(
   const server = serverAt(found.commit, name);
   const mayHaveBecome = (other: string): boolean =>
     !serverAt(found.commit, other) && found.since.every((commit) => serverAt(commit, other));
-  return server && { name, server, launch: launchKeyOf(server, salt), mayHaveBecome };
+  return server && { name, server, launches: [launchKeyOf(server, salt)], mayHaveBecome };
+}
+
+/** The same, if no agent has that name any more. Otherwise the merge finds the rename. */
+function goneInGit(workspace: Workspace, beside: AgentEntry, subject: ScopedName): GoneServer | undefined {
+  const isHeld = workspace.entries(subject.name, { scope: subject.scope }).length > 0;
+  return isHeld ? undefined : lastInGit(workspace, beside, subject);
+}
+
+/** The servers that have gone from an entry's table, and that other agents still have. */
+function heldElsewhere(workspace: Workspace, entry: AgentEntry, scope: SyncedScope): GoneServer[] {
+  return workspace
+    .names({ scope })
+    .filter((name) => !workspace.entry(entry.agent, scope, name))
+    .filter((name) => workspace.selection.of(scope, name).includes(entry.agent))
+    .flatMap((name): GoneServer[] | GoneServer => {
+      const launches = launchesIn(recordOf(workspace, scope).baseOf(name), entry.table);
+      const server = workspace.entries(name, { scope }).find((other) => other.server)?.server;
+      if (server && launches.length > 0) return { name, server, launches, mayHaveBecome: () => true };
+      return lastInGit(workspace, entry, { scope, name }) ?? [];
+    });
 }
 
 /** The names that have gone from an entry's table, by the record or else by git's history. */
@@ -60,12 +85,12 @@ function goneBeside(workspace: Workspace, entry: AgentEntry, scope: SyncedScope)
   return [...new Set([...record.names(), ...pinned])]
     .filter((name) => !Object.hasOwn(entry.table.servers, name))
     .flatMap((name): Gone[] | Gone => {
-      const { moment, isRemoved, tables } = record.baseOf(name);
-      if (isRemoved) return [];
-      const hashes = moment && tables.get(tableId(entry.table));
-      if (hashes) return { name, launch: launchKey(hashes), mayHaveBecome: () => true };
-      // The record lacks a pinned server that this machine never synced, and an entry that works in one agent only.
-      const mayBeUnrecorded = !moment || hasNewAgentOnly(workspace, entry);
+      const base = record.baseOf(name);
+      if (base.isRemoved) return [];
+      const launches = base.moment ? launchesIn(base, entry.table) : [];
+      if (launches.length > 0) return { name, launches, mayHaveBecome: () => true };
+      // The record may lack a pinned server that this machine never synced, or an entry that works in one agent only.
+      const mayBeUnrecorded = !base.moment || hasNewAgentOnly(workspace, entry);
       return (mayBeUnrecorded && goneInGit(workspace, entry, { scope, name })) || [];
     });
 }
@@ -82,9 +107,8 @@ function unrecordedIn(
   { agent, table }: AgentEntry,
 ): (AgentEntry & { server: Server })[] {
   const scope = table.scope as Scope;
-  const record = recordOf(workspace, scope);
   return Object.keys(table.servers)
-    .filter((name) => !record.hasServer(name))
+    .filter((name) => !isRecorded(workspace, { scope, name }))
     .flatMap((name) => {
       const entry = workspace.entry(agent, scope, name);
       return entry?.server ? { ...entry, server: entry.server } : [];
@@ -95,13 +119,13 @@ function unrecordedIn(
 function formerNamesIn(workspace: Workspace, entry: AgentEntry, scope: SyncedScope): Map<string, string[]> {
   const formerNames = new Map<string, string[]>();
   const gone = goneBeside(workspace, entry, scope);
-  if (gone.length === 0) return formerNames;
+  if (gone.length === 0 && !hasNewAgentOnly(workspace, entry)) return formerNames;
   const { salt } = recordOf(workspace, scope);
   const newcomers = unrecordedIn(workspace, entry);
 
   // Equal launches pair up first, so that a mere likeness takes no other server's old name.
   const byLaunch = new Map<string, Gone[]>();
-  for (const old of gone) append(byLaunch, old.launch, old);
+  for (const old of gone) for (const launch of new Set(old.launches)) append(byLaunch, launch, old);
   for (const { name, server } of newcomers) {
     const alike = byLaunch.get(launchKeyOf(server, salt)) ?? [];
     for (const old of alike) if (old.mayHaveBecome(name)) append(formerNames, name, old.name);
@@ -115,6 +139,13 @@ function formerNamesIn(workspace: Workspace, entry: AgentEntry, scope: SyncedSco
     .filter(({ name }) => !taken.has(name))
     .flatMap(({ name }) => goneInGit(workspace, entry, { scope, name }) ?? []);
   const likely = pairByProgram(left, unpaired, (old, { name }) => old.mayHaveBecome(name));
+  // The merge does not see an entry that works in one agent only, and so cannot find its rename.
+  const paired = new Set(likely.map(([, newcomer]) => newcomer));
+  const unseen = unpaired.filter((each) => each.agentOnlyReason && !paired.has(each));
+  if (unseen.length > 0) {
+    const held = heldElsewhere(workspace, entry, scope).filter(({ name }) => !taken.has(name));
+    likely.push(...pairByProgram(held, unseen, (old, { name }) => old.mayHaveBecome(name)));
+  }
   for (const [old, { name }] of likely) formerNames.set(name, [old.name]);
   return formerNames;
 }
@@ -124,7 +155,7 @@ export function formerNamesOf(workspace: Workspace, entry: AgentEntry): string[]
   const { agent, name, table, server } = entry;
   const { scope } = table;
   if (!server || (scope !== "project" && scope !== "user")) return [];
-  if (recordOf(workspace, scope).hasServer(name)) return [];
+  if (isRecorded(workspace, { scope, name })) return [];
   const all = workspace.once(`former names in ${agent.id} ${tableId(table)}`, () =>
     formerNamesIn(workspace, entry, scope),
   );
@@ -146,7 +177,7 @@ function unrecordedByLaunch(workspace: Workspace, entry: AgentEntry): Map<string
 /** The other names that the record lacks for one entry's launch. Left out of it, they would later pass for a rename. */
 export function unrecordedTwinsOf(workspace: Workspace, entry: AgentEntry): string[] {
   const { agent, name, table, server } = entry;
-  if (!server || recordOf(workspace, table.scope as Scope).hasServer(name)) return [];
+  if (!server || isRecorded(workspace, { scope: table.scope as Scope, name })) return [];
   // An import asks about every server of the table.
   const byLaunch = workspace.once(`unrecorded in ${agent.id} ${tableId(table)}`, () =>
     unrecordedByLaunch(workspace, entry),

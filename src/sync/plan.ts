@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { withAgentOnly } from "../base/agent-only.ts";
 import type { NextBase } from "../base/agreement.ts";
 import { recordOf } from "../base/record-file.ts";
 import type { Scope } from "../model/server.ts";
@@ -28,12 +29,16 @@ export interface SyncOutcome extends Outcome, Questions {
   readonly withheld?: Drift;
 }
 
-function nextBases(after: Workspace, { results, inStep }: ScopeSync): NextBase[] {
+function nextBases(before: Workspace, after: Workspace, { results, inStep }: ScopeSync): NextBase[] {
   const moved = [...results].flatMap(([comparison, result]) => {
-    const base = nextBase(after, comparison, result);
-    return base ? [{ scope: comparison.scope, name: comparison.name, base }] : [];
+    const { scope, name, entries, deleters } = comparison;
+    // Nothing is merged for such a server, but its name must be on record.
+    const isAgentOnly = deleters.length === 0 && entries.every(({ agentOnlyReason }) => agentOnlyReason);
+    const base = nextBase(after, comparison, result) ?? (isAgentOnly ? comparison.base : undefined);
+    return base ? [{ scope, name, base: withAgentOnly(after, comparison, base) }] : [];
   });
-  return [...inStep(), ...moved];
+  const unmoved = inStep().map((next) => ({ ...next, base: withAgentOnly(before, next, next.base) }));
+  return [...unmoved, ...moved];
 }
 
 /** Adds a sync to the draft's changes, and finishes it. */
@@ -66,7 +71,7 @@ export function finishWithSync(draft: Draft, options: SyncOptions): SyncOutcome 
 
   const outcome = finish(draft, (after) =>
     [...results.values()]
-      .flatMap((scope) => nextBases(after, scope))
+      .flatMap((scope) => nextBases(workspace, after, scope))
       .filter(({ scope, name }) => !carried.get(scope)?.unrecorded.includes(name)),
   );
   const bookkeeping = [

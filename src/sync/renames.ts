@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
+import { formerNamesOf } from "../base/former-names.ts";
 import type { Side } from "../base/sides.ts";
 import { fromFields, isLaunchField } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
@@ -72,7 +73,7 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
   const server = fromFields(merged.fields);
   const timeouts = { toolTimeoutMs: server.toolTimeoutMs, startupTimeoutMs: server.startupTimeoutMs };
   const launches = new Set(renamed.sides.map(launchKeyOfSide));
-  if (![...launches].every((launch) => hasLaunch(old, launch)))
+  if (launches.size === 0 || ![...launches].every((launch) => hasLaunch(old, launch)))
     return { old, renamed, formerEntries, kind: "likely", timeouts };
 
   // An entry that has only fallen behind, as while its agent was not selected, has no edit to lose.
@@ -107,10 +108,10 @@ function serverOf({ sides: [side], entries }: Comparison): Server | undefined {
   return side ? fromFields(side.fields) : entries.find(({ agentOnlyReason }) => agentOnlyReason)?.server;
 }
 
-/** The renames among one scope's servers. */
-export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
+/** The renames that the merge can see. */
+function findAmongSides(comparisons: readonly Comparison[]): Map<Comparison, Comparison> {
   const gone = comparisons.filter((comparison) => comparison.deleters.length > 0 && serverOf(comparison));
-  if (gone.length === 0) return [];
+  if (gone.length === 0) return new Map();
   const newcomers = comparisons.filter(
     ({ deleters, absent, sides }) => deleters.length === 0 && absent.length > 0 && sides.length > 0,
   );
@@ -139,5 +140,46 @@ export function findRenames(workspace: Workspace, comparisons: readonly Comparis
     mayReplace(old.comparison, newcomer.comparison),
   );
   for (const [old, newcomer] of likely) successors.set(old.comparison, newcomer.comparison);
-  return Array.from(successors, ([old, newcomer]) => describeRename(workspace, newcomer, old));
+  return successors;
+}
+
+/** The names that a server had, if all its entries work in one agent only. */
+function formerNamesOfAgentOnly(workspace: Workspace, { entries }: Comparison): string[] {
+  if (
+    !entries.every(({ agentOnlyReason, server, state }) => agentOnlyReason && server && state !== "invalid")
+  )
+    return [];
+  return entries.flatMap((entry) => formerNamesOf(workspace, entry));
+}
+
+/** The old name's comparison, once it is known that these entries had that name. */
+function asLeftBy(old: Comparison, entries: readonly AgentEntry[]): Comparison {
+  const { base } = old;
+  const tables = new Map([
+    ...entries.map(({ table }) => [tableId(table), base.settled] as const),
+    ...base.tables,
+  ]);
+  const deleters = [...new Set([...old.deleters, ...entries.map(({ agent }) => agent)])];
+  return { ...old, deleters, base: { ...base, tables } };
+}
+
+/** The renames among one scope's servers. */
+export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
+  const successors = findAmongSides(comparisons);
+  const renames = Array.from(successors, ([old, newcomer]) => describeRename(workspace, newcomer, old));
+  const agentOnly = comparisons.filter(({ sides, deleters }) => sides.length === 0 && deleters.length === 0);
+  if (agentOnly.length === 0) return renames;
+
+  const paired = new Set([...successors].flat());
+  const unpaired = new Map(comparisons.filter((each) => !paired.has(each)).map((each) => [each.name, each]));
+  for (const newcomer of agentOnly) {
+    const { entries } = newcomer;
+    const old = formerNamesOfAgentOnly(workspace, newcomer)
+      .flatMap((name) => unpaired.get(name) ?? [])
+      .find(({ sides, absent }) => sides.length > 0 && entries.every(({ agent }) => absent.includes(agent)));
+    if (!old) continue;
+    unpaired.delete(old.name);
+    renames.push(describeRename(workspace, newcomer, asLeftBy(old, entries)));
+  }
+  return renames;
 }
