@@ -5,6 +5,7 @@ import type { Server, ToolFilter } from "../model/server.ts";
 import type { Repository } from "../system/git.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Snapshot } from "../transaction/snapshot.ts";
+import type { Approval } from "./approval.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Entry, FileProblem, ServerTable } from "./entry.ts";
 import type { Mention } from "./mention.ts";
@@ -87,6 +88,8 @@ export interface Configuration {
   filterByRules?(name: string, table: ServerTable): ToolFilter;
   /** Whether a rule outside any entry would let a new server of this name run unasked. */
   hasStandingApproval?(name: string, table: ServerTable): boolean;
+  /** The rules that let tools run unasked under this name. Only for an agent in which their order does not count. */
+  approvalsFor?(name: string): Approval[];
   /** What the agent fills references from, where that is more than the environment. */
   variables?(): Environment;
   /** What goes by this name outside its entries, in the files that mcpctl writes. */

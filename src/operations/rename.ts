@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { covers } from "../agents/approval.ts";
 import { isOff, toolsBeyond } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
@@ -156,10 +157,17 @@ function isTooWide({ kind, scope }: Mention, old: AgentEntry): boolean {
 /** A rule that waits for the new name may approve more tools than the server's own do. */
 function approvalGained(source: Workspace, old: AgentEntry, name: string): Refusal | undefined {
   const { agent, table } = old;
-  const isApproved = source.configuration(agent).hasStandingApproval?.(name, table);
-  if (!isApproved || source.entry(agent, targetOf(old).scope, name)) return undefined;
+  const { scope } = targetOf(old);
+  const configuration = source.configuration(agent);
+  if (!configuration.hasStandingApproval?.(name, table) || source.entry(agent, scope, name)) return undefined;
+  const had = configuration.approvalsFor?.(old.name) ?? [];
+  const gets = configuration.approvalsFor?.(name);
+  if (gets?.some((approval) => !had.some((own) => covers(own, approval, scope)))) return unaskedAs(name);
+  // What is not compared tool by tool, such as consent to the entry itself, must be just what the old name has.
   const carried = approvalsOf(source, old).map(({ copyFor }) => copyFor(name));
-  const waiting = approvalsOf(source, { ...old, name }).map(({ copyFor }) => copyFor(name));
+  const waiting = approvalsOf(source, { ...old, name })
+    .filter(({ entryScope }) => !gets || entryScope)
+    .map(({ copyFor }) => copyFor(name));
   const isGained = waiting.some((edit) => !carried.some((other) => isSameEdit(other, edit)));
   return isGained ? unaskedAs(name) : undefined;
 }

@@ -433,6 +433,24 @@ test.each([
   ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["*:read", "other:*"] }, 1],
   ["cursor", ".cursor/permissions.json", { mcpAllowlist: ["db:query", "*:read"] }, 0],
   ["claude", ".claude/settings.json", { permissions: { allow: ["mcp__db__*", "mcp__other__*"] } }, 0],
+  ...[
+    [["db:query", "oth*:*"], 1],
+    [["db:list_*", "OTH*:l*"], 1],
+    [["db:*", "other:query"], 0],
+    [["d*:list_*", "oth*:list_all"], 0],
+    [["db:Query", "other:query"], 0],
+  ].map(([mcpAllowlist, code]) => ["cursor", ".cursor/permissions.json", { mcpAllowlist }, code]),
+  ...[
+    [["mcp__db__query", "mcp__oth*"], 1],
+    [["mcp__db__query(table:a)", "mcp__other__query"], 1],
+    [["mcp__db__query", "mcp__other__query(table:a)"], 0],
+    [["mcp__db", "mcp__other__*"], 0],
+    [["mcp__db__*", "mcp__other__query"], 0],
+  ].flatMap(([allow, code]) =>
+    ["claude", "qwen"].map((id) => [id, `.${id}/settings.json`, { permissions: { allow } }, code]),
+  ),
+  ["gemini", ".gemini/settings.json", { tools: { allowed: ["mcp_db_query", "mcp_other_*"] } }, 1],
+  ["gemini", ".gemini/settings.json", { tools: { allowed: ["mcp_db_*", "mcp_other_query"] } }, 0],
 ])(
   "a server with an approval in %s does not gain a wider one by its name: %s %j",
   async (id, file, rules, code) => {
@@ -441,3 +459,16 @@ test.each([
     expect((await box.mcpctl("rename db other")).code).toBe(code);
   },
 );
+
+test.each([
+  ["~/.cursor", ".cursor", 1],
+  [".cursor", "~/.cursor", 0],
+])("only the team's approval covers one in another file: %s, then %s", async (old, next, code) => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["cursor"] },
+    [`${old}/permissions.json`]: { mcpAllowlist: ["db:*"] },
+    [`${next}/permissions.json`]: { mcpAllowlist: ["oth*:query"] },
+  });
+  await box.mcpctl("add db -- srv");
+  expect((await box.mcpctl("rename db other")).code).toBe(code);
+});

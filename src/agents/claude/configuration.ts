@@ -2,6 +2,7 @@ import type { Environment } from "../../model/host.ts";
 import { type DataObject, objectAt, valueAt } from "../../model/json.ts";
 import { narrowed, type ToolFilter } from "../../model/server.ts";
 import { targetKey } from "../add-ons.ts";
+import type { Approval } from "../approval.ts";
 import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
 import {
@@ -108,6 +109,10 @@ export class ClaudeConfiguration implements Configuration {
 
   guardLostByRenaming(old: string, name: string): string | undefined {
     return guardLost(this.context, this.settings, this.isTrusted, old, name);
+  }
+
+  approvalsFor(name: string): Approval[] {
+    return this.permissions.approvalsFor(name);
   }
 
   mentions(name: string): Mention[] {

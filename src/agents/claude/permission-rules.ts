@@ -1,6 +1,7 @@
 import { append } from "../../model/groups.ts";
 import { matchesWildcard } from "../../model/server.ts";
 import { remainders } from "../../model/wildcards.ts";
+import type { Approval } from "../approval.ts";
 import { ruleSpelling } from "./dialect.ts";
 
 export const DENY = ["permissions", "deny"];
@@ -87,6 +88,11 @@ export class PermissionRules {
 
   all(name: string): Rule[] {
     return [...this.own(name), ...this.shared(name)];
+  }
+
+  /** What these rules approve of a server, if they are the allow rules of a file in `scope`. */
+  approvalsFor(name: string, scope: Approval["scope"]): Approval[] {
+    return this.all(name).map(({ text, tool }) => ({ scope, tool, condition: RULE.exec(text)?.[2] }));
   }
 }
 

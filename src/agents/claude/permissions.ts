@@ -1,6 +1,7 @@
 import { type Path, stringsAt } from "../../model/json.ts";
 import { matchesWildcard, type ToolFilter } from "../../model/server.ts";
 import type { FileEdit } from "../../transaction/plan.ts";
+import type { Approval } from "../approval.ts";
 import { type EntryContent, namesIn, type ServerTable } from "../entry.ts";
 import { type ReadFile, setItem } from "../files.ts";
 import { adoptCopy, writtenDenyRules } from "./copied-rules.ts";
@@ -72,6 +73,10 @@ export class Permissions {
 
   approvesSome({ name }: NamedEntry): boolean {
     return this.files.some(({ allow }) => allow.all(name).length > 0);
+  }
+
+  approvalsFor(name: string): Approval[] {
+    return this.files.flatMap(({ settings, allow }) => allow.approvalsFor(name, settings.scope));
   }
 
   /**

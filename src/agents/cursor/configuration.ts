@@ -1,6 +1,7 @@
 import { stringsAt } from "../../model/json.ts";
 import { matchesWildcard } from "../../model/server.ts";
 import { pathsOf } from "../../system/directories.ts";
+import type { Approval } from "../approval.ts";
 import type { Entry } from "../entry.ts";
 import { FileReader, jsonFile, type ReadFile, setItem } from "../files.ts";
 import { DeclaredConfiguration } from "../kit/configuration.ts";
@@ -9,7 +10,7 @@ import { listedMention, type Mention } from "../mention.ts";
 const ALLOWLIST = ["mcpAllowlist"];
 
 /** An item of the list, which is `SERVER:TOOL`. */
-interface Approval {
+interface Item {
   readonly source: ReadFile;
   readonly item: string;
   /** In lower case, since Cursor ignores case. It may hold `*`. */
@@ -17,7 +18,7 @@ interface Approval {
   readonly tool: string;
 }
 
-function approvalsIn(source: ReadFile): Approval[] {
+function itemsIn(source: ReadFile): Item[] {
   return stringsAt(source.data, ALLOWLIST).flatMap((item) => {
     const colon = item.indexOf(":");
     if (colon < 0) return [];
@@ -26,7 +27,7 @@ function approvalsIn(source: ReadFile): Approval[] {
 }
 
 export class CursorConfiguration extends DeclaredConfiguration {
-  private approvalsRead?: Approval[];
+  private itemsRead?: Item[];
 
   override entriesNamed(name: string): Entry[] {
     return super
@@ -35,12 +36,18 @@ export class CursorConfiguration extends DeclaredConfiguration {
   }
 
   hasStandingApproval(name: string): boolean {
-    return this.approvals.some(({ server }) => matchesWildcard(server, name.toLowerCase()));
+    return this.approvalsFor(name).length > 0;
+  }
+
+  approvalsFor(name: string): Approval[] {
+    return this.items
+      .filter(({ server }) => matchesWildcard(server, name.toLowerCase()))
+      .map(({ source, tool }) => ({ scope: source.scope, tool: tool.toLowerCase() }));
   }
 
   /** A pattern serves other servers too, and so stays as it is. */
   mentions(name: string): Mention[] {
-    return this.approvals
+    return this.items
       .filter(({ server }) => server === name.toLowerCase())
       .map(({ source, item, tool }) => ({
         ...listedMention("approval", source, ALLOWLIST, name, (server) => `${server}:${tool}`),
@@ -49,12 +56,12 @@ export class CursorConfiguration extends DeclaredConfiguration {
   }
 
   /** Cursor joins the user's list and the project's. Each lies beside a file of servers. */
-  private get approvals(): Approval[] {
+  private get items(): Item[] {
     const { dirname, join } = pathsOf(this.context.host);
-    this.approvalsRead ??= this.tables.flatMap(({ scope, file }) => {
+    this.itemsRead ??= this.tables.flatMap(({ scope, file }) => {
       const permissions = jsonFile(join(dirname(file.path), "permissions.json"), scope === "user");
-      return approvalsIn(new FileReader(this.context.snapshot, "Cursor").read({ scope, file: permissions }));
+      return itemsIn(new FileReader(this.context.snapshot, "Cursor").read({ scope, file: permissions }));
     });
-    return this.approvalsRead;
+    return this.itemsRead;
   }
 }

@@ -3,6 +3,7 @@ import { UserError } from "../../model/errors.ts";
 import type { Environment } from "../../model/host.ts";
 import { compact, valueAt } from "../../model/json.ts";
 import { pathsOf } from "../../system/directories.ts";
+import type { Approval } from "../approval.ts";
 import type { Configuration, Context, Edits, NewEntry } from "../configuration.ts";
 import type { Entry, EntryContent, FileProblem, ServerTable, Status } from "../entry.ts";
 import {
@@ -28,7 +29,7 @@ import {
   trustedFoldersPath,
   userPath,
 } from "./locations.ts";
-import { mentionsInSettings } from "./mentions.ts";
+import { approvalsIn, mentionsInSettings } from "./mentions.ts";
 import { Policy } from "./policy.ts";
 import { toolAccess } from "./tool-access.ts";
 import { legalSpelling } from "./tool-names.ts";
@@ -127,6 +128,10 @@ export class GeminiConfiguration implements Configuration {
       .flatMap(({ directory, manifest }) => pluginHooks(this.context, directory, manifest));
     const spelling = { prefix: "mcp_", server: legalSpelling, separator: "_", matches: "any part" } as const;
     return hookLost(this.context, [...this.settings, ...hooks], { old, name, spelling });
+  }
+
+  approvalsFor(name: string): Approval[] {
+    return approvalsIn(this.settings, name);
   }
 
   mentions(name: string): Mention[] {

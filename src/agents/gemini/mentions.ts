@@ -1,4 +1,5 @@
 import { hasItem, stringsAt } from "../../model/json.ts";
+import type { Approval } from "../approval.ts";
 import { namesIn, type ServerTable } from "../entry.ts";
 import type { ReadFile } from "../files.ts";
 import { listedMention, type Mention } from "../mention.ts";
@@ -27,6 +28,15 @@ function inToolLists(settings: ReadFile, name: string, tables: readonly ServerTa
       );
       return isShared ? { ...mention, removal: undefined } : mention;
     }),
+  );
+}
+
+/** What "tools.allowed" approves of a server. */
+export function approvalsIn(settings: readonly ReadFile[], name: string): Approval[] {
+  return settings.flatMap(({ scope, data }) =>
+    stringsAt(data, ["tools", "allowed"])
+      .flatMap((item) => toolMeantBy(item, name) ?? [])
+      .map((tool) => ({ scope, tool })),
   );
 }
 

@@ -3,6 +3,7 @@ import type { Environment } from "../../model/host.ts";
 import { compact, hasItem, stringsAt, valueAt } from "../../model/json.ts";
 import { narrowed, type ToolFilter } from "../../model/server.ts";
 import { pathsOf } from "../../system/directories.ts";
+import type { Approval } from "../approval.ts";
 import { PermissionMentions } from "../claude/mentions.ts";
 import type { Configuration, Context, Edits, Fallback, NewEntry } from "../configuration.ts";
 import type { Dialect } from "../dialect.ts";
@@ -27,7 +28,7 @@ import { Approvals, hashOf } from "./approvals.ts";
 import { fromClaudeEntry, literalDialect } from "./dialect.ts";
 import { guardLost } from "./hooks.ts";
 import { PROJECT_FILE, systemPaths, TITLE, userPath, variablesIn } from "./locations.ts";
-import { ALLOWED, accessTo, EXCLUDED, listStatusOf } from "./policy.ts";
+import { ALLOWED, accessTo, approvalsIn, EXCLUDED, listStatusOf } from "./policy.ts";
 
 const SERVERS = ["mcpServers"];
 /** Tells the names that mcpctl has put in mcp.excluded, and may take out again, from the user's own. */
@@ -117,6 +118,10 @@ export class QwenConfiguration implements Configuration {
 
   guardLostByRenaming(old: string, name: string): string | undefined {
     return guardLost(this.context, this.settings, old, name);
+  }
+
+  approvalsFor(name: string): Approval[] {
+    return approvalsIn(this.settings, name);
   }
 
   mentions(name: string): Mention[] {
