@@ -4,8 +4,10 @@ import { isOff, toolsBeyond } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import type { Mention } from "../agents/mention.ts";
+import { tableId } from "../base/base.ts";
 import { unlessFailing } from "../model/errors.ts";
-import { isObject } from "../model/json.ts";
+import { groupBy } from "../model/groups.ts";
+import { isObject, objectAt } from "../model/json.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { hidesTools } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
@@ -33,10 +35,16 @@ export interface Following {
   readonly unreadFile?: string;
 }
 
-/** One entry's rename, as two views of the files. */
-interface Renaming {
+/** An entry that is to be named `name`, or is so already. */
+interface NameChange {
   readonly old: AgentEntry;
   readonly name: string;
+  /** The agents that the caller looks after itself. */
+  readonly handled?: readonly Agent[];
+}
+
+/** One entry's rename, as two views of the files. */
+interface Renaming extends NameChange {
   readonly before: Workspace;
   readonly after: Workspace;
 }
@@ -135,49 +143,82 @@ function followIn(renaming: Renaming, agent: Agent, given: readonly FileEdit[]):
   ].filter((edit) => after.snapshot.isChangedBy(edit));
 
   const was = entryFor(before, agent, renaming, old.name);
-  const is = entryFor(after.after([...given, ...edits]), agent, renaming, name);
   return {
     target: { ...targetOf(old), agent, name },
     oldName: old.name,
     edits,
     wasOff: !!was && isOff(was),
     reachesFar: mentions.some(({ kind, scope }) => kind === "switch" && scope === "user"),
-    loss: was && is && lossOf(was, is),
     unreadFile: unreadFileOf(before, agent),
   };
 }
 
-/**
- * What the readers of `old`'s table need for it to be named `name`, whether or not it is so already. The caller looks
- * after the `handled` agents itself. An agent that cannot be loaded is passed over.
- */
+/** One rename's followings without their losses, and all the edits that those are to be judged with. */
+function planReaders(renaming: Renaming): { followings: Following[]; given: FileEdit[] } {
+  const { name, handled = [] } = renaming;
+  const readers = AGENTS.filter(
+    (agent) => !handled.includes(agent) && unlessFailing(() => mayRestrict(renaming, agent)),
+  );
+  if (readers.length === 0) return { followings: [], given: [] };
+  const given = handled
+    .flatMap((agent) => mentionsToCopy(renaming, agent))
+    .map(({ copyFor }) => copyFor(name));
+  const followings = readers.flatMap((agent) => {
+    const following = unlessFailing(() => followIn(renaming, agent, given));
+    given.push(...(following?.edits ?? []));
+    return following ?? [];
+  });
+  return { followings, given };
+}
+
+/** `followed` has the rename made, and the following's edits. */
+function withLoss(following: Following, renaming: Renaming, followed: Workspace): Following {
+  const { agent, name } = following.target;
+  const was = entryFor(renaming.before, agent, renaming, following.oldName);
+  const is = entryFor(followed, agent, renaming, name);
+  return { ...following, loss: was && is && lossOf(was, is) };
+}
+
+/** The renames of one table share their views, since each view reads the whole table anew. */
+function followInTable(workspace: Workspace, changes: readonly NameChange[]): Following[][] {
+  const underOld = changes.map(({ old }) => setEntry(old, objectAt(old.raw, [])));
+  const before = workspace.after(underOld.filter((edit) => workspace.snapshot.isChangedBy(edit)));
+  const after = workspace.after(
+    changes.flatMap(({ old, name }) => [
+      setEntry(old, undefined),
+      setEntry({ table: old.table, name }, objectAt(old.raw, [])),
+    ]),
+  );
+  const planned = changes.map((change) => {
+    const renaming = { ...change, before, after };
+    return { renaming, ...planReaders(renaming) };
+  });
+  const followed = after.after(planned.flatMap(({ given }) => given));
+  return planned.map(({ renaming, followings }) =>
+    followings
+      .flatMap((following) => unlessFailing(() => withLoss(following, renaming, followed)) ?? [])
+      .filter(({ edits, loss, unreadFile }) => edits.length > 0 || loss || unreadFile),
+  );
+}
+
+/** For each change, what the readers of its table need. An agent that cannot be loaded is passed over. */
+export function followRenames(workspace: Workspace, changes: readonly NameChange[]): Following[][] {
+  const usable = changes.filter(({ old }) => isObject(old.raw));
+  const found = new Map<NameChange, Following[] | undefined>();
+  for (const group of groupBy(usable, ({ old }) => tableId(old.table))) {
+    const followings = followInTable(workspace, group);
+    for (const [index, change] of group.entries()) found.set(change, followings[index]);
+  }
+  return changes.map((change) => found.get(change) ?? []);
+}
+
 export function followRename(
   workspace: Workspace,
   old: AgentEntry,
   name: string,
-  handled: readonly Agent[] = [],
+  handled?: readonly Agent[],
 ): Following[] {
-  const { table, raw } = old;
-  if (!isObject(raw)) return [];
-  const renaming: Renaming = {
-    old,
-    name,
-    before: workspace.after([setEntry(old, raw)].filter((edit) => workspace.snapshot.isChangedBy(edit))),
-    after: workspace.after([setEntry(old, undefined), setEntry({ table, name }, raw)]),
-  };
-  const readers = AGENTS.filter(
-    (agent) => !handled.includes(agent) && unlessFailing(() => mayRestrict(renaming, agent)),
-  );
-  if (readers.length === 0) return [];
-  const given = handled
-    .flatMap((agent) => mentionsToCopy(renaming, agent))
-    .map(({ copyFor }) => copyFor(name));
-  return readers.flatMap((agent) => {
-    const following = unlessFailing(() => followIn(renaming, agent, given));
-    if (!following || !(following.edits.length > 0 || following.loss || following.unreadFile)) return [];
-    given.push(...following.edits);
-    return [following];
-  });
+  return followRenames(workspace, [{ old, name, handled }]).flat();
 }
 
 /** Why the rename must not be made. */

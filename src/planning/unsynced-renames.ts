@@ -10,7 +10,7 @@ import type { Scope, SyncedScope } from "../model/server.ts";
 import type { Change } from "../transaction/plan.ts";
 import { groupsToFollow } from "../workspace/groups.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { type Following, followRename } from "./followings.ts";
+import { type Following, followRenames } from "./followings.ts";
 
 /** An entry that has been renamed since the last sync. */
 export interface UnsyncedRename {
@@ -42,9 +42,10 @@ export function whatMustFollow(workspace: Workspace, renamed: readonly UnsyncedR
       setEntry({ table, name: oldName }, objectAt(raw, [])),
     ),
   );
-  const all = renamed.flatMap(({ entry, oldName }) =>
-    followRename(before, { ...entry, name: oldName }, entry.name),
-  );
+  const all = followRenames(
+    before,
+    renamed.map(({ entry, oldName }) => ({ old: { ...entry, name: oldName }, name: entry.name })),
+  ).flat();
   // Each selected reader of a shared table has come upon the same.
   return groupBy(all, ({ target, oldName }) => [target.agent.id, target.name, oldName]).map(
     ([first]) => first,

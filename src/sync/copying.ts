@@ -8,7 +8,7 @@ import { restrictionLoss, restrictionsFor, rulesInScope } from "../planning/rest
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";
 import { pinToHolders } from "./pin-advice.ts";
-import { followingsOf, type Rename } from "./renames.ts";
+import type { Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
 
 /** Where a server that some agents lack may go, and how restricted it must be. */
@@ -62,11 +62,9 @@ function refuseToCopy(
 }
 
 /** Why an agent that has the old name cannot take the new one. */
-function refuseToFollow(workspace: Workspace, rename: Rename, agent: Agent): Refusal | undefined {
+function refuseToFollow(rename: Rename, agent: Agent): Refusal | undefined {
   const reason = `it was renamed from ${rename.old.name}, which has been edited here since`;
-  return rename.kind === "contested"
-    ? { code: "renamed", reason }
-    : refuseToLose(followingsOf(workspace, rename, agent));
+  return rename.kind === "contested" ? { code: "renamed", reason } : refuseToLose(rename.followingsOf(agent));
 }
 
 /**
@@ -112,7 +110,7 @@ export function planCopying(
 
   for (const agent of absent) {
     if (rename?.old.entries.some((entry) => entry.agent === agent)) {
-      const refusal = refuseToFollow(workspace, rename, agent);
+      const refusal = refuseToFollow(rename, agent);
       if (refusal) refused.set(agent, refusal);
       continue;
     }

@@ -4,7 +4,7 @@ import { recordOf } from "../base/record-file.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { copyPin, follow } from "../planning/follow.ts";
 import { renameInGroups } from "../planning/groups.ts";
-import { followingsOf, type Rename } from "./renames.ts";
+import type { Rename } from "./renames.ts";
 import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 
 /** An agent with the new name must not get the old one too, from a fallback that has not followed. A skip keeps it out. */
@@ -37,8 +37,7 @@ export function syncOldName(
     ...(kind === "plain" ? copiedTo : []),
     ...(isFirstSight ? old.deleters.filter(options.mayWrite) : []),
   ];
-  for (const following of renamers.flatMap((agent) => followingsOf(draft.workspace, rename, agent)))
-    follow(draft, following);
+  for (const following of renamers.flatMap((agent) => rename.followingsOf(agent))) follow(draft, following);
   if (kind === "likely" && copiedTo.length > 0) {
     draft.notes.add(`${renamed.name} seems to replace ${name}, so it has the same restrictions.`);
   }

@@ -5,11 +5,11 @@ import { hashesOf, launchKey, tableId } from "../base/base.ts";
 import { formerNamesOf } from "../base/former-names.ts";
 import type { Side } from "../base/sides.ts";
 import { fromFields, isLaunchField } from "../model/fields.ts";
-import { append } from "../model/groups.ts";
+import { append, groupBy, remembered } from "../model/groups.ts";
 import { isObject } from "../model/json.ts";
 import type { Server } from "../model/server.ts";
 import { pairByProgram } from "../model/successors.ts";
-import { type Following, followRename } from "../planning/followings.ts";
+import { type Following, followRenames } from "../planning/followings.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { differencesFrom } from "./agent-only.ts";
 import { type Comparison, compare } from "./comparison.ts";
@@ -28,20 +28,37 @@ export interface Rename {
   readonly formerEntries: readonly AgentEntry[];
   /** The timeouts under both names, merged. */
   readonly timeouts?: Pick<Server, "toolTimeoutMs" | "startupTimeoutMs">;
+  /** What must follow the rename in the readers of `agent`'s table. */
+  followingsOf(agent: Agent): Following[];
 }
+
+type Pair = Pick<Rename, "old" | "renamed">;
 
 const launchKeyOfSide = ({ fields, salt }: Pick<Side, "fields" | "salt">): string =>
   launchKey(hashesOf(fields, salt));
 
-/** An agent's deny rules and switches go by name, so they stay behind when its entry is renamed. */
-function underOldName(
-  workspace: Workspace,
-  { agent, table, raw }: AgentEntry,
-  old: Comparison,
-): AgentEntry[] {
-  if (!isObject(raw)) return [];
-  const entry = workspace.after([setEntry({ name: old.name, table }, raw)]).entry(agent, old.scope, old.name);
-  return entry ? [entry] : [];
+/**
+ * For each pair, the renamed entries as they would be under the old name. An agent's deny rules and switches go by name,
+ * so they stay behind. One view serves all of an agent's entries, since each view reads the files anew.
+ */
+function underOldNames(workspace: Workspace, pairs: readonly Pair[]): Map<Comparison, AgentEntry[]> {
+  const all = pairs.flatMap(({ old, renamed }) =>
+    renamed.sides.flatMap(({ entry: { agent, table, raw } }) =>
+      isObject(raw) ? { old, agent, edit: setEntry({ name: old.name, table }, raw) } : [],
+    ),
+  );
+  const views = new Map(
+    groupBy(all, ({ agent }) => agent.id).map((group) => [
+      group[0].agent,
+      workspace.after(group.map(({ edit }) => edit)),
+    ]),
+  );
+  const entries = new Map<Comparison, AgentEntry[]>();
+  for (const { old, agent } of all) {
+    const entry = views.get(agent)?.entry(agent, old.scope, old.name);
+    if (entry) append(entries, old, entry);
+  }
+  return entries;
 }
 
 function hasLaunch({ base, sides }: Comparison, launch: string): boolean {
@@ -59,12 +76,7 @@ function asSuccessor(workspace: Workspace, candidate: Comparison, old: Compariso
   );
 }
 
-function describeRename(workspace: Workspace, candidate: Comparison, old: Comparison): Rename {
-  const renamed = asSuccessor(workspace, candidate, old);
-  const formerEntries = [
-    ...old.entries,
-    ...renamed.sides.flatMap(({ entry }) => underOldName(workspace, entry, old)),
-  ];
+function judge({ old, renamed }: Pair): Pick<Rename, "kind" | "timeouts"> {
   const successors = renamed.sides.map((side) => ({
     ...side,
     base: old.base.tables.get(tableId(side.entry.table)) ?? side.base,
@@ -74,7 +86,7 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
   const timeouts = { toolTimeoutMs: server.toolTimeoutMs, startupTimeoutMs: server.startupTimeoutMs };
   const launches = new Set(renamed.sides.map(launchKeyOfSide));
   if (launches.size === 0 || ![...launches].every((launch) => hasLaunch(old, launch)))
-    return { old, renamed, formerEntries, kind: "likely", timeouts };
+    return { kind: "likely", timeouts };
 
   // An entry that has only fallen behind, as while its agent was not selected, has no edit to lose.
   const isBehind = (side: Side): boolean =>
@@ -86,21 +98,24 @@ function describeRename(workspace: Workspace, candidate: Comparison, old: Compar
     // Kilo's switch for a shared entry passes for an entry once that has gone, and has no server.
     return !entry.problem && differencesFrom(entry, server).length === 0;
   };
-  if (!old.entries.every(canFollow) || merged.conflicts.length > 0)
-    return { old, renamed, formerEntries, kind: "contested" };
-  return { old, renamed, formerEntries, kind: "plain", timeouts };
+  if (!old.entries.every(canFollow) || merged.conflicts.length > 0) return { kind: "contested" };
+  return { kind: "plain", timeouts };
 }
 
-/** What must follow the rename in the readers of `agent`'s table. */
-export function followingsOf(
+/** The followings of all renames in the readers of `agent`'s table, by the old name's comparison. */
+function followingsIn(
   workspace: Workspace,
-  { old, renamed, formerEntries }: Rename,
+  renames: readonly Omit<Rename, "followingsOf">[],
   agent: Agent,
-): Following[] {
-  const former = formerEntries.find((entry) => entry.agent === agent);
-  if (!former) return [];
-  // A copy takes the rules along in its filter. It takes no switch, and is made for no unselected reader.
-  return followRename(workspace, former, renamed.name, isOff(former) ? [] : old.belongsIn);
+): Map<Comparison, Following[] | undefined> {
+  const changes = renames.flatMap(({ old, renamed, formerEntries }) => {
+    const former = formerEntries.find((entry) => entry.agent === agent);
+    if (!former) return [];
+    // A copy takes the rules along in its filter. It takes no switch, and is made for no unselected reader.
+    return { comparison: old, old: former, name: renamed.name, handled: isOff(former) ? [] : old.belongsIn };
+  });
+  const followings = followRenames(workspace, changes);
+  return new Map(changes.map(({ comparison }, index) => [comparison, followings[index]]));
 }
 
 /** One of a name's servers. An entry that works in one agent only may be the last that has the old name. */
@@ -163,23 +178,44 @@ function asLeftBy(old: Comparison, entries: readonly AgentEntry[]): Comparison {
   return { ...old, deleters, base: { ...base, tables } };
 }
 
-/** The renames among one scope's servers. */
-export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
-  const successors = findAmongSides(comparisons);
-  const renames = Array.from(successors, ([old, newcomer]) => describeRename(workspace, newcomer, old));
-  const agentOnly = comparisons.filter(({ sides, deleters }) => sides.length === 0 && deleters.length === 0);
-  if (agentOnly.length === 0) return renames;
-
-  const paired = new Set([...successors].flat());
-  const unpaired = new Map(comparisons.filter((each) => !paired.has(each)).map((each) => [each.name, each]));
-  for (const newcomer of agentOnly) {
+/** The renames that were made in entries which work in one agent only. */
+function findAmongAgentOnly(
+  workspace: Workspace,
+  comparisons: readonly Comparison[],
+): [old: Comparison, newcomer: Comparison][] {
+  const newcomers = comparisons.filter(({ sides, deleters }) => sides.length === 0 && deleters.length === 0);
+  if (newcomers.length === 0) return [];
+  const unpaired = new Map(comparisons.map((each) => [each.name, each]));
+  return newcomers.flatMap((newcomer): [Comparison, Comparison][] => {
     const { entries } = newcomer;
     const old = formerNamesOfAgentOnly(workspace, newcomer)
       .flatMap((name) => unpaired.get(name) ?? [])
       .find(({ sides, absent }) => sides.length > 0 && entries.every(({ agent }) => absent.includes(agent)));
-    if (!old) continue;
+    if (!old) return [];
     unpaired.delete(old.name);
-    renames.push(describeRename(workspace, newcomer, asLeftBy(old, entries)));
-  }
-  return renames;
+    return [[asLeftBy(old, entries), newcomer]];
+  });
+}
+
+/** The renames among one scope's servers. */
+export function findRenames(workspace: Workspace, comparisons: readonly Comparison[]): Rename[] {
+  const successors = [...findAmongSides(comparisons)];
+  const paired = new Set(successors.flat());
+  const rest = comparisons.filter((each) => !paired.has(each));
+  const pairs = [...successors, ...findAmongAgentOnly(workspace, rest)].map(([old, newcomer]) => ({
+    old,
+    renamed: asSuccessor(workspace, newcomer, old),
+  }));
+  const formerly = underOldNames(workspace, pairs);
+  const renames = pairs.map((pair) => ({
+    ...pair,
+    ...judge(pair),
+    formerEntries: [...pair.old.entries, ...(formerly.get(pair.old) ?? [])],
+  }));
+  const byAgent = new Map<Agent, ReturnType<typeof followingsIn>>();
+  return renames.map((rename) => ({
+    ...rename,
+    followingsOf: (agent) =>
+      remembered(byAgent, agent, () => followingsIn(workspace, renames, agent)).get(rename.old) ?? [],
+  }));
 }
