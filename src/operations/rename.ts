@@ -294,7 +294,7 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
     follow(draft, following);
     draft.advance();
   }
-  renameInGroups(draft, oldName, name, scopes);
+  renameInGroups(draft, oldName, name, scopes, draft.outlook());
   if (merged.length > 0)
     draft.notes.add(`${name} was the same server in ${listOf(merged)} scope, so the two are merged.`);
   noteUnselectedCopies(draft, oldName, focus);

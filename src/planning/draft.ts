@@ -37,6 +37,7 @@ export class Draft {
   readonly original: Workspace;
   private readonly touchedByKey = new Map<string, Touched>();
   private readonly sharedWrites = new Map<string, boolean>();
+  private readonly deferred: ((after: Workspace) => void)[] = [];
 
   constructor(
     public workspace: Workspace,
@@ -126,9 +127,9 @@ export class Draft {
   }
 
   /** Takes out the pin of a server that has left its agents, unless it still keeps a reader from an entry that stays. */
-  dropPin(scope: Scope, name: string): void {
+  dropPin(scope: Scope, name: string, outlook?: Workspace): void {
     if (!this.workspace.selection.isPinned(scope, name)) return;
-    const after = this.outlook();
+    const after = outlook ?? this.outlook();
     const needsIt = (agent: Agent): boolean =>
       isKeptOut(after, agent, scope, name) && !!after.entry(agent, scope, name);
     if (!after.selection.receivers(scope).some(needsIt)) this.pin(scope, name, undefined);
@@ -151,6 +152,17 @@ export class Draft {
   /** The workspace with the changes so far. */
   outlook(): Workspace {
     return this.original.after(this.changes.flatMap(({ edits }) => edits));
+  }
+
+  /** Keeps a step for `runDeferred`. Each outlook reads the files anew, so many servers' steps share one. */
+  defer(step: (after: Workspace) => void): void {
+    this.deferred.push(step);
+  }
+
+  runDeferred(): void {
+    if (this.deferred.length === 0) return;
+    const after = this.outlook();
+    for (const step of this.deferred.splice(0)) step(after);
   }
 
   /** Makes later steps see the changes so far, as a move must see its own removal. */

@@ -1,6 +1,7 @@
 import type { Scope } from "../model/server.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import { type Group, groupsIn, groupsToFollow } from "../workspace/groups.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Draft } from "./draft.ts";
 
 function change(
@@ -36,9 +37,15 @@ export function leaveGroups(draft: Draft, gone: readonly { name: string; scope: 
 }
 
 /** The old name stays in the groups of a scope that it was not renamed in, where it may mean another server. */
-export function renameInGroups(draft: Draft, old: string, name: string, scopes: readonly Scope[]): void {
+export function renameInGroups(
+  draft: Draft,
+  old: string,
+  name: string,
+  scopes: readonly Scope[],
+  after: Workspace,
+): void {
   for (const group of groupsToFollow(draft.workspace, old, name, scopes)) {
-    const isGone = draft.outlook().entries(old).length === 0;
+    const isGone = after.entries(old).length === 0;
     const settings = draft.workspace.settings(group.scope);
     const leaving = isGone && scopes.includes(group.scope) ? [old] : [];
     change(draft, group, "group", [

@@ -43,7 +43,9 @@ export function syncScopes(
     try {
       // Codex merges a project's entry over the user's, so the project must see the user scope's changes.
       draft.advance();
-      results.set(scope, sync(scope));
+      const result = sync(scope);
+      draft.runDeferred();
+      results.set(scope, result);
     } catch (error) {
       if (!(error instanceof UserError) || !error.position) throw error;
       draft.errors.push(error);

@@ -46,7 +46,7 @@ export function carryLeftBehind(
     const { entry, oldName } = rename;
     if (hasLeftSettings(workspace, scope, rename)) draft.notes.add(noteOn(oldName, entry.name));
     copyPin(draft, scope, oldName, entry.name);
-    renameInGroups(draft, oldName, entry.name, [scope]);
+    renameInGroups(draft, oldName, entry.name, [scope], workspace);
     if (!workspace.entries(oldName, { scope }).some(({ server }) => server))
       draft.pin(scope, oldName, undefined);
   }

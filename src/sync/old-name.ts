@@ -47,11 +47,11 @@ export function syncOldName(
   keepOldNameOut(draft, rename, copiedTo);
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);
-  renameInGroups(draft, name, renamed.name, [scope]);
+  draft.defer((after) => renameInGroups(draft, name, renamed.name, [scope], after));
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );
   if (old.entries.every(({ agent, server }) => !server || copiedTo.includes(agent)))
-    draft.dropPin(scope, name);
+    draft.defer((after) => draft.dropPin(scope, name, after));
   return { settledDeletion: "pruned" };
 }
