@@ -4,6 +4,7 @@ import type { Fields } from "../model/fields.ts";
 import type { Bookkeeping } from "../transaction/plan.ts";
 import { writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { withAgentOnly } from "./agent-only.ts";
 import { assign, type Base, hashOf, NOT_SET, salted, tableId } from "./base.ts";
 import { findBase } from "./find-base.ts";
 import { unrecordedTwinsOf } from "./former-names.ts";
@@ -109,7 +110,8 @@ function recordAgreement(before: Workspace, after: Workspace, touched: Touched):
   const afresh = newOrGone.filter((agent) => added || written.includes(agent));
   const isRemoved = concerned.every((agent) => !after.entry(agent, scope, name));
   const kept = withoutAgents(before, touched, isRemoved ? concerned : afresh, earlier);
-  const base = withoutVacatedTables(after, touched, withAgreement(after, touched, concerned, kept));
+  const agreed = withoutVacatedTables(after, touched, withAgreement(after, touched, concerned, kept));
+  const base = withAgentOnly(after, touched, agreed);
   return { scope, name, base: { ...base, isRemoved, added: added ? salted(added, base.salt) : base.added } };
 }
 
