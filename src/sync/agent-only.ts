@@ -5,8 +5,6 @@ import { listOf } from "../model/words.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
 
-export { differencesFrom };
-
 /**
  * Gives an entry that works in one agent only the merged server's restrictions, and reports what else it lacks.
  * It keeps its own too, unless the user has agreed to the widening.

@@ -107,7 +107,7 @@ export function planCopying(
   const others = entries.filter((entry) => !sides.some((side) => side.entry.agent === entry.agent));
   others.push(...(rename?.formerEntries ?? []));
   const twinNames = new Set<string>();
-  const standsFor = sides.some(({ entry }) => entry.agentOnlyReason) ? rename?.old.name : undefined;
+  const standsFor = sides.some(({ isStandIn }) => isStandIn) ? rename?.old.name : undefined;
   // Until another agent has followed such an entry, nothing else tells the next sync of its rename.
   if (standsFor) twinNames.add(standsFor);
 

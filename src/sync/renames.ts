@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { isAgentOnlyKey } from "../base/agent-only.ts";
+import { differencesFrom } from "../base/agent-only-differences.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
 import { formerNamesOf } from "../base/former-names.ts";
 import type { Side } from "../base/sides.ts";
@@ -12,7 +13,6 @@ import type { Server } from "../model/server.ts";
 import { pairByProgram } from "../model/successors.ts";
 import { type Following, followRenames } from "../planning/followings.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { differencesFrom } from "./agent-only.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { changedFields, merge } from "./merge.ts";
 
@@ -85,13 +85,19 @@ function withStandIns(renamed: Comparison, old: Comparison): Comparison {
   );
   if (!same) return renamed;
   const fields = new Map([...same.fields].filter(([field]) => isLaunchField(field)));
-  const sides = renamed.entries.map((entry) => ({ entry, fields, base: new Map(), salt: same.salt }));
+  const sides = renamed.entries.map((entry) => ({
+    entry,
+    fields,
+    base: new Map(),
+    salt: same.salt,
+    isStandIn: true,
+  }));
   return { ...renamed, sides };
 }
 
 function judge({ old, renamed }: Pair): Pick<Rename, "kind" | "timeouts"> {
   const successors = renamed.sides
-    .filter(({ entry }) => !entry.agentOnlyReason)
+    .filter(({ isStandIn }) => !isStandIn)
     .map((side) => ({
       ...side,
       base: old.base.tables.get(tableId(side.entry.table)) ?? side.base,
