@@ -26,8 +26,6 @@ export interface Copy {
 export interface Side extends Copy {
   readonly base: Hashes;
   readonly salt: string;
-  /** Set for a renamed entry that works in one agent only. Its `fields` are the others' launch, and it is never written. */
-  readonly isStandIn?: boolean;
 }
 
 export function scopedKey({ scope, name }: ScopedName): string {

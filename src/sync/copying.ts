@@ -107,20 +107,11 @@ export function planCopying(
   const others = entries.filter((entry) => !sides.some((side) => side.entry.agent === entry.agent));
   others.push(...(rename?.formerEntries ?? []));
   const twinNames = new Set<string>();
-  const standsFor = sides.some(({ isStandIn }) => isStandIn) ? rename?.old.name : undefined;
-  // Until another agent has followed such an entry, nothing else tells the next sync of its rename.
-  if (standsFor) twinNames.add(standsFor);
 
   for (const agent of absent) {
     if (rename?.old.entries.some((entry) => entry.agent === agent)) {
       const refusal = refuseToFollow(rename, agent);
       if (refusal) refused.set(agent, refusal);
-      continue;
-    }
-    // The values come from the others' files, which may be ones that git ignores.
-    if (standsFor) {
-      const reason = `it is copied by the sync after the others have followed its rename from ${standsFor}`;
-      refused.set(agent, { code: "renamed", reason });
       continue;
     }
     const twin = twins.twinIn(agent, comparison);

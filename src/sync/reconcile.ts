@@ -262,7 +262,7 @@ export function reconcile(
   }
   const { sides, merged } = withoutBlockingRules(draft, merging, all);
   const { server, origins } = completed(comparison, merged, copying, rename);
-  const writable = sides.filter(({ entry, isStandIn }) => mayWrite(entry.agent) && !isStandIn);
+  const writable = sides.filter(({ entry }) => mayWrite(entry.agent));
 
   const formerEntries = rename?.kind === "plain" ? rename.old.entries : [];
   const found = findWidening(draft, comparison, writable, { ...copying, formerEntries }, server);

@@ -1,7 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
-import { isAgentOnlyKey } from "../base/agent-only.ts";
 import { differencesFrom } from "../base/agent-only-differences.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
 import { formerNamesOf } from "../base/former-names.ts";
@@ -77,31 +76,11 @@ function asSuccessor(workspace: Workspace, candidate: Comparison, old: Compariso
   );
 }
 
-/** An entry that works in one agent only is no side. For the others to follow it, it stands for their own launch. */
-function withStandIns(renamed: Comparison, old: Comparison): Comparison {
-  if (renamed.sides.length > 0) return renamed;
-  const same = old.sides.find(({ fields }) =>
-    renamed.entries.every((entry) => differencesFrom(entry, fromFields(fields)).length === 0),
-  );
-  if (!same) return renamed;
-  const fields = new Map([...same.fields].filter(([field]) => isLaunchField(field)));
-  const sides = renamed.entries.map((entry) => ({
-    entry,
-    fields,
-    base: new Map(),
-    salt: same.salt,
-    isStandIn: true,
-  }));
-  return { ...renamed, sides };
-}
-
 function judge({ old, renamed }: Pair): Pick<Rename, "kind" | "timeouts"> {
-  const successors = renamed.sides
-    .filter(({ isStandIn }) => !isStandIn)
-    .map((side) => ({
-      ...side,
-      base: old.base.tables.get(tableId(side.entry.table)) ?? side.base,
-    }));
+  const successors = renamed.sides.map((side) => ({
+    ...side,
+    base: old.base.tables.get(tableId(side.entry.table)) ?? side.base,
+  }));
   const merged = merge([...successors, ...old.sides], old.base.settled);
   const server = fromFields(merged.fields);
   const timeouts = { toolTimeoutMs: server.toolTimeoutMs, startupTimeoutMs: server.startupTimeoutMs };
@@ -180,13 +159,12 @@ function findAmongSides(comparisons: readonly Comparison[]): Map<Comparison, Com
 }
 
 /** The names that a server had, if all its entries work in one agent only. */
-function formerNamesOfAgentOnly(workspace: Workspace, { entries, base }: Comparison): string[] {
+function formerNamesOfAgentOnly(workspace: Workspace, { entries }: Comparison): string[] {
   if (
     !entries.every(({ agentOnlyReason, server, state }) => agentOnlyReason && server && state !== "invalid")
   )
     return [];
-  const waiting = [...base.tables.keys()].every(isAgentOnlyKey) ? (base.twins ?? []) : [];
-  return entries.flatMap((entry) => [...formerNamesOf(workspace, entry), ...waiting]);
+  return entries.flatMap((entry) => formerNamesOf(workspace, entry));
 }
 
 /** The old name's comparison, once it is known that these entries had that name. */
@@ -226,7 +204,7 @@ export function findRenames(workspace: Workspace, comparisons: readonly Comparis
   const rest = comparisons.filter((each) => !paired.has(each));
   const pairs = [...successors, ...findAmongAgentOnly(workspace, rest)].map(([old, newcomer]) => ({
     old,
-    renamed: withStandIns(asSuccessor(workspace, newcomer, old), old),
+    renamed: asSuccessor(workspace, newcomer, old),
   }));
   const formerly = underOldNames(workspace, pairs);
   const renames = pairs.map((pair) => ({

@@ -94,39 +94,6 @@ test("another server takes nothing from the one that it replaces", async () => {
   expect(box.data(LOCAL)).toEqual(MINE);
 });
 
-test.each(WAYS)("Codex follows an entry that is renamed %s", async (how) => {
-  const box = await renamed(["claude", "codex"], how);
-  expect((await box.mcpctl("sync")).code).toBe(0);
-  expect(serversIn(box, "codex")).toEqual({ orders: { url: ADDRESS, disabled_tools: ["drop"] } });
-  expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], skipped: [] });
-});
-
-test.each([{ env: { KEY: "${input:key}" } }, { envFile: "${workspaceFolder}/.env" }])(
-  "the others follow an entry with %j, which stays as it is, and keep their own values",
-  async (own) => {
-    const box = sandbox({ ".mcpctl.json": { agents: ["claude", "vscode"] } });
-    await box.mcpctl("add db -e KEY -- srv");
-    const inputs = [{ id: "key", type: "promptString" }];
-    const entry = { ...box.data(".vscode/mcp.json").servers.db, ...own };
-    box.write(".vscode/mcp.json", { inputs, servers: { db: entry } });
-    await box.mcpctl("sync");
-    const { db } = serversIn(box, "claude");
-    box.write(".vscode/mcp.json", { inputs, servers: { orders: entry } });
-    expect((await box.mcpctl("sync")).code).toBe(0);
-    expect(serversIn(box, "claude")).toEqual({ orders: db });
-    expect(box.data(".vscode/mcp.json").servers).toEqual({ orders: entry });
-    expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], skipped: [] });
-  },
-);
-
-test("an agent that --agent leaves out follows later", async () => {
-  const box = await renamed(["claude", "codex"], "outside git");
-  await box.mcpctl("sync --agent claude");
-  await box.mcpctl("sync");
-  expect(Object.keys(serversIn(box, "codex"))).toEqual(["orders"]);
-  expect(Object.keys(serversIn(box, "claude"))).toEqual(["orders"]);
-});
-
 test("a command records such an entry too", async () => {
   const box = project(["claude"]);
   await box.mcpctl("disable db");
@@ -135,20 +102,12 @@ test("a command records such an entry too", async () => {
   expect((await box.json("list")).servers).toMatchObject([{ name: "orders", state: "disabled" }]);
 });
 
-test("following brings no value of an ignored file into one that git commits", async () => {
-  const box = sandbox({
-    ".mcpctl.json": { agents: ["claude", "gemini", "vscode"] },
-    ".gitignore": ".mcp.json\n",
-    ".mcp.json": { mcpServers: { db: { command: "srv", env: { WHO: "me" } } } },
-  });
-  const inputs = [{ id: "who", type: "promptString" }];
-  const entry = { type: "stdio", command: "srv", env: { WHO: "${input:who}" } };
-  box.write(".vscode/mcp.json", { inputs, servers: { db: entry } });
-  commit(box);
-  await box.mcpctl("sync");
-  box.write(".vscode/mcp.json", { inputs, servers: { orders: entry } });
-  await box.mcpctl("sync");
-  expect((await box.json("sync")).skipped).toMatchObject([{ agent: "gemini", code: "widening" }]);
-  expect(Object.keys(serversIn(box, "claude"))).toEqual(["orders"]);
-  expect(serversIn(box, "gemini")).toEqual({});
+test("the others keep their server when such an entry takes its place, since an input may hold anything", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "vscode"] } });
+  await box.mcpctl("add prod -- pg-mcp postgres://prod.test/app");
+  const before = box.read(".mcp.json");
+  const staging = { type: "stdio", command: "pg-mcp", args: ["${input:dsn}"] };
+  box.write(".vscode/mcp.json", { inputs: [{ id: "dsn" }], servers: { staging } });
+  expect((await box.mcpctl("sync")).code).toBe(1);
+  expect(box.read(".mcp.json")).toBe(before);
 });
