@@ -9,14 +9,19 @@ export interface Approval {
   readonly tool: string;
   /** Set if it holds only for calls with certain arguments. */
   readonly condition?: string;
+  /** A pattern that the agent may pass over. It may approve its tools, but vouches only for the same pattern. */
+  readonly doubtfulPattern?: string;
 }
 
 /** Whether `wider` lets all run that `approval` does, wherever that holds for a server of this `scope`. */
 export function covers(wider: Approval, approval: Approval, scope: Scope): boolean {
   const reachesAsFar =
     [approval.scope, scope, "managed"].includes(wider.scope) || [approval.scope, scope].includes("local");
+  const isReliable =
+    wider.doubtfulPattern === undefined || wider.doubtfulPattern === approval.doubtfulPattern;
   return (
     reachesAsFar &&
+    isReliable &&
     matchesWildcard(wider.tool, approval.tool) &&
     (wider.condition === undefined || wider.condition === approval.condition)
   );

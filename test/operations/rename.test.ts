@@ -446,6 +446,12 @@ test.each([
     [["mcp__db__query", "mcp__other__query(table:a)"], 0],
     [["mcp__db", "mcp__other__*"], 0],
     [["mcp__db__*", "mcp__other__query"], 0],
+    [["mcp__*", "mcp__other"], 1],
+    [["*", "mcp__other"], 1],
+    [["mcp__*__query", "mcp__other__query"], 1],
+    [["mcp__db__*ry", "mcp__other__query"], 1],
+    [["mcp__db__*ry", "mcp__other__*ry"], 0],
+    [["mcp__*"], 0],
   ].flatMap(([allow, code]) =>
     ["claude", "qwen"].map((id) => [id, `.${id}/settings.json`, { permissions: { allow } }, code]),
   ),

@@ -92,7 +92,17 @@ export class PermissionRules {
 
   /** What these rules approve of a server, if they are the allow rules of a file in `scope`. */
   approvalsFor(name: string, scope: Approval["scope"]): Approval[] {
-    return this.all(name).map(({ text, tool }) => ({ scope, tool, condition: RULE.exec(text)?.[2] }));
+    const approval = ({ text, tool }: Rule, doubtfulPattern: string | undefined): Approval => ({
+      scope,
+      tool,
+      condition: RULE.exec(text)?.[2],
+      doubtfulPattern,
+    });
+    // Claude Code skips an allow rule with a `*` in the server's name, and Qwen Code matches a `*` only at the end.
+    return [
+      ...this.own(name).map((rule) => approval(rule, /\*./.test(rule.tool) ? rule.tool : undefined)),
+      ...this.shared(name).map((rule) => approval(rule, rule.text)),
+    ];
   }
 }
 
