@@ -73,7 +73,7 @@ export function updatedBridge(entry: AgentEntry, plain: Server, wanted: Server):
   const differing = differences(entry, wanted);
   if (holdsValues(agent)) {
     // A copy that sync made has only references, which such an agent cannot fill in.
-    const isCopy = [...server.env.values()].every(([part]) => isVariable(part));
+    const isCopy = server.env.size > 0 && [...server.env.values()].every(([part]) => isVariable(part));
     if (isCopy) return { ...wanted, ...narrowed(wanted, server) };
     // Only the user knows whether the old or the new values are right.
     return differing.length === 0 ? server : undefined;
