@@ -3,6 +3,7 @@ import type { Scope } from "./server.ts";
 /** A next step that takes one of mcpctl's options. It is data, since only the command line knows the options. */
 export type Advice =
   | { readonly step: "name-agent" }
+  | { readonly step: "convert-in-place" }
   | { readonly step: "select-for-user"; readonly agents: readonly string[] }
   | { readonly step: "leave-agent-out" }
   | { readonly step: "use-agent"; readonly agent: string }

@@ -149,31 +149,55 @@ export function readImport(workspace: Workspace, from: string, options: ImportOp
   throw new UserError("not-found", "there is no such file", hint, { file: path });
 }
 
-/** Adds servers under names that the agents accept. With `avoidsClashes`, a taken name gets a suffix. */
+interface PlanOptions extends AddOptions {
+  /** A taken name gets a suffix. */
+  readonly avoidsClashes?: boolean;
+  /** As for `readImport`. */
+  readonly from?: string;
+}
+
+/** Whether the entry that holds the server's name is the one that it was read from. */
+function clashesWithSource(workspace: Workspace, server: Addition, options: PlanOptions): boolean {
+  const { host } = workspace;
+  const { from = "" } = options;
+  return clashOf(workspace, server, options).existing.some(
+    ({ agent, table }) => agent.id === from || table.file.path === pathsOf(host).resolve(host.cwd, from),
+  );
+}
+
+/** Adds servers under names that the agents accept. */
 export function planImport(
   workspace: Workspace,
   servers: readonly (Addition | RefusedAddition)[],
-  options: AddOptions & { readonly avoidsClashes?: boolean },
+  options: PlanOptions,
 ): Outcome {
-  const given = new Set(servers.map(({ name }) => name));
+  const given = new Map(servers.map((server) => [server.name, server]));
   const assigned = new Set<string>();
-  const additions = servers.map((server) => {
+  const isThere = (server: Addition | RefusedAddition | undefined, name: string): boolean => {
+    if (!server || isRefused(server)) return false;
+    const { existing, fields } = clashOf(workspace, { ...server, name }, options);
+    return existing.length > 0 && fields.length === 0;
+  };
+  const additions = servers.flatMap((server): Addition | RefusedAddition | [] => {
     if (isRefused(server)) return server;
     const usable = usableName(server.name, receiversOf(workspace, server.name, options));
     const isFree = (name: string): boolean =>
       !assigned.has(name) &&
-      (name === server.name || !given.has(name)) &&
       (!options.avoidsClashes || clashOf(workspace, { ...server, name }, options).fields.length === 0);
     let name = usable;
-    for (let suffix = 2; !isFree(name); suffix++) name = `${usable}-${suffix}`;
+    const isAnothers = (): boolean => name !== server.name && given.has(name);
+    for (let suffix = 2; isAnothers() || !isFree(name); suffix++) {
+      // A source that is written to holds the copy that an earlier import made.
+      if (isAnothers() && isThere(server, name) && isThere(given.get(name), name)) return [];
+      name = `${usable}-${suffix}`;
+    }
     assigned.add(name);
     if (name === server.name) return server;
     const why = name === usable ? "an agent cannot use that name" : `a different server is named ${usable}`;
-    return {
-      ...server,
-      name,
-      notes: [`"${server.name}" is named ${name}, because ${why}.`, ...(server.notes ?? [])],
-    };
+    const renaming = `"${server.name}" is named ${name}, because ${why}.`;
+    const isConvertible = usable === server.name && clashesWithSource(workspace, server, options);
+    const note: Message = isConvertible ? [renaming, { step: "convert-in-place" }] : renaming;
+    return { ...server, name, notes: [note, ...(server.notes ?? [])] };
   });
   return planAdd(workspace, additions, options);
 }

@@ -144,18 +144,62 @@ test.each([
   expect(keys.size).toBe(2);
 });
 
-test("an input is one variable within its file, however that is imported, and another in the next file", async () => {
+test("each server has its own variable for an input, however its file is imported", async () => {
   const box = sandbox({
     ".vscode/mcp.json": { servers: { a: keyed("a"), b: keyed("b") } },
     "other.json": { servers: { a: keyed("c") } },
   });
   for (const from of ["vscode b", ".vscode/mcp.json a", "other.json"])
     await box.mcpctl(`import --from ${from}`);
-  expect(keyOf(box, "b")).toBe(keyOf(box, "a"));
+  expect(keyOf(box, "b")).not.toBe(keyOf(box, "a"));
   expect(keyOf(box, "a-2")).not.toBe(keyOf(box, "a"));
   for (const from of ["vscode", "other.json"])
     expect((await box.json(`import --from ${from}`)).changes).toEqual([]);
 });
+
+test("a variable's name depends on neither the entry's neighbours, its keys' order nor its type", async () => {
+  const box = sandbox({ "in.json": { servers: { a: keyed("a"), b: keyed("b") } } });
+  await box.mcpctl("import --from in.json");
+  const { url, headers } = keyed("b");
+  for (const servers of [
+    { b: { headers, url, type: "http" }, a: keyed("a") },
+    { a: keyed("c"), b: keyed("b") },
+  ]) {
+    box.write("in.json", { servers });
+    expect((await box.json("import --from in.json b")).changes).toEqual([]);
+  }
+});
+
+test("entries that differ only in an input's default share no variable", async () => {
+  const servers = { s: { command: "c", args: ["${input:url}", "${input:key}"] } };
+  const keyFor = async (url) =>
+    (await paste(JSON.stringify({ inputs: [{ id: "url", default: url }], servers }))).claude.args[1];
+  expect(await keyFor("https://a.test")).not.toBe(await keyFor("https://b.test"));
+});
+
+test("a default that looks like a secret is left out, and notes have the name that was given", async () => {
+  const box = sandbox();
+  const inputs = [{ id: "t", default: `ghp_${"a1B2c3".repeat(6)}` }];
+  const servers = { s: { command: "c", env: { T: "${input:t}" } } };
+  const { stdout } = await box.mcpctl(["add-json", "x", JSON.stringify({ inputs, servers })]);
+  expect(box.data(".mcp.json").mcpServers.x.env.T).toMatch(/^\$\{MCP_X_\w+_T\}$/);
+  expect(stdout).toContain("x: ${input:t} became");
+});
+
+test.each([{}, { default: "eu" }])(
+  "an import from a file that it writes to is done after one run (%j)",
+  async (more) => {
+    const box = sandbox({
+      ".mcpctl.json": { agents: ["claude", "vscode"] },
+      ".vscode/mcp.json": { inputs: [{ id: "api-key", ...more }], servers: { a: keyed("a") } },
+    });
+    const line = "import --from .vscode/mcp.json";
+    expect((await box.mcpctl(line)).stdout).toMatch(/in place.*--force/);
+    expect(await box.json(line)).toMatchObject({ code: 0, changes: [] });
+    await box.mcpctl(`${line} a --force`);
+    expect(box.read(".vscode/mcp.json")).not.toContain("${input:");
+  },
+);
 
 test("what cannot be carried is named, in a preview too", async () => {
   const box = sandbox();

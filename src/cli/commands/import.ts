@@ -68,6 +68,7 @@ export function define(command: Command, session: Session): void {
           planImport(workspace, servers, {
             ...addOptionsOf(options),
             avoidsClashes: !options.force,
+            from: options.from,
             isUnseen,
           }),
         whenIdle: "Nothing new to import.",

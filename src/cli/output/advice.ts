@@ -28,6 +28,8 @@ function wordAdvice(advice: Advice): string {
       return "Choose one with --agent or --scope.";
     case "add-by-force":
       return "add it with --force";
+    case "convert-in-place":
+      return "To convert the entry in place instead, import it with --force.";
     case "replace":
       return "Replace it with --force";
     case "allow-secrets":

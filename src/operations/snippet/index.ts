@@ -80,18 +80,17 @@ export function readServers(document: Document, options: SnippetOptions = {}): P
   const entries =
     name !== undefined && snippet.entries.length > 1 ? [pickByName(snippet.entries, name)] : snippet.entries;
   const others = snippet.entries.filter((entry) => !entries.includes(entry)).map((entry) => entry.name ?? "");
-  const inputs = inputVariables(snippet, name);
   const candidates = entries.map((entry) => {
     const known = entry.name ?? name;
     if (known === undefined)
       throw new UserError("usage", "this entry has no name", "Give one: mcpctl add-json <name> <json>");
-    return {
-      pasted: readServer(inputs, known, entry.raw, {
-        ...options,
-        owner: owner ?? ownerOfEntry(document, entry.raw),
-      }),
-      raw: entry.raw,
-    };
+    const added = name ?? known;
+    const pasted = readServer(inputVariables(document.data, added, entry.raw), added, entry.raw, {
+      ...options,
+      owner: owner ?? ownerOfEntry(document, entry.raw),
+    });
+    // The file's rules know the server by the name that it has there.
+    return { pasted: { ...pasted, name: known }, raw: entry.raw };
   });
   const restricted = underAllRules(candidates, document, origins);
   const filtering = filteringKeys(snippet, origins, candidates, restricted);
