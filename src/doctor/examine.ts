@@ -22,7 +22,7 @@ import { SETUP_RULES } from "./rules/setup.ts";
 import { SECRET_LITERAL, unsetSecrets } from "./secrets.ts";
 import { SLOW_NPX, slowNpxFindings } from "./slow-npx.ts";
 import { type TrialOptions, tryServers } from "./trials.ts";
-import { serverToStart, type View, viewedEntries, viewsOf } from "./view.ts";
+import { directUrlOf, serverToStart, type View, viewedEntries, viewsOf } from "./view.ts";
 
 export const COMMON_RULES: readonly Rule<View>[] = [
   ...FILE_RULES,
@@ -75,8 +75,10 @@ export function applyRules(
   );
   const inEntries = viewedEntries(views, scope, names).flatMap(([view, entry]) => {
     const server = serverToStart(entry);
+    // A command that its agent does not start need not be there.
+    const moot = directUrlOf(entry, view) ? COMMAND_RULES : [];
     return rulesOf(view)
-      .filter((rule) => judges(rule, entry))
+      .filter((rule) => judges(rule, entry) && !moot.includes(rule))
       .flatMap((rule) =>
         [...(rule.entry?.(entry, view) ?? []), ...((server && rule.server?.(server, entry, view)) ?? [])].map(
           (fault) => entryFinding(rule, view, entry, fault),

@@ -8,10 +8,10 @@ import type { Launch } from "../model/launch.ts";
 import { findSecrets } from "../model/secrets.ts";
 import { referencesOf, type Server } from "../model/server.ts";
 import { isVariable, template } from "../model/template.ts";
-import type { ProbeResult } from "../probe/result.ts";
+import type { ProbeOptions, ProbeResult } from "../probe/result.ts";
 import { secretsOf } from "./finding.ts";
 import { finalLaunch, type Launcher } from "./launch.ts";
-import type { View } from "./view.ts";
+import { directUrlOf, type View } from "./view.ts";
 
 /** One entry, ready to be tried as its agent would. */
 export interface Request {
@@ -101,11 +101,16 @@ export async function withHeldLogin(request: Request): Promise<Request> {
   const { entry, view, launcher } = request;
   const { agent } = view;
   if (!agent.heldLogin || launcher) return request;
-  const url = entry.native && agent.directUrl?.(entry.native);
+  const url = directUrlOf(entry, view);
   const sent = url ? await requestFor(serverAt(url), entry, view) : request;
   if (sent.launch.transport === "stdio" || sendsToken(sent.launch)) return sent;
   const heldLogin = agent.heldLogin(entry.raw);
   return { ...sent, heldLogin, secrets: sent.secrets.concat(heldLogin.accessToken ?? []) };
+}
+
+/** An agent's own token is only sent, never renewed. */
+export function authProviderFor({ heldLogin }: Request, saved?: SavedLogin): ProbeOptions["authProvider"] {
+  return heldLogin ? { token: async () => heldLogin.accessToken } : saved;
 }
 
 /** What `mcpctl login` has saved for a remote server whose entry sends no token of its own. */

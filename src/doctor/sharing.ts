@@ -12,7 +12,7 @@ import {
   type Peers,
   surplus,
 } from "./peers.ts";
-import { loginFor, type Request, speaksModern, type Trial } from "./request.ts";
+import { authProviderFor, loginFor, type Request, speaksModern, type Trial } from "./request.ts";
 
 /*
  * Tries one server for all the agents that have it. A start is shared where it answers for all. No two starts
@@ -46,14 +46,15 @@ function settles(result: ProbeResult, request: Request, peers: Peers): boolean {
 const limitOf = (peers: Peers): number => Math.max(...peers.map(({ limit }) => limit.ms));
 
 function optionsFor(peers: Peers, inventory: ProbeOptions["inventory"], login?: SavedLogin): ProbeOptions {
-  const [[{ connection, route, heldLogin }], ...others] = byClient(peers);
+  const [[speaker], ...others] = byClient(peers);
+  const { connection, route } = speaker;
   return {
     client: connection.client,
     otherClients: inventory === "all" ? [] : others.map(([other]) => other.connection.client),
     triesModern: peers.some(speaksModern),
     leavesOrigin: connection.leavesOrigin,
     route,
-    authProvider: heldLogin ? { token: async () => heldLogin.accessToken } : login,
+    authProvider: authProviderFor(speaker, login),
     inventory,
     secrets: [...peers.flatMap(({ secrets }) => secrets), ...(login?.secrets() ?? [])],
     timeoutMs: limitOf(peers),

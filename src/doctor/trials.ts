@@ -49,7 +49,8 @@ export async function prepareTrials(
     const allowed = await consent.toStart(entry, view);
     try {
       if (allowed && "reason" in allowed) untried.push({ view, entry, ...allowed });
-      else if (allowed) requests.push(await asInstalled(await requestFor(allowed, entry, view)));
+      else if (allowed)
+        requests.push(await asInstalled(await withHeldLogin(await requestFor(allowed, entry, view))));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       untried.push({
@@ -71,8 +72,7 @@ export async function tryServers(
   { consent, inventory, progress }: TrialOptions,
   onTried?: (trials: readonly Trial[]) => void,
 ): Promise<{ trials: Trial[]; untried: Untried[] }> {
-  const { requests: prepared, untried } = await prepareTrials(viewed, consent);
-  const requests = await Promise.all(prepared.map(withHeldLogin));
+  const { requests, untried } = await prepareTrials(viewed, consent);
   const servers = groupBy(requests, launchKey);
   const awaited = new Set(servers);
   const showAwaited = (): void => progress?.awaiting([...awaited].flat().map(({ entry }) => entry.name));

@@ -94,6 +94,11 @@ export function serverToStart({ state, server, native, launcher, shellPath }: En
   return shellPath && server.transport === "stdio" ? withShellPath(server, shellPath) : server;
 }
 
+/** The address that the agent connects to by itself, in place of starting the entry's command. */
+export function directUrlOf({ native }: Entry, { agent }: View): string | undefined {
+  return native && agent.directUrl?.(native);
+}
+
 export type ViewedEntry = readonly [View, Entry];
 
 /** The entries of these names, or of all, in each agent. */

@@ -1,7 +1,7 @@
 import { titlesOf } from "../agents/profile.ts";
 import type { Consent } from "../doctor/consent.ts";
 import type { Request } from "../doctor/request.ts";
-import { loginFor } from "../doctor/request.ts";
+import { authProviderFor, loginFor } from "../doctor/request.ts";
 import { prepareTrials } from "../doctor/trials.ts";
 import { offers, type ViewedEntry } from "../doctor/view.ts";
 import { UserError } from "../model/errors.ts";
@@ -108,7 +108,7 @@ export async function callOnce(workspace: Workspace, call: Call): Promise<CallRe
     client: connection.client,
     leavesOrigin: connection.leavesOrigin,
     route,
-    authProvider: login,
+    authProvider: authProviderFor(request, login),
     secrets: [...secrets, ...(login?.secrets() ?? [])],
     timeoutMs: limit.ms,
     call: {

@@ -60,10 +60,9 @@ test("Cline's login answers for no other entry or agent", async () => {
   ]);
 });
 
-test("Cline's token serves neither a call nor the launcher", async () => {
+test("Cline's token does not serve the launcher", async () => {
   const { sent, entry } = await guarded();
   const box = sandbox({ [FILE]: { mcpServers: { s: { ...entry, oauth: login("good") } } } });
-  expect((await box.json("call s read -a cline")).error.code).toBe("login-required");
   await box.mcpctl(`add s ${entry.url} -a cline --exclude-tools write --force`);
   expect(box.data(FILE).mcpServers.s).toMatchObject({
     command: "mcpctl",
@@ -95,4 +94,53 @@ test("Cline's token follows no redirect to another origin, and is not shown if a
   expect(stdout).toContain("no use for");
   expect(stdout).not.toContain("plainword");
   expect([...sent]).toEqual([]);
+});
+
+test("an mcp-remote entry that Cline does not start needs neither npx nor its directory", async () => {
+  const { sent, entry } = await guarded();
+  const args = ["-y", "mcp-remote", entry.url];
+  const s = { command: "/nowhere/npx", cwd: "/nowhere", args, oauth: login("good") };
+  const box = sandbox({ [FILE]: { mcpServers: { s } } });
+  expect(await verdicts(box)).toEqual([]);
+  expect((await box.mcpctl("call s read -a cline")).code).toBe(0);
+  expect([...sent]).toEqual(["Bearer good"]);
+});
+
+test("a call does not renew Cline's token", async () => {
+  const { sent, entry } = await guarded();
+  const box = sandbox({ [FILE]: { mcpServers: { s: { ...entry, oauth: login("old", "r") } } } });
+  expect((await box.mcpctl("call s read -a cline")).stderr).toContain("Start Cline");
+  expect([...sent]).toEqual(["Bearer old"]);
+});
+
+test("a 403 to Cline's token calls for a new login there", async () => {
+  const { http } = await remoteRecorder((_request, response) => response.writeHead(403).end());
+  const s = { type: "streamableHttp", url: http, oauth: login("narrow") };
+  const box = sandbox({ [FILE]: { mcpServers: { s } } });
+  expect((await box.mcpctl("doctor -a cline")).stdout).toContain("Log in again from Cline");
+});
+
+test("tools that a login does not get are missing, not hidden", async () => {
+  const { http } = await remoteRecorder(async (request, response) => {
+    if (request.method !== "POST") return false;
+    const { id, method } = await json(request);
+    if (id === undefined) return response.writeHead(202).end();
+    const tools = [{ name: request.headers.authorization ? "a" : "b", inputSchema: { type: "object" } }];
+    const greeting = {
+      protocolVersion: "2025-06-18",
+      capabilities: { tools: {} },
+      serverInfo: { name: "s", version: "1" },
+    };
+    const result = method === "initialize" ? greeting : { tools };
+    return response
+      .setHeader("content-type", "application/json")
+      .end(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  });
+  const box = sandbox({
+    [FILE]: { mcpServers: { s: { type: "streamableHttp", url: http, oauth: login("good") } } },
+    "~/.factory/mcp.json": { mcpServers: { s: { type: "http", url: http } } },
+  });
+  const { stdout } = await box.mcpctl("tools s -a cline,droid");
+  expect(stdout).toContain("MISSING IN");
+  expect(stdout).toMatch(/tokens; \d+ in \w+ and \d+ in \w+\./);
 });

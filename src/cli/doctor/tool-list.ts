@@ -56,7 +56,9 @@ function problemLines({ terminal }: Session, { problems }: ToolList): Line[] {
 export async function toolListLines(session: Session, list: ToolList, withSchemas = false): Promise<Line[]> {
   const { tools, agents } = list;
   const filtering = agents.filter((id) => tools.some(({ hiddenIn }) => hiddenIn.includes(id)));
-  const titles = ["TOOL", "TOKENS", ...(filtering.length > 0 ? ["HIDDEN IN"] : []), "DESCRIPTION"];
+  const isFilteredOnly = tools.every(({ hiddenIn, filteredIn }) => hiddenIn.length === filteredIn.length);
+  const whereTitle = isFilteredOnly ? "HIDDEN IN" : "MISSING IN";
+  const titles = ["TOOL", "TOKENS", ...(filtering.length > 0 ? [whereTitle] : []), "DESCRIPTION"];
   const rows = tools.map(({ name, tokens, hiddenIn, description }): Line => {
     const where = hiddenIn.length > 1 && hiddenIn.length === agents.length ? "all" : hiddenIn.join(",");
     return [
@@ -67,11 +69,10 @@ export async function toolListLines(session: Session, list: ToolList, withSchema
     ];
   });
   const costs = filtering.map((id) => tokensIn(list, id));
-  const isUniform = filtering.length === agents.length && new Set(costs).size === 1;
+  const isUniform = isFilteredOnly && filtering.length === agents.length && new Set(costs).size === 1;
   const filtered = isUniform
     ? `${costs[0]}`
     : listOf(filtering.map((id, index) => `${costs[index]} in ${id}`));
-  const isFilteredOnly = tools.every(({ hiddenIn, filteredIn }) => hiddenIn.length === filteredIn.length);
   const remainder = filtered && `; ${filtered}${isFilteredOnly ? " after filters" : ""}`;
   const heading = titles.map((title) => styled("dim", title));
   const table = rows.length > 0 ? [heading, ...rows] : [];

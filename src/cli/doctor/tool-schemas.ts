@@ -20,11 +20,16 @@ function parameterLine(parameter: Parameter): Line {
 
 /** Each tool with its description, and a line for each parameter. */
 export function schemaLines(terminal: Terminal, tools: readonly ListedTool[]): Line[] {
-  return tools.flatMap(({ name, tokens, hiddenIn, description, inputSchema }): Line[] => [
+  return tools.flatMap(({ name, tokens, hiddenIn, filteredIn, description, inputSchema }): Line[] => [
     ...terminal.prose([
       styled("bold", name),
       `  ${tokens} tokens`,
-      styled("yellow", hiddenIn.length > 0 ? `, hidden in ${hiddenIn.join(", ")}` : ""),
+      styled(
+        "yellow",
+        hiddenIn.length > 0
+          ? `, ${hiddenIn.length === filteredIn.length ? "hidden" : "missing"} in ${hiddenIn.join(", ")}`
+          : "",
+      ),
     ]),
     ...descriptionLines(description).flatMap((line) => terminal.prose(["  ", line])),
     ...parametersOf(inputSchema).flatMap((one) => terminal.prose(parameterLine(one), "stdout", 6)),

@@ -78,6 +78,16 @@ function key(evidence: Evidence): Explanation | undefined {
   };
 }
 
+/** A 403 to the token of the agent's own login. */
+function heldLoginForbidden({ result, heldLogin, view }: Evidence): Explanation | undefined {
+  if (result.kind !== "unauthorized" || !heldLogin?.accessToken) return undefined;
+  const { title } = view.agent;
+  return {
+    effect: `It refuses the token of ${title}'s login.`,
+    hint: `Log in again from ${title}, with an account that may use this server.`,
+  };
+}
+
 /** A 403 to a request that had no header to find fault with. */
 function forbidden({ result, launch }: Evidence): Explanation | undefined {
   if (result.kind !== "unauthorized" || launch.transport === "stdio" || sendsToken(launch)) return undefined;
@@ -110,6 +120,7 @@ export const REMOTE_SIGNATURES: readonly Signature[] = [
   { rule: "login-needed", explain: heldLoginNeeded },
   { rule: "login-needed", explain: login },
   { rule: "credentials-rejected", explain: key },
+  { rule: "credentials-rejected", explain: heldLoginForbidden },
   { rule: "credentials-rejected", explain: forbidden },
   { rule: "protocol-error", explain: byStatus },
 ];
