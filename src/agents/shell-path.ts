@@ -56,13 +56,48 @@ function startedBy(program: string | undefined, server: Server): string[] {
   return [(program && interpreterOf(program)) || [], isBridge(server) ? "gemini" : []].flat();
 }
 
-/** A program that the server needs and the shell finds, but that the PATH in its entry does not lead to. */
+/** A virtual environment's python is a link to the system's, and still another program. */
+function isSameFind(host: Host, one: string, other: string | undefined): boolean {
+  const { dirname } = pathsOf(host);
+  return !!other && realpathSync(dirname(one)) === realpathSync(dirname(other));
+}
+
+function findOn(host: Host, PATH: string, name: string): string | undefined {
+  return findProgram(name, { PATH, PATHEXT: host.env.PATHEXT });
+}
+
+/** The directories of an entry's PATH that the shell's lacks. */
+function beyondShell(host: Host, PATH: string): string[] {
+  const { delimiter } = pathsOf(host);
+  const shells = lastingPath(host).split(delimiter);
+  return PATH.split(delimiter).filter((directory) => directory && !shells.includes(directory));
+}
+
+/** A program that the server needs and the shell finds, but that the PATH in its entry no longer leads to. */
 export function lostFromPath(host: Host, server: Server, { program, PATH }: ShellPath): string | undefined {
-  const find = (name: string, PATH: string): string | undefined =>
-    findProgram(name, { PATH, PATHEXT: host.env.PATHEXT });
-  return startedBy(find(program, PATH), server).find(
-    (name) => !find(name, PATH) && find(name, lastingPath(host)),
+  const hasGap = beyondShell(host, PATH).some((directory) => !existsSync(directory));
+  return startedBy(findOn(host, PATH, program), server).find((name) => {
+    const [shells, own] = [findOn(host, lastingPath(host), name), findOn(host, PATH, name)];
+    // Once its directory has gone, the system's program of that name may stand in unnoticed.
+    return shells && (!own || (hasGap && !isSameFind(host, shells, own)));
+  });
+}
+
+/** The shell's PATH, with the other directories of the entry's that still exist, since the user may have added them. */
+export function renewedPath(host: Host, server: Server, { program, PATH }: ShellPath): string {
+  const { delimiter } = pathsOf(host);
+  const others = beyondShell(host, PATH);
+  const kept = others.filter((directory) => existsSync(directory));
+  const needed = startedBy(findOn(host, PATH, program), server);
+  const old = PATH.split(delimiter);
+  // One that came first stays first, unless it would hide a program that the shell is to provide.
+  const leading = kept.filter(
+    (directory) =>
+      old.slice(0, old.indexOf(directory)).every((earlier) => others.includes(earlier)) &&
+      !needed.some((name) => findOn(host, directory, name)),
   );
+  const trailing = kept.filter((directory) => !leading.includes(directory));
+  return [...leading, lastingPath(host), ...trailing].join(delimiter);
 }
 
 export interface ShellPathNeed extends ShellPath {
@@ -87,12 +122,10 @@ export function shellPathNeed(
   const onDesktop = { ...host.env, ...desktopPath(host) };
   const program = findProgram(command, inShell);
   if (!program) return undefined;
-  const { dirname } = pathsOf(host);
   const started = [command, ...startedBy(program, server)];
   const differing = started.filter((name) => {
     const [own, other] = [findProgram(name, inShell), findProgram(name, onDesktop)];
-    // A virtual environment's python is a link to the system's, and still another program.
-    return own && (!other || realpathSync(dirname(other)) !== realpathSync(dirname(own)));
+    return own && !isSameFind(host, own, other);
   });
   if (differing.length === 0) return undefined;
   const missing = differing.find((name) => !findProgram(name, onDesktop));
@@ -101,7 +134,7 @@ export function shellPathNeed(
   return { missing, program, PATH };
 }
 
-/** The server, with the shell's PATH if this agent could not start it otherwise. It keeps a `previous` one that still works. */
+/** The server, with the shell's PATH if this agent could not start it otherwise. Only doctor renews a `previous` one. */
 export function startable(
   host: Host,
   agent: Profile,
@@ -113,8 +146,6 @@ export function startable(
   const command = plainText(server.command);
   const isSame = previous?.server?.transport === "stdio" && plainText(previous.server.command) === command;
   const old = isSame ? previous.shellPath : undefined;
-  if (old && existsSync(old.program))
-    return withShellPath(server, lostFromPath(host, server, old) ? { ...old, PATH: lastingPath(host) } : old);
-  const shellPath = shellPathNeed(host, agent, server, command);
+  const shellPath = old ?? shellPathNeed(host, agent, server, command);
   return shellPath ? withShellPath(server, shellPath) : server;
 }

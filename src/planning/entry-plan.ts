@@ -9,6 +9,7 @@ import { isObject, sameValue } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { isInstalled, type Scope, type Server } from "../model/server.ts";
+import { shellPathOf, withShellPath } from "../model/shell-path.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { refuseBesideAddOns } from "./add-on-guard.ts";
@@ -103,6 +104,12 @@ function installedLikeOthers(workspace: Workspace, { scope, name }: Target, serv
   return areInstalled ? { ...server, installed: true } : server;
 }
 
+/** The PATH that an entry brings along is no part of its server, and shows only where `after` gives a new one. */
+function shownBefore({ server, shellPath }: PreviousEntry, after: Server): Server | undefined {
+  const isRenewed = shellPath && server?.transport === "stdio" && shellPathOf(after);
+  return isRenewed ? withShellPath(server, shellPath) : server;
+}
+
 /**
  * How to make an entry mean `server` to all the `readers` of its table, of which the target's agent is the
  * first. Every server that a command encodes passes these checks. Undefined means that it needs no change.
@@ -170,7 +177,7 @@ export function planEntry(
   if ("code" in edits) return edits;
   const isNamedBare = mcpctlInvocation(native)?.program[0] === "mcpctl";
   const unfound = isNamedBare && notOnPath(workspace.host);
-  const before = existing && (options.basedOn ?? existing).server;
+  const before = existing && shownBefore(options.basedOn ?? existing, server);
   const neededMcpctl = !!existing?.native && !!mcpctlInvocation(existing.native);
   return {
     action: existing ? "update" : "add",

@@ -347,3 +347,37 @@ test("from WSL, the packaged Windows app's file is read and never written", asyn
   expect((await box.json("import --from claude-desktop", { env })).changes).toHaveLength(3);
   expect(await box.json("add t -a claude-desktop -- srv", { env })).toMatchObject({ code: 1, changes: [] });
 });
+
+test.each([
+  ["its interpreter has moved", "tools", false],
+  ["its interpreter has moved, and the system has another", "tools", true],
+  ["its program has moved", "v1", false],
+])(
+  "when %s, only doctor renews the PATH, and keeps the user's directory",
+  async (_case, folder, hasOther) => {
+    const programs = {
+      "~/v1/own-node": "#!/bin/sh\n",
+      [`~/${folder}/serve`]: "#!/usr/bin/env own-node\n",
+      [hasOther ? "~/system/own-node" : "~/system/x"]: "#!/bin/sh\n",
+      "~/mine/x": "",
+    };
+    const box = sandbox(programs);
+    for (const file of Object.keys(programs)) chmodSync(box.path(file), 0o755);
+    const pathOf = (...folders) => folders.map((each) => box.path(`~/${each}`)).join(":");
+    const shell = (version) => ({ env: { PATH: pathOf(version, "tools", "system") } });
+    const written = () => box.data(CONFIG).mcpServers.s.env.PATH;
+    await box.mcpctl("add s -a claude-desktop -- serve", shell("v1"));
+    const old = pathOf("mine", "v1", "tools", "system");
+    box.write(CONFIG, box.read(CONFIG).replace(written(), old));
+    renameSync(box.path("~/v1"), box.path("~/v2"));
+
+    expect((await box.mcpctl("set s -a claude-desktop -e A=1", shell("v2"))).code).toBe(0);
+    expect(written()).toBe(old);
+    const { changes, code } = await box.json("doctor --offline -a claude-desktop --fix --yes", shell("v2"));
+    expect(written()).toBe(pathOf("mine", "v2", "tools", "system"));
+    expect(changes[0].fields).toContainEqual(
+      expect.objectContaining({ field: "env.PATH", before: old, after: written() }),
+    );
+    expect(code).toBe(0);
+  },
+);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Fault } from "../../agents/diagnosis.ts";
 import type { Entry } from "../../agents/entry.ts";
-import { lastingPath, lostFromPath, shellPathNeed } from "../../agents/shell-path.ts";
+import { lastingPath, lostFromPath, renewedPath, shellPathNeed } from "../../agents/shell-path.ts";
 import { isBridge } from "../../bridge/registration.ts";
 import type { Server, StdioServer } from "../../model/server.ts";
-import type { ShellPath } from "../../model/shell-path.ts";
+import { type ShellPath, withShellPath } from "../../model/shell-path.ts";
 import { plainText, template } from "../../model/template.ts";
 import { findProgram } from "../../system/programs.ts";
 import type { View } from "../view.ts";
@@ -12,15 +12,18 @@ import { Paths } from "./paths.ts";
 
 /** An upgrade of Node, for one, moves the programs that an entry names in full. */
 function movedCommand({ server, shellPath }: Entry, view: View): Fault | undefined {
-  const command = server?.transport === "stdio" && plainText(server.command);
-  if (!command || !shellPath || shellPath.program === command || existsSync(shellPath.program))
-    return undefined;
-  if (!findProgram(command, view.context.host.env)) return undefined;
+  if (server?.transport !== "stdio" || !shellPath) return undefined;
+  const command = plainText(server.command);
+  if (!command || shellPath.program === command || existsSync(shellPath.program)) return undefined;
+  const { host } = view.context;
+  const program = findProgram(command, { ...host.env, PATH: lastingPath(host) });
+  if (!program) return undefined;
+  const PATH = renewedPath(host, server, { ...shellPath, program });
   return {
     message: `${command} is no longer at ${shellPath.program}.`,
     hint: "Give the command's present full path, and set PATH in the server's variables.",
     path: ["command"],
-    fix: { server },
+    fix: { server: withShellPath(server, { program, PATH }) },
   };
 }
 
@@ -37,14 +40,17 @@ export function stalePath({ server, shellPath }: Entry, view: View): Fault | und
   const written = shellPath ?? pathOfBridge(server);
   const lost = written && lostFromPath(host, server, written);
   if (!lost) return undefined;
-  const env = shellPath ? server.env : new Map(server.env).set("PATH", template(lastingPath(host)));
+  const PATH = renewedPath(host, server, written);
+  const renewed = shellPath
+    ? withShellPath(server, { ...shellPath, PATH })
+    : { ...server, env: new Map(server.env).set("PATH", template(PATH)) };
   return {
     // The bridge starts without Gemini CLI, and also looks for it beside Node.
     severity: lost === "gemini" ? "warning" : "error",
-    message: `The entry's PATH is out of date: ${lost} is on your shell's PATH, but not on that one.`,
+    message: `The entry's PATH is out of date: ${lost} is on your shell's PATH, but the entry's no longer leads there.`,
     hint: "Set PATH in the server's variables to your shell's.",
     path: ["env"],
-    fix: { server: { ...server, env } },
+    fix: { server: renewed },
   };
 }
 
