@@ -40,6 +40,8 @@ export interface NewEntry extends Extras {
   readonly native: Server;
   /** The user has just given this server; it is no copy. */
   readonly isUsersOwn?: boolean;
+  /** It changes the entry that is there, and brings nothing from another file. */
+  readonly isEdit?: boolean;
   /** Another agent gets the server from this entry too. */
   readonly isShared?: boolean;
 }

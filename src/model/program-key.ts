@@ -33,3 +33,11 @@ export function programKey(server: Server): string {
   const { program, words } = invocationOf(line);
   return `${program} ${scriptNamesOf(line)[0] ?? operandOf(words.map(({ text }) => text))}`;
 }
+
+/** Whether two servers have one key, and that names their program or host rather than leaving it to a reference. */
+export function isSameProgram(a: Server, b: Server): boolean {
+  const key = programKey(a);
+  const [first = "", served] = key.split(" ");
+  const name = isMeans(first) ? served : first;
+  return !!name && !name.includes("${") && key === programKey(b);
+}

@@ -173,7 +173,8 @@ export function planEntry(
     return { code: "needs-launcher", reason: [`${obstacle}, and`, { step: "allow-launcher" }] };
   }
 
-  const edits = editsOf(workspace, readers, scope, { ...options, name, raw, native });
+  const isEdit = !!existing && previous === existing && !options.origins;
+  const edits = editsOf(workspace, readers, scope, { ...options, name, raw, native, isEdit });
   if ("code" in edits) return edits;
   const isNamedBare = mcpctlInvocation(native)?.program[0] === "mcpctl";
   const unfound = isNamedBare && notOnPath(workspace.host);

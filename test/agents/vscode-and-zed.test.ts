@@ -321,7 +321,7 @@ describe("Zed", () => {
 test("an entry from another file does not get the input of a server that is there", async () => {
   const keyed = (url, more) => ({ type: "http", url, headers: { K: "${input:key}" }, ...more });
   const inputs = [{ id: "key", type: "promptString" }];
-  const users = { inputs, servers: { a: keyed(`${URL}/a`), b: keyed(`${URL}/b`) } };
+  const users = { inputs, servers: { a: keyed("https://a.test"), b: keyed("https://b.test") } };
   const box = project("vscode");
   box.write(VSCODE_USER, users);
   box.write(TABLES.vscode[0], { inputs, servers: { s: keyed(URL) } });
@@ -337,4 +337,47 @@ test("an entry from another file does not get the input of a server that is ther
   await box.mcpctl("agents add vscode -s user --yes");
   await box.mcpctl("rename b c -s user");
   expect(box.data(VSCODE_USER).servers).toEqual({ a: users.servers.a, c: users.servers.b });
+});
+
+const withKey = (url) => ({ type: "http", url, headers: { K: "${input:key}" } });
+
+function withInputs(servers, usersServers = {}) {
+  const inputs = ["key", "url"].map((id) => ({ id, type: "promptString" }));
+  const box = project("vscode");
+  box.write(TABLES.vscode[0], { inputs, servers });
+  box.write(VSCODE_USER, { inputs, servers: usersServers });
+  return box;
+}
+
+const proxied = (header) => ({ command: "npx", args: ["mcp-remote", "${input:url}", "--header", header] });
+
+test.each([
+  ["another host", withKey("https://a.test"), withKey("https://b.test")],
+  ["another path", withKey(`${URL}/a`), withKey(`${URL}/b`)],
+  ["another program", ...["a", "b"].map((command) => ({ command, env: { K: "${input:key}" } }))],
+  ["a proxy's unknown host", proxied("A:${input:key}"), proxied("B:${input:key}")],
+])("a forced move does not get the input of the entry that it replaces: %s", async (_case, s, theirs) => {
+  const box = withInputs({ s }, { s: theirs });
+  const { skipped } = await box.json("move s --from project --to user --force --yes");
+  expect(skipped[0].reason).toContain("whose value it would get");
+  expect(box.data(VSCODE_USER).servers).toEqual({ s: theirs });
+});
+
+test("servers of one host that share an input move one after the other, and back", async () => {
+  const servers = { a: withKey(`${URL}/a`), b: withKey(`${URL}/b`) };
+  const box = withInputs(servers);
+  for (const line of ["a --to user", "b --to user", "a --to project", "b --to project"])
+    expect(await box.json(`move ${line}`)).toMatchObject({ code: 0, skipped: [] });
+  expect(box.data(TABLES.vscode[0]).servers).toEqual(servers);
+});
+
+test("an edit may use any input that its file declares", async () => {
+  const box = withInputs({
+    a: withKey("https://a.test"),
+    s: { type: "http", url: URL, headers: { U: "${input:url}" } },
+  });
+  for (const line of ["set s -H X:${input:key}", "set s --url https://c.test", "rename s t"])
+    expect(await box.json(line)).toMatchObject({ code: 0, skipped: [] });
+  expect(box.data(TABLES.vscode[0]).servers.t.headers.X).toBe("${input:key}");
+  expect((await box.json("set t -H X:${input:nope}")).skipped[0].reason).toContain("does not declare");
 });

@@ -1,7 +1,9 @@
 import { sameValue, type Value, valueAt } from "../../model/json.ts";
 import { mcpctlInvocation } from "../../model/launcher-entry.ts";
+import { isSameProgram } from "../../model/program-key.ts";
 import type { Refusal } from "../../model/refusal.ts";
 import type { Edits, NewEntry } from "../configuration.ts";
+import type { Dialect } from "../dialect.ts";
 import type { Entry } from "../entry.ts";
 import { holdsText } from "../environment.ts";
 import { interpret } from "../files.ts";
@@ -18,22 +20,27 @@ function isSandboxed(raw: Value | undefined): boolean {
  * An input belongs to its file. An entry that arrives from another may lack its own here, or find that its id
  * stands for another vendor's key.
  */
-function refuseStrayInput({ table, name, raw }: NewEntry): Refusal | undefined {
+function refuseStrayInput({ table, name, raw, isEdit }: NewEntry, dialect: Dialect): Refusal | undefined {
   const declared = [table.document?.data.inputs].flat().map((input) => valueAt(input, ["id"]));
   const previous = valueAt(table.servers, [name]) ?? {};
   const refusal = (problem: string): Refusal => ({
     code: "agent-only",
     reason: `${table.file.path} ${problem}`,
   });
+  const isAlike = (other: Value): boolean => {
+    const [own, theirs] = [raw, other].map((each) => interpret(dialect, each).server);
+    return sameValue(other, raw) || (!!own && !!theirs && isSameProgram(own, theirs));
+  };
   for (const [text, id] of JSON.stringify(raw).matchAll(INPUT)) {
-    if (holdsText(previous, text)) continue;
-    if (!declared.includes(id)) return refusal(`does not declare ${text}; copy that to its "inputs" first`);
+    if (!declared.includes(id) && !holdsText(previous, text))
+      return refusal(`does not declare ${text}; copy that to its "inputs" first`);
+    if (isEdit) continue;
     const users = Object.entries(table.servers).filter(([, other]) => holdsText(other, text));
-    // A renamed entry is still there under its old name.
-    if (users[0] && !users.some(([, other]) => sameValue(other, raw)))
-      return refusal(
-        `has ${text} for ${users[0][0]}, whose value it would get; give its input another id first`,
-      );
+    // The editor keeps the value of the entry that is replaced, and one host may serve many vendors.
+    const isTakenOver = holdsText(previous, text) && valueAt(previous, ["url"]) !== raw.url;
+    const owner = isTakenOver ? name : !users.some(([, other]) => isAlike(other)) && users[0]?.[0];
+    if (owner)
+      return refusal(`has ${text} for ${owner}, whose value it would get; give its input another id first`);
   }
   return undefined;
 }
@@ -48,7 +55,7 @@ export class VsCodeConfiguration extends DeclaredConfiguration {
     const previous = valueAt(entry.table.servers, [entry.name]);
     const raw = isSandboxed(previous) ? { ...entry.raw, sandboxEnabled: true } : entry.raw;
     const refusal =
-      refuseStrayInput(entry) ??
+      refuseStrayInput(entry, this.dialect) ??
       this.refuseToLeaveSandbox(entry, previous) ??
       refuseToHide(entry, this.tables, this.dialect, (hidden) =>
         isSandboxed(hidden.raw) && !isSandboxed(raw) ? "is sandboxed" : undefined,
