@@ -181,15 +181,14 @@ test("a bridge that sync brings gets the PATH on which Gemini CLI is", async () 
   expect(await box.json("sync -s user")).toMatchObject({ code: 0, changes: [] });
 });
 
-test("a bridge that was written there by hand keeps its key until --force", async () => {
-  const gemini = {
-    command: process.execPath,
-    args: [MCPCTL, "serve", "gemini"],
-    env: { GEMINI_API_KEY: "mine" },
-  };
-  const box = sandbox({ [CONFIG]: { mcpServers: { gemini } } });
-  expect(await box.json("add gemini --agent claude-desktop")).toMatchObject({ code: 1, changes: [] });
-});
+test.each([{ GEMINI_API_KEY: "mine" }, {}])(
+  "a bridge written by hand with %j stays until --force",
+  async (env) => {
+    const gemini = { command: process.execPath, args: [MCPCTL, "serve", "gemini"], env };
+    const box = sandbox({ [CONFIG]: { mcpServers: { gemini } } });
+    expect(await box.json("add gemini --agent claude-desktop")).toMatchObject({ code: 1, changes: [] });
+  },
+);
 
 test("doctor follows a program that an upgrade has moved", async () => {
   const { box, shell, command } = withOwnProgram(["claude-desktop"]);
