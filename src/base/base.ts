@@ -17,8 +17,10 @@ export interface Base {
   readonly salt: string;
   /** The newest agreed value of each field. A table whose base differs from it has fallen behind. */
   readonly settled: Hashes;
-  /** What the entry meant in each table of servers that had one, by `tableId`. */
+  /** What the entry meant in each table of servers, by `tableId`. For one that was only ever a filter side, its restrictions. */
   readonly tables: ReadonlyMap<string, Hashes>;
+  /** The launch of each entry that works in one agent only, by `tableId`. It tells of a rename, and is never merged. */
+  readonly agentOnly?: ReadonlyMap<string, Hashes>;
   /** What the agents had agreed on before, where they moved on without a sync, as by `git stash`. */
   readonly previous?: Hashes;
   /** It was removed on purpose. `tables` then holds those that were out of sight, as under another CODEX_HOME. */

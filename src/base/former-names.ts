@@ -5,7 +5,7 @@ import type { Scope, Server, SyncedScope } from "../model/server.ts";
 import { pairByProgram } from "../model/successors.ts";
 import { hasIndex } from "../system/reflog.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { isAgentOnlyKey, launchesIn } from "./agent-only.ts";
+import { launchesIn } from "./agent-only.ts";
 import { launchKeyOf, tableId } from "./base.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
@@ -15,7 +15,7 @@ import { stateIn, Timeline } from "./timeline.ts";
 /*
  * A name that is new to the record has taken the place of one that has gone from its table, if it launches just the same,
  * or came with the change that took the other out and runs the same program. This holds even when the rename has reached
- * every agent, so that no merge sees it.
+ * every agent, or was made in an entry that works in one agent only, so that no merge sees it.
  */
 
 /** A name that a table had, and has no more. */
@@ -32,8 +32,8 @@ type GoneServer = Gone & { readonly server: Server };
 function isRecorded(workspace: Workspace, { scope, name }: ScopedName): boolean {
   const record = recordOf(workspace, scope);
   if (record.hasServer(name)) return true;
-  const { isRemoved, tables } = record.baseOf(name);
-  return !isRemoved && [...tables.keys()].some(isAgentOnlyKey);
+  const { isRemoved, agentOnly } = record.baseOf(name);
+  return !isRemoved && !!agentOnly?.size;
 }
 
 /** The server as git's history last had it in the table of `beside`. */
@@ -139,7 +139,7 @@ function formerNamesIn(workspace: Workspace, entry: AgentEntry, scope: SyncedSco
     .filter(({ name }) => !taken.has(name))
     .flatMap(({ name }) => goneInGit(workspace, entry, { scope, name }) ?? []);
   const likely = pairByProgram(left, unpaired, (old, { name }) => old.mayHaveBecome(name));
-  // The merge does not see an entry that works in one agent only, and so cannot find its rename.
+  // The merge does not compare the launch of an entry that works in one agent only, and so cannot find its rename.
   const paired = new Set(likely.map(([, newcomer]) => newcomer));
   const unseen = unpaired.filter((each) => each.agentOnlyReason && !paired.has(each));
   if (unseen.length > 0) {

@@ -64,6 +64,10 @@ function toHashes(table: DataObject, salt: string): Map<string, string> {
   );
 }
 
+function toHashesByTable(tables: DataObject, salt: string): Map<string, Hashes> {
+  return new Map(Object.keys(tables).map((id) => [id, toHashes(objectAt(tables, [id]), salt)]));
+}
+
 function toMoment({ time, inode, size }: DataObject): Moment | undefined {
   if (typeof time !== "number") return undefined;
   return {
@@ -73,7 +77,8 @@ function toMoment({ time, inode, size }: DataObject): Moment | undefined {
 }
 
 /** A table is stored as its differences from `settled`, which are usually none. */
-function toStored({ settled, tables, previous, isRemoved, deletedFrom, twins, added }: Base): DataObject {
+function toStored(base: Base): DataObject {
+  const { settled, tables, agentOnly, previous, isRemoved, deletedFrom, twins, added } = base;
   const differences = (hashes: Hashes): DataObject => {
     if (hashes === settled) return {};
     return Object.fromEntries(
@@ -85,6 +90,9 @@ function toStored({ settled, tables, previous, isRemoved, deletedFrom, twins, ad
   return compact({
     settled: Object.fromEntries(tables.size > 0 ? settled : []),
     tables: Object.fromEntries(Array.from(tables, ([id, hashes]) => [id, differences(hashes)])),
+    agentOnly: agentOnly?.size
+      ? Object.fromEntries(Array.from(agentOnly, ([id, hashes]) => [id, Object.fromEntries(hashes)]))
+      : undefined,
     previous: previous?.size && tables.size > 0 ? Object.fromEntries(previous) : undefined,
     removed: isRemoved || undefined,
     deletedFrom: deletedFrom?.length ? deletedFrom : undefined,
@@ -177,6 +185,7 @@ export class BaseRecord {
       salt,
       settled: settledHashes,
       tables,
+      agentOnly: isObject(stored.agentOnly) ? toHashesByTable(stored.agentOnly, salt) : undefined,
       previous: toHashes(objectAt(stored, ["previous"]), salt),
       isRemoved: stored.removed === true,
       deletedFrom: stringsAt(stored, ["deletedFrom"]),

@@ -5,6 +5,7 @@ import { titlesOf } from "../agents/profile.ts";
 import { type NextBase, recordCommand, type Touched } from "../base/agreement.ts";
 import { tableId } from "../base/base.ts";
 import { recordOf } from "../base/record-file.ts";
+import { isBaseOfCopy } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
 import type { Scope, SyncedScope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
@@ -85,7 +86,9 @@ function rejoinPins(draft: Draft, scope: SyncedScope, joining: readonly Agent[])
     const hasSyncedCopy = (agent: Agent): boolean => {
       const entry = workspace.entry(agent, scope, name);
       const isOwn = entry && readersOf(workspace, agent, scope, name).length === 1;
-      return !!isOwn && recordOf(workspace, scope).baseOf(name).tables.has(tableId(entry.table));
+      return (
+        !!isOwn && isBaseOfCopy(recordOf(workspace, scope).baseOf(name).tables.get(tableId(entry.table)))
+      );
     };
     const returning = joining.filter((agent) => !pinned.includes(agent) && hasSyncedCopy(agent));
     if (returning.length > 0) draft.pin(scope, name, [...pinned, ...returning]);
@@ -118,7 +121,7 @@ function pinRemovedServers(draft: Draft, scope: SyncedScope, joining: readonly A
       .flatMap((agent) => workspace.entry(agent, scope, name) ?? []);
     const holders = entries.map(({ agent }) => agent);
     // Sync itself asks about a copy that it knows.
-    const isKnown = entries.every(({ table }) => tables.has(tableId(table)));
+    const isKnown = entries.every(({ table }) => isBaseOfCopy(tables.get(tableId(table))));
     if (isKnown || holders.some((agent) => !joining.includes(agent))) continue;
     draft.pin(scope, name, holders);
     draft.notes.add(

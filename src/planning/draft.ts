@@ -154,15 +154,22 @@ export class Draft {
     return this.original.after(this.changes.flatMap(({ edits }) => edits));
   }
 
-  /** Keeps a step for `runDeferred`. Each outlook reads the files anew, so many servers' steps share one. */
+  /** Keeps a step for `withDeferred`. Each outlook reads the files anew, so many servers' steps share one. */
   defer(step: (after: Workspace) => void): void {
     this.deferred.push(step);
   }
 
-  runDeferred(): void {
-    if (this.deferred.length === 0) return;
-    const after = this.outlook();
-    for (const step of this.deferred.splice(0)) step(after);
+  /** Runs `work`, and then the steps that it has deferred. If it throws, they are dropped. */
+  withDeferred<T>(work: () => T): T {
+    try {
+      const result = work();
+      if (this.deferred.length === 0) return result;
+      const after = this.outlook();
+      for (const step of this.deferred) step(after);
+      return result;
+    } finally {
+      this.deferred.length = 0;
+    }
   }
 
   /** Makes later steps see the changes so far, as a move must see its own removal. */

@@ -43,8 +43,7 @@ export function syncScopes(
     try {
       // Codex merges a project's entry over the user's, so the project must see the user scope's changes.
       draft.advance();
-      const result = sync(scope);
-      draft.runDeferred();
+      const result = draft.withDeferred(() => sync(scope));
       results.set(scope, result);
     } catch (error) {
       if (!(error instanceof UserError) || !error.position) throw error;

@@ -21,10 +21,11 @@ export interface Rename {
   readonly renamed: Comparison;
   /**
    * `plain`: the other agents can simply follow. `contested`: one of them has edited it under the old name.
-   * `likely`: only the program is the same, so it keeps the old one's restrictions but may be another server.
+   * `likely`: only the program is the same, or the new entry works in one agent only. So it keeps the old one's
+   * restrictions, but may be another server.
    */
   readonly kind: "plain" | "contested" | "likely";
-  /** The entries under the old name. For an agent that renamed it, this is how its rules would still see it. */
+  /** The entries under the old name. For an agent that renamed a copy, this is how its rules would still see it. */
   readonly formerEntries: readonly AgentEntry[];
   /** The timeouts under both names, merged. */
   readonly timeouts?: Pick<Server, "toolTimeoutMs" | "startupTimeoutMs">;
@@ -167,7 +168,7 @@ function formerNamesOfAgentOnly(workspace: Workspace, { entries }: Comparison): 
   return entries.flatMap((entry) => formerNamesOf(workspace, entry));
 }
 
-/** The old name's comparison, once it is known that these entries had that name. */
+/** The old name's comparison, as if these entries had been copies of it. So their rename counts as its deletion. */
 function asLeftBy(old: Comparison, entries: readonly AgentEntry[]): Comparison {
   const { base } = old;
   const tables = new Map([
@@ -178,7 +179,7 @@ function asLeftBy(old: Comparison, entries: readonly AgentEntry[]): Comparison {
   return { ...old, deleters, base: { ...base, tables } };
 }
 
-/** The renames that were made in entries which work in one agent only. */
+/** The renames that were made in entries which work in one agent only. The other agents never follow those. */
 function findAmongAgentOnly(
   workspace: Workspace,
   comparisons: readonly Comparison[],

@@ -111,3 +111,10 @@ test("the others keep their server when such an entry takes its place, since an 
   expect((await box.mcpctl("sync")).code).toBe(1);
   expect(box.read(".mcp.json")).toBe(before);
 });
+
+test("a recorded launch is no copy, so a switch reaches another reader once the entry is ordinary", async () => {
+  const box = project(["claude", "copilot"]);
+  for (const line of ["disable db -a claude", "sync"]) await box.mcpctl(line);
+  setServers(box, "claude", { db: { type: "http", url: ADDRESS } });
+  expect((await box.json("sync")).changes).toMatchObject([{ agent: "copilot", action: "disable" }]);
+});
