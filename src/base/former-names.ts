@@ -1,6 +1,7 @@
 import { unlessFailing } from "../model/errors.ts";
 import { launchOf, toFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
+import { programKey } from "../model/program-key.ts";
 import type { Scope, Server, SyncedScope } from "../model/server.ts";
 import { pairByProgram } from "../model/successors.ts";
 import { hasIndex } from "../system/reflog.ts";
@@ -9,7 +10,7 @@ import { launchesIn } from "./agent-only.ts";
 import { launchKeyOf, tableId } from "./base.ts";
 import { historyOf } from "./history.ts";
 import { recordOf } from "./record-file.ts";
-import type { ScopedName } from "./sides.ts";
+import { isBaseOfCopy, type ScopedName } from "./sides.ts";
 import { stateIn, Timeline } from "./timeline.ts";
 
 /*
@@ -164,6 +165,16 @@ export function formerNamesOf(workspace: Workspace, entry: AgentEntry): string[]
 
 export function hasFormerName(workspace: Workspace, { scope, name }: ScopedName): boolean {
   return workspace.entries(name, { scope }).some((entry) => formerNamesOf(workspace, entry).length > 0);
+}
+
+/** Whether an entry that works in one agent only had nothing but its former name in common with the others' server. */
+export function wasNamesake(workspace: Workspace, entry: AgentEntry, oldName: string): boolean {
+  const { agentOnlyReason, server, table } = entry;
+  if (!agentOnlyReason || !server) return false;
+  const scope = table.scope as Scope;
+  if (isBaseOfCopy(recordOf(workspace, scope).baseOf(oldName).tables.get(tableId(table)))) return false;
+  const others = workspace.entries(oldName, { scope }).flatMap((other) => other.server ?? []);
+  return others.length > 0 && others.every((other) => programKey(other) !== programKey(server));
 }
 
 /** The names in an entry's table that the record lacks, by what they launch. */

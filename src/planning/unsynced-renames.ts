@@ -1,6 +1,6 @@
 import { namesIn } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
-import { formerNamesOf, hasFormerName } from "../base/former-names.ts";
+import { formerNamesOf, hasFormerName, wasNamesake } from "../base/former-names.ts";
 import { recordOf } from "../base/record-file.ts";
 import type { ScopedName } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
@@ -57,12 +57,14 @@ export function hasLeftPin({ selection }: Workspace, scope: Scope, oldName: stri
   return selection.isPinned(scope, oldName) && !selection.isPinned(scope, name);
 }
 
-/** Whether a pin or a group has the old name only. */
+/** Whether a pin or a group has the old name only. Those of a namesake stay with it. */
 export function hasLeftSettings(
   workspace: Workspace,
   scope: Scope,
-  { entry: { name }, oldName }: UnsyncedRename,
+  { entry, oldName }: UnsyncedRename,
 ): boolean {
+  if (wasNamesake(workspace, entry, oldName)) return false;
+  const { name } = entry;
   const groups = groupsToFollow(workspace, oldName, name, [scope]);
   return hasLeftPin(workspace, scope, oldName, name) || groups.some(({ members }) => !members.includes(name));
 }

@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { wasNamesake } from "../base/former-names.ts";
 import { groupBy } from "../model/groups.ts";
 import type { SyncedScope } from "../model/server.ts";
 import type { Draft } from "../planning/draft.ts";
@@ -44,6 +45,7 @@ export function carryLeftBehind(
   if (renamed.length === 0) return { names: [], unrecorded: [] };
   for (const [rename] of groupBy(renamed, (each) => [each.entry.name, each.oldName])) {
     const { entry, oldName } = rename;
+    if (wasNamesake(workspace, entry, oldName)) continue;
     if (hasLeftSettings(workspace, scope, rename)) draft.notes.add(noteOn(oldName, entry.name));
     copyPin(draft, scope, oldName, entry.name);
     renameInGroups(draft, oldName, entry.name, [scope], workspace);

@@ -43,7 +43,9 @@ export function syncOldName(
   }
   // Pruning the old name of a server that could not follow would lose what held it back, such as its being off.
   const waiting = { ...options, onDeletion: undefined, waitsFor: renamed.name };
-  if (kind !== "plain") return syncServer(draft, old, copiedTo.length > 0 ? options : waiting);
+  // An entry that works in one agent only is never copied, so there is nothing to wait for.
+  const waits = copiedTo.length === 0 && renamed.sides.length > 0;
+  if (kind !== "plain") return syncServer(draft, old, waits ? waiting : options);
   keepOldNameOut(draft, rename, copiedTo);
   if (copiedTo.length === 0) return {};
   removeFrom(draft, old, copiedTo);

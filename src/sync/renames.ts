@@ -3,7 +3,7 @@ import { isOff } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
 import { differencesFrom } from "../base/agent-only-differences.ts";
 import { hashesOf, launchKey, tableId } from "../base/base.ts";
-import { formerNamesOf } from "../base/former-names.ts";
+import { formerNamesOf, wasNamesake } from "../base/former-names.ts";
 import type { Side } from "../base/sides.ts";
 import { fromFields, isLaunchField } from "../model/fields.ts";
 import { append, groupBy, remembered } from "../model/groups.ts";
@@ -159,13 +159,15 @@ function findAmongSides(comparisons: readonly Comparison[]): Map<Comparison, Com
   return successors;
 }
 
-/** The names that a server had, if all its entries work in one agent only. */
+/** The names under which the others may have a server, if all its entries work in one agent only. */
 function formerNamesOfAgentOnly(workspace: Workspace, { entries }: Comparison): string[] {
   if (
     !entries.every(({ agentOnlyReason, server, state }) => agentOnlyReason && server && state !== "invalid")
   )
     return [];
-  return entries.flatMap((entry) => formerNamesOf(workspace, entry));
+  return entries.flatMap((entry) =>
+    formerNamesOf(workspace, entry).filter((name) => !wasNamesake(workspace, entry, name)),
+  );
 }
 
 /** The old name's comparison, as if these entries had been copies of it. So their rename counts as its deletion. */

@@ -118,3 +118,27 @@ test("a recorded launch is no copy, so a switch reaches another reader once the 
   setServers(box, "claude", { db: { type: "http", url: ADDRESS } });
   expect((await box.json("sync")).changes).toMatchObject([{ agent: "copilot", action: "disable" }]);
 });
+
+test.each(["outside git", "committed"])(
+  "an unrelated entry gives up a name, %s, and deletes nothing",
+  async (how) => {
+    const box = project(["claude", "codex"]);
+    setServers(box, "codex", { db: { command: "pg-server" } });
+    box.write(LOCAL, MINE);
+    for (const line of ["sync", "group add work db"]) await box.mcpctl(line);
+    if (how === "committed") commit(box);
+    const settings = box.read(".mcpctl.json");
+    renameServer(box, "claude", "db", "lite");
+    for (const line of ["sync --prune", "sync --prune"]) await box.mcpctl(line);
+    expect(Object.keys(serversIn(box, "codex"))).toEqual(["db"]);
+    expect(box.read(".mcpctl.json")).toBe(settings);
+    expect(box.data(LOCAL).permissions.deny).toContain("mcp__lite__drop");
+  },
+);
+
+test("the first `--prune` answers for the old name, since the new one is never copied", async () => {
+  const box = await renamed(["claude", "codex"], "by hand");
+  await box.mcpctl("sync --prune");
+  expect(serversIn(box, "codex") ?? {}).toEqual({});
+  expect(box.data(LOCAL).permissions.deny).toContain("mcp__orders__drop");
+});
