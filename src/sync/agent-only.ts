@@ -1,9 +1,13 @@
+import type { Agent } from "../agents/agent.ts";
 import { filterInEffect, isOff } from "../agents/entry.ts";
 import { differencesFrom } from "../base/agent-only-differences.ts";
+import { fromFields } from "../model/fields.ts";
 import { hidesTools, narrowed, type Server, toolsUncovered } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
+import { agentOnlyRefusal, rulesInScope, withEverySpelling } from "../planning/restrictions.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
+import type { Comparison } from "./comparison.ts";
 
 /**
  * Gives an entry that works in one agent only the merged server's restrictions, and reports what else it lacks.
@@ -25,4 +29,24 @@ export function followMerge(draft: Draft, entry: AgentEntry, merged: Server, isW
   if (differing.length === 0) return;
   const cause = `it differs there in ${listOf(differing)}, and is not merged because ${agentOnlyReason}`;
   draft.skip(target, { code: "agent-only", reason: `${cause}; make the entries agree` });
+}
+
+/** Under `--from`, such an entry gives the copies its restrictions. It lifts none, and any other difference is a skip. */
+export function imposeFilter(
+  draft: Draft,
+  own: AgentEntry,
+  { entries, sides, filterSides }: Comparison,
+  mayWrite: (agent: Agent) => boolean,
+): void {
+  if (!own.agentOnlyReason) return;
+  const ownSide = filterSides.find(({ entry }) => entry.agent === own.agent);
+  const filter = ownSide && narrowed(fromFields(ownSide.fields), rulesInScope(draft.workspace, [own]));
+  for (const { entry, fields } of sides) {
+    const server = fromFields(fields);
+    const isLooser = !!filter && mayWrite(entry.agent) && toolsUncovered(filter, server).length > 0;
+    const wanted = { ...server, ...narrowed(server, filter) };
+    if (differencesFrom(own, server).length > 0 || (isLooser && wanted.includeTools?.length === 0))
+      draft.skip(targetOf(entry), agentOnlyRefusal(own.agent, own.agentOnlyReason));
+    else if (isLooser) draft.put(targetOf(entry), withEverySpelling(wanted, entries));
+  }
 }

@@ -1,19 +1,20 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
-import { differencesFrom } from "../base/agent-only-differences.ts";
 import { withoutAgents, withoutVacatedTables } from "../base/agreement.ts";
 import { assign, type Base, type Hashes, hashesOf, hashOf, missedFields, tableId } from "../base/base.ts";
 import { canHold, isBaseOfCopy, type ScopedName, type Side, sidesOf, tableIn } from "../base/sides.ts";
-import { fromFields, isRestriction } from "../model/fields.ts";
+import { fromFields, isRestriction, toFields } from "../model/fields.ts";
 import { groupBy } from "../model/groups.ts";
 import { sameValue } from "../model/json.ts";
 import type { Message } from "../model/message.ts";
+import { narrowed } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { withdrawingApprovals } from "../planning/mentions.ts";
-import { agentOnlyRefusal, rulesInScope } from "../planning/restrictions.ts";
+import { rulesInScope } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
+import { imposeFilter } from "./agent-only.ts";
 import type { Comparison } from "./comparison.ts";
 import { changedFields, type Merge, merge } from "./merge.ts";
 import { pinToHolders } from "./pin-advice.ts";
@@ -121,12 +122,29 @@ function withoutRuledList(workspace: Workspace, side: Side): Side {
   return { ...side, base };
 }
 
+/** A filter side's first allow-list narrows the settled one, as a rule would. Lists with no tool in common stay rivals. */
+function withinSettledList(side: Side, { sides, base }: Comparison): Side {
+  const hash = base.settled.get("includeTools");
+  if (!hash || !side.onlyFields?.has("includeTools") || side.base.has("includeTools")) return side;
+  const settled = sides.find(({ fields, salt }) => hashOf(fields.get("includeTools"), salt) === hash);
+  if (!settled) return side;
+  const own = fromFields(side.fields);
+  const { includeTools } = narrowed(fromFields(settled.fields), own);
+  if (!includeTools?.length) return side;
+  return {
+    ...side,
+    fields: toFields({ ...own, includeTools }),
+    base: new Map(side.base).set("includeTools", hash),
+  };
+}
+
 function mergeSides(
   workspace: Workspace,
-  { sides, filterSides, base }: Comparison,
+  comparison: Comparison,
   winner: Side | undefined,
   { from, prefer }: ServerSyncOptions,
 ): Merge {
+  const { sides, filterSides, base } = comparison;
   const all = [...sides, ...filterSides];
   const merged = merge(all, base.settled, winner && { side: winner, wholly: !!from });
   if (winner || !merged.conflicts.includes("includeTools")) return merged;
@@ -135,7 +153,7 @@ function mergeSides(
     merged.conflicts.every(isRestriction) && filterSides.find(({ entry }) => entry.agent === prefer);
   if (preferred) return merge(all, base.settled, { side: preferred, wholly: false });
   return merge(
-    all.map((side) => withoutRuledList(workspace, side)),
+    all.map((side) => withinSettledList(withoutRuledList(workspace, side), comparison)),
     base.settled,
   );
 }
@@ -227,10 +245,7 @@ export function syncServer(draft: Draft, comparison: Comparison, options: Server
       absent.filter(options.mayWrite),
     );
     const own = entries.find(({ agent }) => agent === from);
-    for (const { entry, fields } of sides) {
-      if (own?.agentOnlyReason && differencesFrom(own, fromFields(fields)).length > 0)
-        draft.skip(targetOf(entry), agentOnlyRefusal(from, own.agentOnlyReason));
-    }
+    if (own) imposeFilter(draft, own, comparison, options.mayWrite);
     return {};
   }
   if (deleters.length === 0 || (from && winningSide) || onDeletion === "restore") {

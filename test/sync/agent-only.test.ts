@@ -270,3 +270,29 @@ test("a teammate's lift waits for my yes, and my clone without a record keeps th
   await fresh.mcpctl("sync");
   expect(fresh.read(".claude/settings.json")).toContain("drop");
 });
+
+test.each([
+  [["a"], ["a", "b"], ["a"]],
+  [["a", "b"], ["a"], ["a"]],
+  [["a", "b"], ["a", "c"], ["a"]],
+])("the settled allow-list %j and its first one %j come to %j", async (settled, own, both) => {
+  const listing = (tools) => ["run", ...tools.flatMap((tool) => ["--include-tool", tool]), "--", "srv"];
+  const box = sandbox({ ".mcpctl.json": { agents: ["codex"] } });
+  await box.mcpctl(`add db --include-tools ${settled.join()} -- srv`);
+  box.write(".mcpctl.json", { agents: ["codex", "vscode"] });
+  box.write(FILES.vscode, { servers: { db: { command: "mcpctl", args: listing(own), ...ENV_FILE } } });
+  expect(await box.json("sync")).toMatchObject({ code: 0, conflicts: [] });
+  expect(box.data(".codex/config.toml").mcp_servers.db.enabled_tools).toEqual(both);
+  expect(box.data(FILES.vscode).servers.db).toMatchObject({ args: listing(both), ...ENV_FILE });
+  expect(await box.json("sync")).toMatchObject({ code: 0, changes: [] });
+});
+
+test("`--from` its agent gives the others its restrictions", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "codex"] } });
+  await box.mcpctl("add db https://a.test/mcp");
+  edit(box, "claude", { headersHelper: "token" });
+  box.write(".claude/settings.json", { permissions: { deny: ["mcp__db__drop"] } });
+  expect((await box.mcpctl("sync --from claude")).code).toBe(0);
+  expect(box.data(".codex/config.toml").mcp_servers.db.disabled_tools).toEqual(["drop"]);
+  expect(await box.json("sync --check")).toMatchObject({ code: 0, changes: [] });
+});
