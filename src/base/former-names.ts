@@ -105,7 +105,7 @@ function hasNewAgentOnly(workspace: Workspace, entry: AgentEntry): boolean {
 /** The servers in an entry's table that the record lacks. */
 function unrecordedIn(
   workspace: Workspace,
-  { agent, table }: AgentEntry,
+  { agent, table }: Pick<AgentEntry, "agent" | "table">,
 ): (AgentEntry & { server: Server })[] {
   const scope = table.scope as Scope;
   return Object.keys(table.servers)
@@ -165,6 +165,37 @@ export function formerNamesOf(workspace: Workspace, entry: AgentEntry): string[]
 
 export function hasFormerName(workspace: Workspace, { scope, name }: ScopedName): boolean {
   return workspace.entries(name, { scope }).some((entry) => formerNamesOf(workspace, entry).length > 0);
+}
+
+/** The entries that may have had this name until a rename that no sync has seen, even one that only the merge finds. */
+export function successorsOf(workspace: Workspace, subject: ScopedName): AgentEntry[] {
+  const { scope, name } = subject;
+  if (scope === "local") return [];
+  const base = recordOf(workspace, scope).baseOf(name);
+  const held = workspace.entries(name, { scope }).flatMap(({ server }) => server ?? []);
+  const mayBeInGit =
+    (held.length > 0 || workspace.selection.isPinned(scope, name)) && historyOf(workspace, scope);
+  if (base.isRemoved || (!base.moment && !mayBeInGit)) return [];
+
+  const isSuccessor = (entry: AgentEntry & { server: Server }): boolean => {
+    if (formerNamesOf(workspace, entry).includes(name)) return true;
+    if (!held.some((server) => programKey(server) === programKey(entry.server))) return false;
+    if (base.moment) return launchesIn(base, entry.table).length > 0;
+    return !!lastInGit(workspace, entry, subject)?.mayHaveBecome(entry.name);
+  };
+  return workspace.selection
+    .of(scope, name)
+    .filter((agent) => !workspace.entry(agent, scope, name))
+    .flatMap((agent) =>
+      workspace
+        .tables(agent, scope)
+        .flatMap((table) =>
+          workspace.once(`newcomers in ${agent.id} ${tableId(table)}`, () =>
+            unrecordedIn(workspace, { agent, table }),
+          ),
+        ),
+    )
+    .filter(isSuccessor);
 }
 
 /** Whether an entry that works in one agent only had nothing but its former name in common with the others' server. */

@@ -1,8 +1,6 @@
 import type { ServerTable } from "../agents/entry.ts";
 import { type NextBase, recordCommand, storeBase } from "../base/agreement.ts";
-import { hasFormerName } from "../base/former-names.ts";
 import { forgetLostEntries } from "../base/recreated.ts";
-import type { ScopedName } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
 import type { Message } from "../model/message.ts";
 import type { Server } from "../model/server.ts";
@@ -23,7 +21,7 @@ import {
 import { isSeenByAgents, nextSteps } from "./next-steps.ts";
 import type { Outcome } from "./outcome.ts";
 import { targetOf } from "./target.ts";
-import { assertNoRenameIsLost, awaitsSync } from "./unsynced-renames.ts";
+import { assertNoRenameIsLost, mustStayUnrecorded } from "./unsynced-renames.ts";
 import { withUpkeep } from "./upkeep.ts";
 
 /*
@@ -97,9 +95,7 @@ function assertStillReadable(before: ServerTable, { error, file }: ServerTable):
 }
 
 function basesOfTouched({ original, workspace: after, touched }: Draft): NextBase[] {
-  const mustWait = (subject: ScopedName): boolean =>
-    awaitsSync(original, subject) && hasFormerName(after, subject);
-  return recordCommand(original, after, touched, mustWait);
+  return recordCommand(original, after, touched, (subject) => mustStayUnrecorded(original, after, subject));
 }
 
 /** A command about every server gives `remember`, in place of the usual record of what the agents now agree on. */

@@ -1,8 +1,8 @@
 import { namesIn } from "../agents/entry.ts";
 import { setEntry } from "../agents/files.ts";
-import { formerNamesOf, hasFormerName, wasNamesake } from "../base/former-names.ts";
+import { formerNamesOf, hasFormerName, successorsOf, wasNamesake } from "../base/former-names.ts";
 import { recordOf } from "../base/record-file.ts";
-import type { ScopedName } from "../base/sides.ts";
+import { type ScopedName, scopedKey } from "../base/sides.ts";
 import { UserError } from "../model/errors.ts";
 import { groupBy } from "../model/groups.ts";
 import { objectAt } from "../model/json.ts";
@@ -99,6 +99,47 @@ export function awaitsSync(workspace: Workspace, subject: ScopedName): boolean {
   );
 }
 
+/** Whether a command must leave a name's record as it is, since sync needs that to see a rename from or to it. */
+export function mustStayUnrecorded(before: Workspace, after: Workspace, subject: ScopedName): boolean {
+  if (awaitsSync(before, subject) && hasFormerName(after, subject)) return true;
+  return successorsOf(before, subject).length > 0 && successorsOf(after, subject).length > 0;
+}
+
+function needsSync({ entry, oldName }: UnsyncedRename): UserError {
+  return new UserError(
+    "needs-sync",
+    `nothing was written, because ${entry.name} has taken the place of ${oldName}, and what is set for that name has yet to follow`,
+    "Run `mcpctl sync` first.",
+  );
+}
+
+/** What has yet to follow is lost if the old name goes or comes back. A new pin would follow, though not meant for that entry. */
+function assertOldNameStays(before: Workspace, after: Workspace, subject: ScopedName): void {
+  const { scope, name: oldName } = subject;
+  const renames = successorsOf(before, subject).map((entry) => ({ entry, oldName }));
+  if (renames.length === 0) return;
+  const pinIn = (workspace: Workspace): string | undefined =>
+    workspace
+      .settings(scope as SyncedScope)
+      .pinOf(oldName)
+      ?.map(({ id }) => id)
+      .join();
+  const unpinned = renames.find(
+    ({ entry }) => !after.selection.isPinned(scope, entry.name) && !wasNamesake(before, entry, oldName),
+  );
+  if (unpinned && pinIn(before) !== pinIn(after)) throw needsSync(unpinned);
+
+  const holders = (workspace: Workspace): string =>
+    workspace
+      .entries(oldName, { scope })
+      .map(({ agent }) => agent.id)
+      .join();
+  if (holders(before) === holders(after) && successorsOf(after, subject).length > 0) return;
+  const hasLeftRules = whatMustFollow(before, renames).some(({ edits }) => edits.length > 0);
+  const lost = renames.find((rename) => hasLeftRules || hasLeftSettings(before, scope, rename));
+  if (lost) throw needsSync(lost);
+}
+
 /** Sync knows a renamed server by its launch and scope. A command that changed those first would leave it unrestricted. */
 export function assertNoRenameIsLost(
   before: Workspace,
@@ -115,11 +156,9 @@ export function assertNoRenameIsLost(
     if (!addsSome && after.entries(name, { scope }).length === 0) continue;
     const hasLeftRules = left.followings.some(({ edits }) => edits.length > 0);
     const lost = left.renames.find((rename) => hasLeftRules || hasLeftSettings(before, scope, rename));
-    if (!lost) continue;
-    throw new UserError(
-      "needs-sync",
-      `nothing was written, because ${name} has taken the place of ${lost.oldName}, and what is set for that name has yet to follow`,
-      "Run `mcpctl sync` first.",
-    );
+    if (lost) throw needsSync(lost);
   }
+  const repinned = changes.filter(({ action }) => action === "pin" || action === "unpin");
+  for (const [subject] of groupBy([...touched, ...repinned], scopedKey))
+    assertOldNameStays(before, after, subject);
 }

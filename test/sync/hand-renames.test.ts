@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { renameServer, setServers } from "../support/configs.ts";
 import { cloneOf, commit } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -97,4 +97,37 @@ test.each([[["claude"]], [["claude", "gemini"]]])("a group follows a rename in %
   await box.mcpctl("sync");
   expect(box.data(".mcpctl.json").groups).toEqual({ g: ["t"] });
   await expectSettled(box);
+});
+
+const ADDRESS = "https://a.test/mcp";
+
+/** Claude Code's entry of `s` has become `t`, and its rule is still under the old name. */
+async function withRuleLeft(how) {
+  const origin = await after(["claude", "codex", "gemini"], `add s ${ADDRESS} --exclude-tools drop`);
+  const own = how === "agent-only" ? { headersHelper: "token" } : {};
+  setServers(origin, "claude", { s: { type: "http", url: ADDRESS, ...own } });
+  await origin.mcpctl("sync");
+  commit(origin);
+  const box = how === "in a fresh clone" ? cloneOf(origin) : origin;
+  const url = how === "and edited" ? `${ADDRESS}/v2` : ADDRESS;
+  setServers(box, "claude", { t: { type: "http", url, ...own } });
+  return box;
+}
+
+describe.each(["as it is", "and edited", "in a fresh clone", "agent-only"])("once renamed %s", (how) => {
+  test("a command that would lose the rename with the old name asks for a sync", async () => {
+    const box = await withRuleLeft(how);
+    for (const line of ["remove s", "rename s u", "pin s -a codex,gemini", `add s ${ADDRESS} --force`])
+      expect(await box.json(line), line).toMatchObject({ code: 2, error: { code: "needs-sync" } });
+    await box.mcpctl("sync");
+    expect((await box.json("remove s")).error?.code).not.toBe("needs-sync");
+  });
+
+  test.each(["set s --timeout 5", "disable s -a codex"])("the rule follows after `%s`", async (line) => {
+    const box = await withRuleLeft(how);
+    expect((await box.mcpctl(line)).code).toBe(0);
+    await box.mcpctl("sync");
+    expect(box.data(".claude/settings.json").permissions.deny).toContain("mcp__t__drop");
+    expect(Object.keys(box.data(".mcp.json").mcpServers)).toEqual(["t"]);
+  });
 });
