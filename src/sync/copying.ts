@@ -142,12 +142,25 @@ export function planCopying(
 
   // A renamed server keeps its restrictions even where it goes to no new agent.
   const isCarried = receivers.length > 0 || rename !== undefined;
-  const outer = restrictionsFor(workspace, isCarried ? originals : [], receivers, comparison);
+  const displaced = twins.displacedBy(comparison);
+  const outer = restrictionsFor(
+    workspace,
+    [...(isCarried ? originals : []), ...displaced],
+    receivers,
+    comparison,
+  );
   const filters = [
     rulesInScope(workspace, entries),
-    ...(isCarried ? others.map(({ server }) => server) : []),
+    ...[...(isCarried ? others : []), ...displaced].map(({ server }) => server),
   ];
   const { includeTools, excludeTools } = filters.reduce<ToolFilter>(narrowed, outer);
-  const filter = { includeTools, excludeTools: excludeTools.filter((tool) => !(isBlocked && tool === "*")) };
-  return { receivers, refused, filter, origins: originsOf(originals), twins: [...twinNames] };
+  const hasSwitch = isBlocked || displaced.some(({ state }) => state === "blocked");
+  const filter = { includeTools, excludeTools: excludeTools.filter((tool) => !(hasSwitch && tool === "*")) };
+  return {
+    receivers,
+    refused,
+    filter,
+    origins: originsOf([...displaced, ...originals]),
+    twins: [...twinNames],
+  };
 }

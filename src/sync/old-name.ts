@@ -1,9 +1,13 @@
 import type { Agent } from "../agents/agent.ts";
 import { titlesOf } from "../agents/profile.ts";
+import { tableId } from "../base/base.ts";
 import { recordOf } from "../base/record-file.ts";
+import { fromFields, isRestriction } from "../model/fields.ts";
+import { toolsUncovered } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { copyPin, follow } from "../planning/follow.ts";
 import { renameInGroups } from "../planning/groups.ts";
+import { pinToHolders } from "./pin-advice.ts";
 import type { Rename } from "./renames.ts";
 import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 
@@ -18,6 +22,41 @@ function keepOldNameOut(draft: Draft, { old, renamed }: Rename, copiedTo: readon
     if (fallbacks.some(({ table }) => workspace.isSameTable(table, entry.table)))
       draft.skip(targetOf(entry), { code: "renamed", reason, isExpected: true });
   }
+}
+
+/** Whether the new name hides a tool that was hidden before, and that one of the old entries had stopped hiding. */
+function undoesLift({ old: { base, sides }, formerEntries }: Rename): boolean {
+  return formerEntries.some(({ server, table }) => {
+    const wasRestricted = [...(base.tables.get(tableId(table))?.keys() ?? [])].some(isRestriction);
+    return (
+      server &&
+      wasRestricted &&
+      sides.some(({ fields }) => toolsUncovered(server, fromFields(fields)).length > 0)
+    );
+  });
+}
+
+/** A rename is no answer to another agent's waiting deletion, which it would undo. Returns true, with skips, if it must wait. */
+export function waitsForDeletion(
+  draft: Draft,
+  { old, renamed, kind }: Rename,
+  options: ServerSyncOptions,
+): boolean {
+  if (kind !== "plain" || options.from || options.onDeletion === "restore") return false;
+  const { workspace } = draft;
+  const { scope, name } = renamed;
+  const isWaiting = (agent: Agent): boolean =>
+    workspace.tables(agent, scope).some((table) => old.base.deletedFrom?.includes(tableId(table)));
+  const deleters = old.deleters.filter((agent) => renamed.absent.includes(agent) && isWaiting(agent));
+  if (deleters.length === 0) return false;
+  const cause = `it was renamed from ${old.name}, which was deleted from ${titlesOf(deleters)}`;
+  const pin = pinToHolders(workspace, renamed, [...renamed.entries, ...old.entries]);
+  for (const agent of renamed.absent.filter(options.mayWrite))
+    draft.skip(
+      { agent, scope, name },
+      { code: "renamed", reason: [`${cause}; --restore puts it back, and`, pin] },
+    );
+  return true;
 }
 
 /** Settles a renamed server's old name, once the new one has been `copiedTo` some agents. */
@@ -53,6 +92,11 @@ export function syncOldName(
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );
+  if (undoesLift(rename))
+    draft.notes.add([
+      `${renamed.name} hides a tool that was no longer hidden in every entry of ${name};`,
+      { step: "reset-filter", name: renamed.name },
+    ]);
   if (old.entries.every(({ agent, server }) => !server || copiedTo.includes(agent)))
     draft.defer((after) => draft.dropPin(scope, name, after));
   return { settledDeletion: "pruned" };

@@ -12,7 +12,7 @@ import { rulesInScope } from "../planning/restrictions.ts";
 import { readersOf, writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
-import { syncOldName } from "./old-name.ts";
+import { syncOldName, waitsForDeletion } from "./old-name.ts";
 import { findRenames } from "./renames.ts";
 import { type DeletionAnswer, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 import { Twins } from "./twins.ts";
@@ -135,11 +135,11 @@ function syncMembers(
   const results = new Map<Comparison, ServerResult>();
   for (const rename of renames) {
     const { old, renamed } = rename;
+    const oldOptions = optionsFor(workspace, old, options, twins);
+    if (waitsForDeletion(draft, rename, oldOptions)) continue;
     const result = syncServer(draft, renamed, { ...optionsFor(workspace, renamed, options, twins), rename });
     const copiedTo = result.reconciled?.copiedTo ?? [];
-    results
-      .set(renamed, result)
-      .set(old, syncOldName(draft, rename, copiedTo, optionsFor(workspace, old, options, twins)));
+    results.set(renamed, result).set(old, syncOldName(draft, rename, copiedTo, oldOptions));
   }
   for (const comparison of comparisons.filter(({ name }) => !paired.has(name))) {
     results.set(comparison, syncServer(draft, comparison, optionsFor(workspace, comparison, options, twins)));

@@ -5,7 +5,7 @@ import { fromFields } from "../model/fields.ts";
 import { append } from "../model/groups.ts";
 import { programKey } from "../model/program-key.ts";
 import type { Scope, Server } from "../model/server.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import type { Comparison } from "./comparison.ts";
 
 /** Another name of a server, in an agent that lacks this one. */
@@ -27,6 +27,7 @@ export class Twins {
   private readonly namesPassed = new Map<string, number>();
   /** The agents that have any of the compared servers. */
   private readonly allHolders: readonly Agent[];
+  private bySettledLaunch?: Map<string, Comparison[]>;
 
   constructor(
     private readonly workspace: Workspace,
@@ -51,6 +52,31 @@ export class Twins {
     const recorded = base.twins?.find((other) => this.isIn([agent], other) && !this.isIn(holders, other));
     const other = recorded ?? firstWith([settled, ...formerLaunches, ...spellings]);
     return other === undefined ? undefined : { name: other, isEqual: false };
+  }
+
+  /**
+   * A new name may launch what another did, until that was given to something else in the same file. No name has gone, so
+   * it is no rename. Returns that other name's entries, without the servers of those that launch something else now.
+   */
+  displacedBy({ sides: [side], base }: Comparison): AgentEntry[] {
+    if (!side || base.moment) return [];
+    this.bySettledLaunch ??= this.indexBySettledLaunch();
+    if (this.bySettledLaunch.size === 0) return [];
+    const launch = launchKeyOf(fromFields(side.fields), base.salt);
+    const isOther = ({ server }: AgentEntry): boolean =>
+      !!server && launchKeyOf(server, base.salt) !== launch;
+    return (this.bySettledLaunch.get(launch) ?? [])
+      .filter(({ entries }) => entries.some((entry) => entry.agent === side.entry.agent && isOther(entry)))
+      .flatMap(({ entries }) => entries)
+      .map((entry) => (isOther(entry) ? { ...entry, server: undefined } : entry));
+  }
+
+  private indexBySettledLaunch(): Map<string, Comparison[]> {
+    const index = new Map<string, Comparison[]>();
+    for (const each of this.comparisons) {
+      if (each.base.settled.size > 0) append(index, launchKey(each.base.settled), each);
+    }
+    return index;
   }
 
   /** An agent that has both names wants two servers, as for two sets of tools. So the holders' names are no twins. */

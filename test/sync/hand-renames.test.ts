@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { renameServer, setServers } from "../support/configs.ts";
+import { renameServer, serversIn, setServers } from "../support/configs.ts";
 import { cloneOf, commit } from "../support/git.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -130,4 +130,40 @@ describe.each(["as it is", "and edited", "in a fresh clone", "agent-only"])("onc
     expect(box.data(".claude/settings.json").permissions.deny).toContain("mcp__t__drop");
     expect(Object.keys(box.data(".mcp.json").mcpServers)).toEqual(["t"]);
   });
+});
+
+const THREE = ["claude", "codex", "gemini"];
+
+test("a server keeps its restrictions when another takes its old name in the same edit", async () => {
+  const box = await after(THREE, "add s --exclude-tools drop -- srv", "add b -- other");
+  const { s, b } = serversIn(box, "claude");
+  setServers(box, "claude", { t: s, s: b });
+  await box.mcpctl("sync");
+  expect(serversIn(box, "codex").t.disabled_tools).toEqual(["drop"]);
+  expect(box.data(".claude/settings.json").permissions.deny).toContain("mcp__t__drop");
+  expect((await box.json("sync")).changes).toEqual([]);
+});
+
+test.each([
+  ["sync --restore", ["t"]],
+  ["pin t -a claude,codex", []],
+])("a rename does not undo another agent's waiting deletion, which `%s` answers", async (line, inGemini) => {
+  const box = await after(THREE, "add s --exclude-tools drop -- srv");
+  setServers(box, "gemini", {});
+  await box.mcpctl("sync");
+  renameIn(box, "claude");
+  for (const sync of ["sync", "sync --prune"]) expect((await box.mcpctl(sync)).code).toBe(1);
+  expect(serversIn(box, "gemini")).toEqual({});
+  for (const each of [line, "sync --prune"]) expect((await box.mcpctl(each)).code, each).toBe(0);
+  expect(Object.keys(serversIn(box, "gemini"))).toEqual(inGemini);
+  expect(serversIn(box, "codex")).toEqual({ t: { command: "srv", disabled_tools: ["drop"] } });
+  await expectSettled(box);
+});
+
+test("a rename that undoes a waiting lift says so", async () => {
+  const box = await after(THREE, "add s --exclude-tools drop -- srv");
+  setServers(box, "gemini", { s: { command: "srv" } });
+  await box.mcpctl("sync");
+  renameIn(box, "claude");
+  expect(JSON.stringify((await box.json("sync")).notes)).toContain("mcpctl tools t --reset");
 });
