@@ -54,7 +54,7 @@ export function waitsForDeletion(
   for (const agent of renamed.absent.filter(options.mayWrite))
     draft.skip(
       { agent, scope, name },
-      { code: "renamed", reason: [`${cause}; a sync that restores deleted servers puts it back, and`, pin] },
+      { code: "renamed", reason: [`${cause};`, { step: "restore" }, "and", pin] },
     );
   return true;
 }
