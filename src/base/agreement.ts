@@ -22,6 +22,8 @@ export interface Touched extends ScopedName {
   readonly agents: Set<Agent>;
   /** The launch fingerprint, when the user has just given this server. */
   added?: string;
+  /** The name that the command has taken from it. */
+  renamedFrom?: string;
 }
 
 /** The base with each field settled on which the agents agree. Any other field keeps its base. */
@@ -67,6 +69,15 @@ function stillDeletedFrom({ deletedFrom, tables }: Base, sides: readonly Side[])
   );
 }
 
+/** The base of a renamed server, with the tables whose deletion of its old name still waits. */
+export function withWaitingDeletion(base: Base, tableIds: readonly string[] = []): Base {
+  const deletedFrom = tableIds.filter((id) => !base.tables.has(id));
+  if (deletedFrom.length === 0) return base;
+  const tables = new Map(base.tables);
+  for (const id of deletedFrom) tables.set(id, base.settled);
+  return { ...base, tables, deletedFrom };
+}
+
 /** The base once these agents no longer have the server, and are not taken to have deleted it. */
 export function withoutAgents(
   workspace: Workspace,
@@ -99,19 +110,21 @@ export function withoutVacatedTables(workspace: Workspace, { scope, name }: Scop
 
 /** Moves the base on after a command other than sync, so that the next sync sees its edit as a native one. */
 function recordAgreement(before: Workspace, after: Workspace, touched: Touched): NextBase {
-  const { scope, name, added } = touched;
+  const { scope, name, added, renamedFrom } = touched;
   const concerned = writersOf(before, [...before.selection.of(scope, name), ...touched.agents], scope, name);
   const written = writersOf(before, [...touched.agents], scope, name);
   const earlier = withAgreement(before, touched, concerned, findBase(before, touched, concerned));
   const newOrGone = concerned.filter(
     (agent) => !before.entry(agent, scope, name) || !after.entry(agent, scope, name),
   );
-  // What the user has just added is no longer deleted from anywhere.
-  const afresh = newOrGone.filter((agent) => added || written.includes(agent));
+  // What the user has just added is no longer deleted from anywhere. An edit is no answer to a deletion.
+  const isAddedAnew = added && written.some((agent) => !before.entry(agent, scope, name));
+  const afresh = newOrGone.filter((agent) => isAddedAnew || written.includes(agent));
   const isRemoved = concerned.every((agent) => !after.entry(agent, scope, name));
   const kept = withoutAgents(before, touched, isRemoved ? concerned : afresh, earlier);
   const agreed = withoutVacatedTables(after, touched, withAgreement(after, touched, concerned, kept));
-  const base = withAgentOnly(after, touched, agreed);
+  const former = renamedFrom === undefined ? undefined : recordOf(before, scope).baseOf(renamedFrom);
+  const base = withAgentOnly(after, touched, withWaitingDeletion(agreed, former?.deletedFrom));
   return { scope, name, base: { ...base, isRemoved, added: added ? salted(added, base.salt) : base.added } };
 }
 

@@ -87,12 +87,10 @@ function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: bo
   const entry = draft.workspace.entry(target.agent, target.scope, name);
   const written = entry && serverToEdit(draft.workspace, entry);
   if (!written || !old.server || entry.problem) return;
+  draft.markTouched(target).renamedFrom = old.name;
   const isLifted = toolsBeyond(entry, old).length > 0;
   // A rule for all its tools has followed as a rule. To write it into the entry would reach the table's other readers.
-  if (written.excludeTools.includes("*") && !occupant && !isLifted) {
-    draft.markTouched(target);
-    return;
-  }
+  if (written.excludeTools.includes("*") && !occupant && !isLifted) return;
   const filters = [old.server, occupant?.server, isLifted ? old.outerFilter : undefined];
   const server: Server = {
     ...written,

@@ -109,7 +109,7 @@ function needsSync({ entry, oldName }: UnsyncedRename): UserError {
   return new UserError(
     "needs-sync",
     `nothing was written, because ${entry.name} has taken the place of ${oldName}, and what is set for that name has yet to follow`,
-    "Run `mcpctl sync` first.",
+    `Run \`mcpctl sync\` first, and settle any conflict over ${entry.name}.`,
   );
 }
 

@@ -142,7 +142,7 @@ export function planCopying(
 
   // A renamed server keeps its restrictions even where it goes to no new agent.
   const isCarried = receivers.length > 0 || rename !== undefined;
-  const displaced = twins.displacedBy(comparison);
+  const displaced = rename ? [] : twins.displacedBy(comparison);
   const outer = restrictionsFor(
     workspace,
     [...(isCarried ? originals : []), ...displaced],

@@ -7,7 +7,6 @@ import { toolsUncovered } from "../model/server.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { copyPin, follow } from "../planning/follow.ts";
 import { renameInGroups } from "../planning/groups.ts";
-import { pinToHolders } from "./pin-advice.ts";
 import type { Rename } from "./renames.ts";
 import { removeFrom, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 
@@ -34,29 +33,6 @@ function undoesLift({ old: { base, sides }, formerEntries }: Rename): boolean {
       sides.some(({ fields }) => toolsUncovered(server, fromFields(fields)).length > 0)
     );
   });
-}
-
-/** A rename is no answer to another agent's waiting deletion, which it would undo. Returns true, with skips, if it must wait. */
-export function waitsForDeletion(
-  draft: Draft,
-  { old, renamed, kind }: Rename,
-  options: ServerSyncOptions,
-): boolean {
-  if (kind !== "plain" || options.from || options.onDeletion === "restore") return false;
-  const { workspace } = draft;
-  const { scope, name } = renamed;
-  const isWaiting = (agent: Agent): boolean =>
-    workspace.tables(agent, scope).some((table) => old.base.deletedFrom?.includes(tableId(table)));
-  const deleters = old.deleters.filter((agent) => renamed.absent.includes(agent) && isWaiting(agent));
-  if (deleters.length === 0) return false;
-  const cause = `it was renamed from ${old.name}, which was deleted from ${titlesOf(deleters)}`;
-  const pin = pinToHolders(workspace, renamed, [...renamed.entries, ...old.entries]);
-  for (const agent of renamed.absent.filter(options.mayWrite))
-    draft.skip(
-      { agent, scope, name },
-      { code: "renamed", reason: [`${cause};`, { step: "restore" }, "and", pin] },
-    );
-  return true;
 }
 
 /** Settles a renamed server's old name, once the new one has been `copiedTo` some agents. */

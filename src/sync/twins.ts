@@ -59,7 +59,8 @@ export class Twins {
    * it is no rename. Returns that other name's entries, without the servers of those that launch something else now.
    */
   displacedBy({ sides: [side], base }: Comparison): AgentEntry[] {
-    if (!side || base.moment) return [];
+    // An entry with an allow-list of its own has said what it offers, and another's list could leave it nothing.
+    if (!side || base.moment || side.fields.has("includeTools")) return [];
     this.bySettledLaunch ??= this.indexBySettledLaunch();
     if (this.bySettledLaunch.size === 0) return [];
     const launch = launchKeyOf(fromFields(side.fields), base.salt);

@@ -145,19 +145,56 @@ test("a server keeps its restrictions when another takes its old name in the sam
 });
 
 test.each([
-  ["sync --restore", ["t"]],
-  ["pin t -a claude,codex", []],
-])("a rename does not undo another agent's waiting deletion, which `%s` answers", async (line, inGemini) => {
+  ["a renamed twin", ["add b --include-tools write -- srv"], ({ b }) => b],
+  ["a new server", [], () => ({ command: "srv", includeTools: ["write"] })],
+])(
+  "%s keeps its own allow-list when another server of its launch is edited",
+  async (_case, lines, entryIn) => {
+    const box = await after(THREE, "add s --include-tools read -- srv", ...lines);
+    const servers = serversIn(box, "gemini");
+    setServers(box, "gemini", { s: { ...servers.s, args: ["v2"] }, t: entryIn(servers) });
+    await box.mcpctl("sync");
+    expect(serversIn(box, "codex").t.enabled_tools).toEqual(["write"]);
+  },
+);
+
+async function deletedFromGemini() {
   const box = await after(THREE, "add s --exclude-tools drop -- srv");
   setServers(box, "gemini", {});
   await box.mcpctl("sync");
-  renameIn(box, "claude");
-  for (const sync of ["sync", "sync --prune"]) expect((await box.mcpctl(sync)).code).toBe(1);
+  return box;
+}
+
+describe.each([
+  ["by hand in one agent", (box) => renameIn(box, "claude")],
+  ["by hand in both", (box) => ["claude", "codex"].map((id) => renameServer(box, id, "s", "t"))],
+  ["with the command", (box) => box.mcpctl("rename s t")],
+])("a rename %s does not undo another agent's waiting deletion", (_how, rename) => {
+  test.each([
+    ["sync --restore", ["t"], ["t"]],
+    ["sync --prune", [], []],
+    ["pin t -a claude,codex", [], ["t"]],
+  ])("which `%s` answers", async (line, inGemini, inCodex) => {
+    const box = await deletedFromGemini();
+    await rename(box);
+    await box.mcpctl("sync");
+    expect(serversIn(box, "gemini")).toEqual({});
+    expect(serversIn(box, "codex")).toEqual({ t: { command: "srv", disabled_tools: ["drop"] } });
+    const waiting = { name: "t", code: "deleted" };
+    expect(await box.json("sync")).toMatchObject({ changes: [], skipped: [waiting, waiting] });
+
+    expect((await box.mcpctl(line)).code).toBe(0);
+    expect(Object.keys(serversIn(box, "gemini"))).toEqual(inGemini);
+    expect(Object.keys(serversIn(box, "codex"))).toEqual(inCodex);
+    await expectSettled(box);
+  });
+});
+
+test("an edit with `set` is no answer to a waiting deletion either", async () => {
+  const box = await deletedFromGemini();
+  await box.mcpctl("set s -e A=1");
+  expect((await box.json("sync")).conflicts).toMatchObject([{ name: "s" }]);
   expect(serversIn(box, "gemini")).toEqual({});
-  for (const each of [line, "sync --prune"]) expect((await box.mcpctl(each)).code, each).toBe(0);
-  expect(Object.keys(serversIn(box, "gemini"))).toEqual(inGemini);
-  expect(serversIn(box, "codex")).toEqual({ t: { command: "srv", disabled_tools: ["drop"] } });
-  await expectSettled(box);
 });
 
 test("a rename that undoes a waiting lift says so", async () => {
