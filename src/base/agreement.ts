@@ -70,7 +70,7 @@ function stillDeletedFrom({ deletedFrom, tables }: Base, sides: readonly Side[])
 }
 
 /** The base of a renamed server, with the tables whose deletion of its old name still waits. */
-export function withWaitingDeletion(base: Base, tableIds: readonly string[] = []): Base {
+function withWaitingDeletion(base: Base, tableIds: readonly string[] = []): Base {
   const deletedFrom = tableIds.filter((id) => !base.tables.has(id));
   if (deletedFrom.length === 0) return base;
   const tables = new Map(base.tables);

@@ -13,9 +13,8 @@ import { readersOf, writersOf } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import { syncOldName } from "./old-name.ts";
-import { syncKeepingDeletions } from "./renamed-deletions.ts";
 import { findRenames } from "./renames.ts";
-import type { DeletionAnswer, ServerResult, ServerSyncOptions } from "./server-sync.ts";
+import { type DeletionAnswer, type ServerResult, type ServerSyncOptions, syncServer } from "./server-sync.ts";
 import { Twins } from "./twins.ts";
 import type { Widening } from "./widening.ts";
 
@@ -132,18 +131,18 @@ function syncMembers(
   );
   const paired = new Set(renames.flatMap(({ old, renamed }) => [old.name, renamed.name]));
   const twins = new Twins(workspace, scope, comparisons);
-  const optionsOf = (subject: ScopedName): ServerSyncOptions =>
-    optionsFor(workspace, subject, options, twins);
 
   const results = new Map<Comparison, ServerResult>();
   for (const rename of renames) {
     const { old, renamed } = rename;
-    const result = syncKeepingDeletions(draft, renamed, { ...optionsOf(renamed), rename });
+    const result = syncServer(draft, renamed, { ...optionsFor(workspace, renamed, options, twins), rename });
     const copiedTo = result.reconciled?.copiedTo ?? [];
-    results.set(renamed, result).set(old, syncOldName(draft, rename, copiedTo, optionsOf(old)));
+    results
+      .set(renamed, result)
+      .set(old, syncOldName(draft, rename, copiedTo, optionsFor(workspace, old, options, twins)));
   }
   for (const comparison of comparisons.filter(({ name }) => !paired.has(name))) {
-    results.set(comparison, syncKeepingDeletions(draft, comparison, optionsOf(comparison)));
+    results.set(comparison, syncServer(draft, comparison, optionsFor(workspace, comparison, options, twins)));
   }
   return results;
 }

@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { isOff } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
-import { withoutAgents, withoutVacatedTables, withWaitingDeletion } from "../base/agreement.ts";
+import { withoutAgents, withoutVacatedTables } from "../base/agreement.ts";
 import { assign, type Base, type Hashes, hashesOf, hashOf, missedFields, tableId } from "../base/base.ts";
 import { canHold, isBaseOfCopy, type ScopedName, type Side, sidesOf, tableIn } from "../base/sides.ts";
 import { fromFields, isRestriction, toFields } from "../model/fields.ts";
@@ -46,8 +46,6 @@ export interface ServerResult {
   readonly settledDeletion?: "pruned" | "pinned";
   /** Its deletion waits for the user's word. */
   readonly deletion?: Deletion;
-  /** The tables whose deletion of its former name still waits. */
-  readonly stillDeletedFrom?: readonly string[];
 }
 
 /** Why the agents disagree, where the user's edits may not be the reason. */
@@ -283,7 +281,7 @@ function hashesAfterSync(
 export function nextBase(
   after: Workspace,
   comparison: Comparison,
-  { reconciled, settledDeletion, deletion, stillDeletedFrom }: ServerResult,
+  { reconciled, settledDeletion, deletion }: ServerResult,
 ): Base | undefined {
   const { scope, name, agents } = comparison;
   const gone = agents.filter((agent) => !after.entry(agent, scope, name));
@@ -305,12 +303,5 @@ export function nextBase(
     const isMerged = comparison.filterSides.some(({ entry }) => entry.agent === agent);
     if (!leftOut.includes(agent)) tables.set(tableId(table), hashesAfterSync(side, settled, isMerged));
   }
-  const next = withoutVacatedTables(after, comparison, {
-    ...base,
-    settled,
-    tables,
-    twins,
-    previous: undefined,
-  });
-  return withWaitingDeletion(next, stillDeletedFrom);
+  return withoutVacatedTables(after, comparison, { ...base, settled, tables, twins, previous: undefined });
 }

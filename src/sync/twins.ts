@@ -20,6 +20,16 @@ function signsOf(name: string, server: Server, salt: string): [launch: string, s
   return [launchKeyOf(server, salt), `${name.toLowerCase()} ${programKey(server)}`];
 }
 
+/** Another server's allow-list could leave nothing to one that has its own. */
+function withoutAllowList(entry: AgentEntry): AgentEntry {
+  const { server, outerFilter } = entry;
+  return {
+    ...entry,
+    server: server && { ...server, includeTools: undefined },
+    outerFilter: outerFilter && { ...outerFilter, includeTools: undefined },
+  };
+}
+
 /** Finds the servers of one scope that were added to two agents separately, under two names. */
 export class Twins {
   private readonly byAgent = new Map<Agent, Map<string, string[]>>();
@@ -59,8 +69,7 @@ export class Twins {
    * it is no rename. Returns that other name's entries, without the servers of those that launch something else now.
    */
   displacedBy({ sides: [side], base }: Comparison): AgentEntry[] {
-    // An entry with an allow-list of its own has said what it offers, and another's list could leave it nothing.
-    if (!side || base.moment || side.fields.has("includeTools")) return [];
+    if (!side || base.moment) return [];
     this.bySettledLaunch ??= this.indexBySettledLaunch();
     if (this.bySettledLaunch.size === 0) return [];
     const launch = launchKeyOf(fromFields(side.fields), base.salt);
@@ -69,7 +78,8 @@ export class Twins {
     return (this.bySettledLaunch.get(launch) ?? [])
       .filter(({ entries }) => entries.some((entry) => entry.agent === side.entry.agent && isOther(entry)))
       .flatMap(({ entries }) => entries)
-      .map((entry) => (isOther(entry) ? { ...entry, server: undefined } : entry));
+      .map((entry) => (isOther(entry) ? { ...entry, server: undefined } : entry))
+      .map((entry) => (side.fields.has("includeTools") ? withoutAllowList(entry) : entry));
   }
 
   private indexBySettledLaunch(): Map<string, Comparison[]> {

@@ -150,13 +150,24 @@ test.each([
 ])(
   "%s keeps its own allow-list when another server of its launch is edited",
   async (_case, lines, entryIn) => {
-    const box = await after(THREE, "add s --include-tools read -- srv", ...lines);
+    const box = await after(THREE, "add s --include-tools read --exclude-tools drop -- srv", ...lines);
     const servers = serversIn(box, "gemini");
     setServers(box, "gemini", { s: { ...servers.s, args: ["v2"] }, t: entryIn(servers) });
     await box.mcpctl("sync");
     expect(serversIn(box, "codex").t.enabled_tools).toEqual(["write"]);
   },
 );
+
+test("a server with an allow-list keeps its exclusions when another takes its old name", async () => {
+  const box = await after(THREE, "add s --exclude-tools drop -- srv");
+  const { s } = serversIn(box, "gemini");
+  setServers(box, "gemini", {
+    s: { ...s, args: ["v2"] },
+    t: { command: "srv", includeTools: ["read", "drop"] },
+  });
+  await box.mcpctl("sync");
+  expect(serversIn(box, "codex").t.disabled_tools).toEqual(["drop"]);
+});
 
 async function deletedFromGemini() {
   const box = await after(THREE, "add s --exclude-tools drop -- srv");
@@ -165,29 +176,27 @@ async function deletedFromGemini() {
   return box;
 }
 
-describe.each([
-  ["by hand in one agent", (box) => renameIn(box, "claude")],
-  ["by hand in both", (box) => ["claude", "codex"].map((id) => renameServer(box, id, "s", "t"))],
-  ["with the command", (box) => box.mcpctl("rename s t")],
-])("a rename %s does not undo another agent's waiting deletion", (_how, rename) => {
-  test.each([
-    ["sync --restore", ["t"], ["t"]],
-    ["sync --prune", [], []],
-    ["pin t -a claude,codex", [], ["t"]],
-  ])("which `%s` answers", async (line, inGemini, inCodex) => {
-    const box = await deletedFromGemini();
-    await rename(box);
-    await box.mcpctl("sync");
-    expect(serversIn(box, "gemini")).toEqual({});
-    expect(serversIn(box, "codex")).toEqual({ t: { command: "srv", disabled_tools: ["drop"] } });
-    const waiting = { name: "t", code: "deleted" };
-    expect(await box.json("sync")).toMatchObject({ changes: [], skipped: [waiting, waiting] });
+test.each([
+  ["sync --restore", ["t"], ["t"]],
+  ["sync --prune", [], []],
+  ["pin t -a claude,codex", [], ["t"]],
+])("`rename` keeps another agent's deletion waiting, which `%s` answers", async (line, inGemini, inCodex) => {
+  const box = await deletedFromGemini();
+  await box.mcpctl("rename s t");
+  const waiting = { name: "t", code: "deleted" };
+  expect(await box.json("sync")).toMatchObject({ changes: [], skipped: [waiting, waiting] });
 
-    expect((await box.mcpctl(line)).code).toBe(0);
-    expect(Object.keys(serversIn(box, "gemini"))).toEqual(inGemini);
-    expect(Object.keys(serversIn(box, "codex"))).toEqual(inCodex);
-    await expectSettled(box);
-  });
+  expect((await box.mcpctl(line)).code).toBe(0);
+  expect(Object.keys(serversIn(box, "gemini"))).toEqual(inGemini);
+  expect(Object.keys(serversIn(box, "codex"))).toEqual(inCodex);
+  await expectSettled(box);
+});
+
+test("a new server of the same program does not inherit a waiting deletion", async () => {
+  const box = await deletedFromGemini();
+  setServers(box, "claude", { t: { command: "srv", env: { ACCOUNT: "other" } } });
+  for (const line of ["sync", "sync --prune"]) await box.mcpctl(line);
+  expect(THREE.map((id) => Object.keys(serversIn(box, id)))).toEqual([["t"], ["t"], ["t"]]);
 });
 
 test("an edit with `set` is no answer to a waiting deletion either", async () => {

@@ -48,8 +48,6 @@ function wordAdvice(advice: Advice): string {
       return "--trust lets all its tools run unasked";
     case "prefer-agent":
       return "Make them agree, or choose one with `mcpctl sync --prefer <agent>`.";
-    case "restore":
-      return "--restore puts it back";
     case "prune-or-restore":
       return "--prune removes it here too, and --restore puts it back";
     case "settle-deletion":
