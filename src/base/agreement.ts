@@ -20,10 +20,8 @@ export interface NextBase extends ScopedName {
 export interface Touched extends ScopedName {
   /** The agents that the command wrote, or found as it wanted them. */
   readonly agents: Set<Agent>;
-  /** The launch fingerprint, when the user has just given this server. */
+  /** The launch fingerprint, when the user has just given this server, as with `add` or `set`. */
   added?: string;
-  /** The name that the command has taken from it. */
-  renamedFrom?: string;
 }
 
 /** The base with each field settled on which the agents agree. Any other field keeps its base. */
@@ -69,15 +67,6 @@ function stillDeletedFrom({ deletedFrom, tables }: Base, sides: readonly Side[])
   );
 }
 
-/** The base of a renamed server, with the tables whose deletion of its old name still waits. */
-function withWaitingDeletion(base: Base, tableIds: readonly string[] = []): Base {
-  const deletedFrom = tableIds.filter((id) => !base.tables.has(id));
-  if (deletedFrom.length === 0) return base;
-  const tables = new Map(base.tables);
-  for (const id of deletedFrom) tables.set(id, base.settled);
-  return { ...base, tables, deletedFrom };
-}
-
 /** The base once these agents no longer have the server, and are not taken to have deleted it. */
 export function withoutAgents(
   workspace: Workspace,
@@ -110,7 +99,7 @@ export function withoutVacatedTables(workspace: Workspace, { scope, name }: Scop
 
 /** Moves the base on after a command other than sync, so that the next sync sees its edit as a native one. */
 function recordAgreement(before: Workspace, after: Workspace, touched: Touched): NextBase {
-  const { scope, name, added, renamedFrom } = touched;
+  const { scope, name, added } = touched;
   const concerned = writersOf(before, [...before.selection.of(scope, name), ...touched.agents], scope, name);
   const written = writersOf(before, [...touched.agents], scope, name);
   const earlier = withAgreement(before, touched, concerned, findBase(before, touched, concerned));
@@ -123,8 +112,7 @@ function recordAgreement(before: Workspace, after: Workspace, touched: Touched):
   const isRemoved = concerned.every((agent) => !after.entry(agent, scope, name));
   const kept = withoutAgents(before, touched, isRemoved ? concerned : afresh, earlier);
   const agreed = withoutVacatedTables(after, touched, withAgreement(after, touched, concerned, kept));
-  const former = renamedFrom === undefined ? undefined : recordOf(before, scope).baseOf(renamedFrom);
-  const base = withAgentOnly(after, touched, withWaitingDeletion(agreed, former?.deletedFrom));
+  const base = withAgentOnly(after, touched, agreed);
   return { scope, name, base: { ...base, isRemoved, added: added ? salted(added, base.salt) : base.added } };
 }
 

@@ -9,7 +9,7 @@ export interface Position {
 export const ERROR_CODES = {
   usage: "The command line is wrong.",
   "needs-confirmation": "A step needs a yes, and there is no terminal to ask on.",
-  "needs-sync": "A server was renamed outside mcpctl, and a sync must come before this change.",
+  "needs-sync": "A server was renamed or deleted outside mcpctl, and a sync must come before this change.",
   "not-found": "A name or path fits nothing.",
   ambiguous: "A name fits several things.",
   "no-agent": "No agent is both selected and installed.",

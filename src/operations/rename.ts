@@ -5,6 +5,7 @@ import { setEntry } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import type { Mention } from "../agents/mention.ts";
 import { assertUsableName } from "../agents/names.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { applyEdits } from "../formats/apply.ts";
 import { UserError } from "../model/errors.ts";
 import { isLaunchField } from "../model/fields.ts";
@@ -21,6 +22,7 @@ import { approvalsOf, mentionsOf, withdrawing } from "../planning/mentions.ts";
 import { refuseLikeName } from "../planning/name-guard.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { switchEntry } from "../planning/switch-entry.ts";
+import { compare } from "../sync/comparison.ts";
 import { type FileEdit, isSameEdit } from "../transaction/plan.ts";
 import { entriesWithAddOns } from "../workspace/add-ons.ts";
 import { groupsIn } from "../workspace/groups.ts";
@@ -87,10 +89,12 @@ function complete(draft: Draft, { old, occupant }: Pair, name: string, isOwn: bo
   const entry = draft.workspace.entry(target.agent, target.scope, name);
   const written = entry && serverToEdit(draft.workspace, entry);
   if (!written || !old.server || entry.problem) return;
-  draft.markTouched(target).renamedFrom = old.name;
   const isLifted = toolsBeyond(entry, old).length > 0;
   // A rule for all its tools has followed as a rule. To write it into the entry would reach the table's other readers.
-  if (written.excludeTools.includes("*") && !occupant && !isLifted) return;
+  if (written.excludeTools.includes("*") && !occupant && !isLifted) {
+    draft.markTouched(target);
+    return;
+  }
   const filters = [old.server, occupant?.server, isLifted ? old.outerFilter : undefined];
   const server: Server = {
     ...written,
@@ -134,6 +138,20 @@ function assertFree(workspace: Workspace, old: string, name: string): void {
   if (old === name) throw new UserError("usage", `the server is named ${name} already`, "Give another name.");
   if (groupsIn(workspace).some((group) => group.name === name))
     throw new UserError("invalid-name", `"${name}" is the name of a group`, "Choose another name.");
+}
+
+/** Sync knows a deletion by the old name. It would take the new name for a new server, and copy it back. */
+function assertNoDeletionWaits(workspace: Workspace, scope: Scope, old: string, name: string): void {
+  if (scope === "local") return;
+  const { deleters } = compare(workspace, { scope, name: old }, workspace.selection.of(scope, old));
+  // An agent that has the new name has only been renamed ahead of the others.
+  const waiting = deleters.filter((agent) => !workspace.entry(agent, scope, name));
+  if (waiting.length === 0) return;
+  throw new UserError(
+    "needs-sync",
+    `nothing was written, because ${old} was deleted from ${titlesOf(waiting)} only, and would come back there as ${name}`,
+    { step: "settle-deletion" },
+  );
 }
 
 /** Says of the new name what the `mentions` said of the old. Restrictions are written before the entry. */
@@ -296,5 +314,8 @@ export function planRename(workspace: Workspace, oldName: string, name: string, 
   if (merged.length > 0)
     draft.notes.add(`${name} was the same server in ${listOf(merged)} scope, so the two are merged.`);
   noteUnselectedCopies(draft, oldName, focus);
-  return { ...finish(draft), renamed: { from: oldName, to: name } };
+  const outcome = finish(draft);
+  // This comes last, because `finish` can tell when what looks like a deletion is a rename by hand.
+  for (const scope of scopes) assertNoDeletionWaits(workspace, scope, oldName, name);
+  return { ...outcome, renamed: { from: oldName, to: name } };
 }

@@ -142,7 +142,8 @@ export function planCopying(
 
   // A renamed server keeps its restrictions even where it goes to no new agent.
   const isCarried = receivers.length > 0 || rename !== undefined;
-  const displaced = rename ? [] : twins.displacedBy(comparison);
+  // Only a plain rename rules out that this is another name's server.
+  const displaced = rename?.kind === "plain" ? [] : twins.displacedBy(comparison);
   const outer = restrictionsFor(
     workspace,
     [...(isCarried ? originals : []), ...displaced],

@@ -68,6 +68,13 @@ export function syncOldName(
   draft.notes.add(
     `${name} was deleted from ${titlesOf(old.deleters)}, and ${renamed.name} runs the same. That counts as a rename, so its restrictions stay.`,
   );
+  const returned = old.deleters.filter((agent) => copiedTo.includes(agent));
+  if (returned.length > 0)
+    draft.notes.add([
+      `${renamed.name} goes to ${titlesOf(returned)} too, where ${name} was deleted;`,
+      { step: "remove", name: renamed.name, agents: returned.map(({ id }) => id), scope },
+      "there.",
+    ]);
   if (undoesLift(rename))
     draft.notes.add([
       `${renamed.name} hides a tool that was no longer hidden in every entry of ${name};`,

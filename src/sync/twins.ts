@@ -66,7 +66,8 @@ export class Twins {
 
   /**
    * A new name may launch what another did, until that was given to something else in the same file. No name has gone, so
-   * it is no rename. Returns that other name's entries, without the servers of those that launch something else now.
+   * it is no rename. Returns that other name's entries, without the servers of those that launch something else now,
+   * and without their allow-lists if the new name has its own.
    */
   displacedBy({ sides: [side], base }: Comparison): AgentEntry[] {
     if (!side || base.moment) return [];

@@ -134,27 +134,34 @@ describe.each(["as it is", "and edited", "in a fresh clone", "agent-only"])("onc
 
 const THREE = ["claude", "codex", "gemini"];
 
-test("a server keeps its restrictions when another takes its old name in the same edit", async () => {
-  const box = await after(THREE, "add s --exclude-tools drop -- srv", "add b -- other");
-  const { s, b } = serversIn(box, "claude");
-  setServers(box, "claude", { t: s, s: b });
-  await box.mcpctl("sync");
-  expect(serversIn(box, "codex").t.disabled_tools).toEqual(["drop"]);
-  expect(box.data(".claude/settings.json").permissions.deny).toContain("mcp__t__drop");
-  expect((await box.json("sync")).changes).toEqual([]);
-});
+test.each([
+  ["another program", "-- other"],
+  ["the same program", "-e DB=test -- srv"],
+])(
+  "a server keeps its restrictions when one of %s takes its old name in the same edit",
+  async (_case, other) => {
+    const box = await after(THREE, "add s --exclude-tools drop -e DB=prod -- srv", `add b ${other}`);
+    const { s, b } = serversIn(box, "claude");
+    setServers(box, "claude", { t: s, s: b });
+    await box.mcpctl("sync");
+    expect(serversIn(box, "codex").t.disabled_tools).toEqual(["drop"]);
+    expect(box.data(".claude/settings.json").permissions.deny).toContain("mcp__t__drop");
+    expect((await box.json("sync")).changes).toEqual([]);
+  },
+);
 
 test.each([
-  ["a renamed twin", ["add b --include-tools write -- srv"], ({ b }) => b],
-  ["a new server", [], () => ({ command: "srv", includeTools: ["write"] })],
+  ["a renamed twin", ["add b --include-tools write -- srv"], ({ b }) => b, undefined],
+  ["a new server", [], () => ({ command: "srv", includeTools: ["write"] }), ["drop"]],
 ])(
   "%s keeps its own allow-list when another server of its launch is edited",
-  async (_case, lines, entryIn) => {
+  async (_case, lines, entryIn, excluded) => {
     const box = await after(THREE, "add s --include-tools read --exclude-tools drop -- srv", ...lines);
     const servers = serversIn(box, "gemini");
     setServers(box, "gemini", { s: { ...servers.s, args: ["v2"] }, t: entryIn(servers) });
     await box.mcpctl("sync");
-    expect(serversIn(box, "codex").t.enabled_tools).toEqual(["write"]);
+    const { enabled_tools, disabled_tools } = serversIn(box, "codex").t;
+    expect([enabled_tools, disabled_tools]).toEqual([["write"], excluded]);
   },
 );
 
@@ -177,19 +184,47 @@ async function deletedFromGemini() {
 }
 
 test.each([
-  ["sync --restore", ["t"], ["t"]],
-  ["sync --prune", [], []],
-  ["pin t -a claude,codex", [], ["t"]],
-])("`rename` keeps another agent's deletion waiting, which `%s` answers", async (line, inGemini, inCodex) => {
+  ["sync --restore", ["t"]],
+  ["pin s -a claude,codex", []],
+])("`rename` waits for the answer to another agent's deletion, such as `%s`", async (answer, inGemini) => {
   const box = await deletedFromGemini();
-  await box.mcpctl("rename s t");
-  const waiting = { name: "t", code: "deleted" };
-  expect(await box.json("sync")).toMatchObject({ changes: [], skipped: [waiting, waiting] });
+  expect(await box.json("rename s t")).toMatchObject({ code: 2, error: { code: "needs-sync" } });
 
-  expect((await box.mcpctl(line)).code).toBe(0);
-  expect(Object.keys(serversIn(box, "gemini"))).toEqual(inGemini);
-  expect(Object.keys(serversIn(box, "codex"))).toEqual(inCodex);
+  for (const line of [answer, "rename s t"]) expect((await box.mcpctl(line)).code, line).toBe(0);
+  expect(THREE.map((id) => Object.keys(serversIn(box, id)))).toEqual([["t"], ["t"], inGemini]);
   await expectSettled(box);
+});
+
+test.each([
+  ["that no sync has seen", (box) => box],
+  ["in a fresh clone", cloneOf],
+  ["that clashes with an edit", async (box) => (await box.mcpctl("set s -e A=1")) && box],
+])("`rename` also waits for a deletion %s", async (_case, next) => {
+  const origin = await after(THREE, "add s -- srv");
+  commit(origin);
+  setServers(origin, "gemini", {});
+  commit(origin);
+  const box = await next(origin);
+  const { code, stderr } = await box.mcpctl("rename s t");
+  expect([code, Object.keys(serversIn(box, "codex"))]).toEqual([2, ["s"]]);
+  expect(stderr).toContain("s was deleted from Gemini CLI only");
+});
+
+test("`rename` finishes what was begun by hand", async () => {
+  const box = await after(THREE, "add s -- srv");
+  renameIn(box, "gemini");
+  expect((await box.mcpctl("rename s t")).code).toBe(0);
+  await expectSettled(box);
+});
+
+test("a rename by hand says how to keep the server out of an agent that had deleted it", async () => {
+  const box = await deletedFromGemini();
+  renameIn(box, "claude");
+  const cure = "remove t --agent gemini --scope project";
+  expect((await box.json("sync")).notes.join()).toContain(`mcpctl ${cure}`);
+  await box.mcpctl(cure);
+  await expectSettled(box);
+  expect(THREE.map((id) => Object.keys(serversIn(box, id)))).toEqual([["t"], ["t"], []]);
 });
 
 test("a new server of the same program does not inherit a waiting deletion", async () => {
