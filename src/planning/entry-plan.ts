@@ -5,7 +5,7 @@ import { usableName } from "../agents/names.ts";
 import { notOnPath, programFor } from "../agents/program.ts";
 import { startable } from "../agents/shell-path.ts";
 import { toFields } from "../model/fields.ts";
-import { isObject, sameValue } from "../model/json.ts";
+import { type DataObject, isObject, sameValue } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
 import { isInstalled, type Scope, type Server } from "../model/server.ts";
@@ -31,6 +31,8 @@ export interface PutOptions extends Extras, Pick<ServerChange, "forgetsOldValues
   readonly replace?: boolean;
   /** Start from this entry, and keep its settings that only this agent knows. In a rename, it has the old name. */
   readonly basedOn?: PreviousEntry & { readonly name?: string };
+  /** Another editor's entry, whose way of naming the project's folder a new entry takes over if it can. */
+  readonly anchoredLike?: DataObject;
   /** Write the entry anew even if it already means the same. */
   readonly refresh?: boolean;
   /** The entry itself is to hide what rules beside it hide. */
@@ -104,6 +106,13 @@ function installedLikeOthers(workspace: Workspace, { scope, name }: Target, serv
   return areInstalled ? { ...server, installed: true } : server;
 }
 
+/** The entry that spells the server's relative paths as `model` does, if that leaves none of them relative. */
+function anchoredEntry({ dialect }: Agent, server: Server, model?: DataObject): PreviousEntry | undefined {
+  if (!model || !dialect.projectFolder) return undefined;
+  const raw = dialect.encode(server, model);
+  return dialect.projectFolder.anchors(raw) ? { raw, server } : undefined;
+}
+
 /** The PATH that an entry brings along is no part of its server, and shows only where `after` gives a new one. */
 function shownBefore({ server, shellPath }: PreviousEntry, after: Server): Server | undefined {
   const isRenewed = shellPath && server?.transport === "stdio" && shellPathOf(after);
@@ -158,7 +167,8 @@ export function planEntry(
   const dialect = workspace.configuration(agent).dialectFor?.(table);
   const writer = dialect ? { ...agent, dialect } : agent;
   const started = startable(workspace.host, agent, wanted, previous);
-  const encoded = encodeVerified(writer, started, previous, program, readers.slice(1), scope);
+  const model = previous ?? anchoredEntry(writer, started, options.anchoredLike);
+  const encoded = encodeVerified(writer, started, model, program, readers.slice(1), scope);
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };
   const { obstacle, native, raw } = encoded;
   const clash = !existing && refuseBesideAddOns(workspace, target, readers, server, options.force);

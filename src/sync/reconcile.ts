@@ -12,9 +12,11 @@ import {
   isRestriction,
   toFields,
 } from "../model/fields.ts";
-import { isObject } from "../model/json.ts";
+import { type DataObject, isObject } from "../model/json.ts";
+import { hasRelativePath } from "../model/relative-paths.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
 import { type Draft, type Target, targetOf } from "../planning/draft.ts";
+import type { PutOptions } from "../planning/entry-plan.ts";
 import type { ServerChange } from "../planning/outcome.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
@@ -228,21 +230,33 @@ function noteFilterPutBack(draft: Draft, { name, base }: Comparison, changes: re
     draft.notes.add([`${name} keeps its tool filter;`, { step: "reset-filter", name }]);
 }
 
+/** An editor's entry that names the project's folder in each of its paths. A user's entry has no one project. */
+function anchoredEntryIn({ scope, sides }: Comparison): DataObject | undefined {
+  if (scope !== "project") return undefined;
+  for (const { entry } of sides) {
+    const { agent, raw, launcher } = entry;
+    // Its paths may be relative to its `cwd`, which only the launcher gives a server in every editor.
+    if (launcher || !isObject(raw) || raw.cwd !== undefined) continue;
+    if (agent.dialect.projectFolder?.anchors(raw)) return raw;
+  }
+  return undefined;
+}
+
 /** A renamed server's copy starts from the agent's old entry, so that the settings which only that agent knows stay. */
 function putCopy(
   draft: Draft,
   target: Target,
   server: Server,
-  origins: Merge["origins"],
+  options: PutOptions,
   rename: Rename | undefined,
 ): boolean {
   const old = rename?.old.entries.find((entry) => entry.agent === target.agent);
-  if (!old || !isObject(old.raw)) return draft.put(target, server, { origins });
+  if (!old || !isObject(old.raw)) return draft.put(target, server, options);
   // What may be another server takes no approval.
   const raw = (rename?.kind !== "plain" && old.agent.dialect.withoutApproval?.(old.raw)) || old.raw;
   const own = old.agentOnlyReason ? old.server : undefined;
   const wanted = own ? { ...own, ...narrowed(own, server) } : server;
-  return draft.put(target, wanted, { origins, basedOn: { ...old, raw } });
+  return draft.put(target, wanted, { ...options, basedOn: { ...old, raw } });
 }
 
 /** Writes a merged server to the agents that have it, and to those that may get it. */
@@ -295,8 +309,12 @@ export function reconcile(
 
   // While a restriction waits to be lifted, a new copy has it too.
   const copy = { ...server, ...waiting.map(({ before }) => before).reduce<ToolFilter>(narrowed, server) };
+  const putOptions = {
+    origins,
+    anchoredLike: hasRelativePath(copy) ? anchoredEntryIn(comparison) : undefined,
+  };
   const copiedTo = copying.receivers.filter(
-    (agent) => !waits(agent) && putCopy(draft, { agent, scope, name }, copy, origins, rename),
+    (agent) => !waits(agent) && putCopy(draft, { agent, scope, name }, copy, putOptions, rename),
   );
 
   const added = [...toFields(server)].filter(

@@ -39,6 +39,7 @@ describe("${workspaceFolder}", () => {
     [{ command: "uv", args: ["--directory", "/srv", "run", "s", W] }, undefined],
     [{ command: "uv", args: ["--directory", `${W}/s`, "run", "s"], env: { ROOT: W } }, undefined],
     [{ command: "docker", args: ["run", "-v", `${W}:${W}`, "i"] }, undefined],
+    [{ command: "s", env: { MEMORY_FILE_PATH: `${W}/memory.jsonl` } }, undefined],
     [{ command: "s", args: [`file://${W}`] }, undefined],
     [{ command: "s", args: [W], cwd: "/srv" }, undefined],
     [{ url: URL, headers: { Root: W } }, undefined],
@@ -62,6 +63,57 @@ describe("${workspaceFolder}", () => {
     await box.mcpctl("tools s --exclude drop");
     expect(entry(box, id).args).toContain("--exclude-tool");
     expect(await box.json("sync")).toMatchObject({ changes: [], conflicts: [], skipped: [] });
+  });
+
+  describe.each([
+    ["vscode", "cursor"],
+    ["cursor", "vscode"],
+  ])("from %s to %s", (from, to) => {
+    async function synced(s) {
+      const box = sandbox({ ".mcpctl.json": { agents: ["claude", from, to] } });
+      put(box, from, { s });
+      await box.mcpctl("sync");
+      expect(await box.json("sync")).toMatchObject({ changes: [], conflicts: [] });
+      return box;
+    }
+
+    test.each([
+      ["npx", ["-y", "server-filesystem", W]],
+      ["node", [`${W}/s.js`, `--root=${W}`]],
+      ["docker", ["run", "-v", `${W}:/w`, "--mount", `type=bind,src=${W},dst=/x`, "i"]],
+    ])("%s %j needs no launcher", async (command, args) => {
+      expect(entry(await synced({ command, args }), to)).toMatchObject({ command, args });
+    });
+
+    test("a variable that holds it keeps the server from every other agent", async () => {
+      const box = await synced({ command: "s", env: { FILE: `${W}/memory.jsonl` } });
+      const { skipped } = await box.json("sync");
+      expect(skipped.map(({ agent, code }) => `${agent} ${code}`)).toEqual([
+        "claude agent-only",
+        `${to} agent-only`,
+      ]);
+    });
+  });
+
+  test("is not put into a variable's relative path", async () => {
+    const box = project("vscode", { s: { command: "node", args: [`${W}/s.js`] } });
+    await box.mcpctl("sync");
+    await box.mcpctl("set s -e FILE=./memory.jsonl");
+    expect(entry(box, "vscode")).toEqual({
+      command: "node",
+      args: [`${W}/s.js`],
+      env: { FILE: "./memory.jsonl" },
+    });
+  });
+
+  test("import makes a variable's path relative and says so, and sync then has nothing to settle", async () => {
+    const box = project("vscode", { s: { command: "s", env: { FILE: `${W}/a.db` } } });
+    const { stdout } = await box.mcpctl("import --from vscode s -a claude --yes");
+    expect([entry(box, "claude").env, stdout]).toEqual([
+      { FILE: "./a.db" },
+      expect.stringContaining("env.FILE is now"),
+    ]);
+    expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], conflicts: [], skipped: [] });
   });
 
   test("does not become a relative path in an app that starts servers outside any project", async () => {

@@ -13,6 +13,8 @@ import type { TextSyntax } from "./references.ts";
  */
 
 const HOME = "${env:HOME}";
+/** The dot that starts a path, as in `./data`, `.:/work` and `src=.,dst=/work`. */
+const LEADING_DOT = /(?<=^|=)\.(?=$|[/:,])/;
 
 /** Elsewhere, `${workspaceFolder}` is read as a variable of the environment. Spelled so here, it would be empty. */
 export function mistakenVariable(server: Server): string | undefined {
@@ -56,7 +58,7 @@ function mayNamePath({ command, args, env, cwd = [] }: StdioServer): boolean {
   return [command, ...args, ...env.values(), cwd].some((value) => value.some(hasSign));
 }
 
-/** The server with relative paths for `${workspaceFolder}`, and `HOME` for `${userHome}`. */
+/** The server with relative paths for `${workspaceFolder}` outside `env`, and `HOME` for `${userHome}`. */
 export function withoutEditorVariables(written: Server, syntax: TextSyntax, expandsTilde?: boolean): Server {
   if (written.transport !== "stdio" || !mayNamePath(written)) return written;
   const server = withoutProjectFolder(written) as StdioServer;
@@ -66,7 +68,8 @@ export function withoutEditorVariables(written: Server, syntax: TextSyntax, expa
     const portable = text.replaceAll("${userHome}", () => HOME).replace(/\$\{(?:\/|pathSeparator)\}/g, "/");
     const expanded =
       expandsTilde && field !== "env" ? portable.replace(/^~(?=$|[\\/])/, () => HOME) : portable;
-    if (!ANY_FOLDER.test(expanded)) return expanded;
+    // A server may read a variable's path from anywhere, as the official memory server does from its own folder.
+    if (field === "env" || !ANY_FOLDER.test(expanded)) return expanded;
     // The working directory is itself reached from the project.
     const path = field === "cwd" ? "." : pathToProjectOf(plain, syntax);
     return expanded.replace(FOLDER_AS_PATH, (whole) => path ?? whole);
@@ -75,7 +78,9 @@ export function withoutEditorVariables(written: Server, syntax: TextSyntax, expa
 
 function withPathsFromProject(server: Server, syntax: TextSyntax): Server {
   if (server.transport !== "stdio" || server.cwd || fromLauncherEntry(server)) return server;
-  return rewritten(server, syntax, (text) => text.replace(/(?<=^|=)\.(?=$|\/)/, () => PROJECT_FOLDER));
+  return rewritten(server, syntax, (text, field) =>
+    field === "env" ? text : text.replace(LEADING_DOT, () => PROJECT_FOLDER),
+  );
 }
 
 /** The server as the editor's entry says it. A new path is spelled as those in the `previous` entry are. */

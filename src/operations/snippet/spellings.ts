@@ -61,6 +61,16 @@ function pathToProjectOf(entry: DataObject): string | undefined {
   return pathToProject({ command, args: stringsAt(entry, ["args"]), envValues, cwd });
 }
 
+/** A relative path in an argument leads from the working directory. In a variable, only the server knows from where. */
+function noteRelativeVariables(entry: DataObject, { note }: Rewriting): void {
+  for (const [name, value] of Object.entries(objectAt(entry, ["env"]))) {
+    if (ANY_FOLDER.test(String(value)))
+      note(
+        `env.${name} is now a relative path; set a full one if the server does not read it from its working directory`,
+      );
+  }
+}
+
 function rewriteProjectFolder(text: string, path: string | undefined, { note, refuse }: Rewriting): string {
   const rewritten = text.replace(FOLDER_AS_PATH, (whole) => {
     if (path !== undefined) note(`${whole} became a plain path`);
@@ -157,6 +167,7 @@ export function inCommonSpelling(given: DataObject, rewriting: Rewriting): DataO
   });
   refuseEditorSettings(common, rewriting);
   const path = pathToProjectOf(common);
+  if (path !== undefined) noteRelativeVariables(common, rewriting);
   const pairs = Object.entries(common).map(([key, value]) => {
     // The working directory is itself reached from the project.
     const toProject = key === "cwd" ? "." : path;
