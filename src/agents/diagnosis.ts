@@ -18,6 +18,8 @@ export interface Fix {
   readonly raw?: DataObject;
   /** The entry's new meaning, which may take the launcher. */
   readonly server?: Server;
+  /** The entry means that already, but works only through the launcher. */
+  readonly dropsNativeForm?: boolean;
 }
 
 export interface Fault {

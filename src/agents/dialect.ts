@@ -20,6 +20,11 @@ export interface Dialect {
   serverProblem?(server: Server): string | undefined;
   /** Completes "<agent> …" for a server that it can spell but not serve, which then takes the launcher. */
   limitation?(server: Server, scope: Scope): string | undefined;
+  /**
+   * What it puts in an argument for a variable that only the entry's `env` sets: nothing, or that value. Unset when
+   * the reference reaches the server as text, which mcp-remote relies on.
+   */
+  readonly ownVariableBecomes?: "nothing" | "its value";
   /** Set when an entry can name the project's folder, as with `${workspaceFolder}`, and so tell the launcher. */
   readonly projectFolder?: {
     /** Whether an entry, as it is written, does without relative paths. */

@@ -11,10 +11,17 @@ import { toLauncherEntry } from "../model/launcher-entry.ts";
 import { hasRelativePath } from "../model/relative-paths.ts";
 import { containerVariables, withForwarded, withoutVariables } from "../model/runners/forwarding.ts";
 import { keepingInstalled } from "../model/runners/installable.ts";
-import { isInstalled, referencesOf, type Scope, type Server } from "../model/server.ts";
+import {
+  isInstalled,
+  ownVariablesInArguments,
+  referencesOf,
+  type Scope,
+  type Server,
+} from "../model/server.ts";
 import { withoutShellPath } from "../model/shell-path.ts";
 import { isSecret } from "../model/template.ts";
 import type { Agent } from "./agent.ts";
+import type { Fix } from "./diagnosis.ts";
 import type { Dialect } from "./dialect.ts";
 import type { EntryContent } from "./entry.ts";
 import { interpret } from "./files.ts";
@@ -32,7 +39,8 @@ export interface EncodedEntry {
 export type PreviousEntry = Pick<
   EntryContent,
   "raw" | "server" | "agentOnlyReason" | "launcher" | "shellPath"
->;
+> &
+  Pick<Fix, "dropsNativeForm">;
 
 /** What a server's entry will mean once it is written in this dialect. */
 export function fieldsIn({ spellExclusion, lacks }: Dialect, server: Server): Fields {
@@ -103,7 +111,8 @@ export function encodeVerified(
     if (astray.includes(reader)) return `${reader.title} ${MAY_START_ELSEWHERE}`;
     const lost = direct.lost.get(reader);
     const limitation =
-      limitationOf(reader.dialect, server, scope) ?? (lost && reader.dialect.explainLoss(lost));
+      limitationOf(reader.dialect, server, scope) ??
+      (lost ? reader.dialect.explainLoss(lost) : ownVariableLoss(reader.dialect, server, previous));
     return limitation && `${reader.title} ${limitation}`;
   });
   const obstacle = isInstalled(server) ? "installed copies need it" : obstacles.find(Boolean);
@@ -211,6 +220,19 @@ function limitationOf(dialect: Dialect, server: Server, scope: Scope): string | 
   if (server.transport !== "stdio" && server.sharedLogin) return "cannot use mcpctl's login";
   const tool = server.excludeTools.find((name) => !dialect.canExclude(name));
   return tool === undefined ? dialect.limitation?.(server, scope) : `cannot exclude "${tool}"`;
+}
+
+/** A native entry that has such an argument already keeps its form, since its user may export the variable. */
+function ownVariableLoss(
+  { ownVariableBecomes }: Dialect,
+  server: Server,
+  previous: PreviousEntry | undefined,
+): string | undefined {
+  if (!ownVariableBecomes) return undefined;
+  const native = previous?.launcher || previous?.dropsNativeForm ? undefined : previous?.server;
+  const accepted = native ? ownVariablesInArguments(native) : [];
+  const name = ownVariablesInArguments(server).find((each) => !accepted.includes(each));
+  return name && `cannot leave \${${name}} in args for the server to fill in`;
 }
 
 /** Encodes `native` with the least change to the previous entry that still reads back as `meant`. */

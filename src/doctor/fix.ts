@@ -57,7 +57,8 @@ function applyRound(draft: Draft, findings: readonly Finding[]): void {
   for (const [index, finding] of findings.entries()) {
     const [target, change] = [targetOf(finding), made[index]];
     const server = finding.fix?.server && forAllReaders(draft.workspace, target, finding.fix.server);
-    const isRefused = server && !draft.put(target, server, { refresh: true });
+    const { dropsNativeForm } = finding.fix ?? {};
+    const isRefused = server && !draft.put(target, server, { refresh: true, dropsNativeForm });
     // Half a fix would drop a field without putting its meaning anywhere.
     if (isRefused && change) draft.changes.splice(draft.changes.indexOf(change), 1);
   }

@@ -122,6 +122,19 @@ export function isLeftToServer(server: Server, field: string, variable: string):
   return field === "args" && server.transport === "stdio" && server.env.has(variable);
 }
 
+/** The variables in a server's arguments that its entry sets, and does not just pass on from the agent. */
+export function ownVariablesInArguments(server: Server): string[] {
+  if (server.transport !== "stdio" || server.env.size === 0) return [];
+  const isOwn = (name: string): boolean =>
+    server.env
+      .get(name)
+      ?.every((part) => !isVariable(part) || part.variable !== name || part.fallback !== undefined) ?? false;
+  return server.args
+    .flatMap((arg) => arg.filter(isVariable))
+    .map(({ variable }) => variable)
+    .filter(isOwn);
+}
+
 export type ToolFilter = Pick<Server, "includeTools" | "excludeTools">;
 
 /** Whether `text` matches a pattern in which `*` stands for any text. */

@@ -26,7 +26,10 @@ export interface WritePolicy {
   readonly force?: boolean;
 }
 
-export interface PutOptions extends Extras, Pick<ServerChange, "forgetsOldValues" | "origins"> {
+export interface PutOptions
+  extends Extras,
+    Pick<ServerChange, "forgetsOldValues" | "origins">,
+    Pick<PreviousEntry, "dropsNativeForm"> {
   /** Start from nothing, without the settings that only this agent knows. */
   readonly replace?: boolean;
   /** Start from this entry, and keep its settings that only this agent knows. In a rename, it has the old name. */
@@ -110,7 +113,8 @@ function installedLikeOthers(workspace: Workspace, { scope, name }: Target, serv
 function anchoredEntry({ dialect }: Agent, server: Server, model?: DataObject): PreviousEntry | undefined {
   if (!model || !dialect.projectFolder) return undefined;
   const raw = dialect.encode(server, model);
-  return dialect.projectFolder.anchors(raw) ? { raw, server } : undefined;
+  // No user has written this entry, so nothing in it is known to work.
+  return dialect.projectFolder.anchors(raw) ? { raw, server, dropsNativeForm: true } : undefined;
 }
 
 /** The PATH that an entry brings along is no part of its server, and shows only where `after` gives a new one. */
@@ -167,8 +171,9 @@ export function planEntry(
   const dialect = workspace.configuration(agent).dialectFor?.(table);
   const writer = dialect ? { ...agent, dialect } : agent;
   const started = startable(workspace.host, agent, wanted, previous);
-  const model = previous ?? anchoredEntry(writer, started, options.anchoredLike);
-  const encoded = encodeVerified(writer, started, model, program, readers.slice(1), scope);
+  const kept = previous && options.dropsNativeForm ? { ...previous, dropsNativeForm: true } : previous;
+  const from = kept ?? anchoredEntry(writer, started, options.anchoredLike);
+  const encoded = encodeVerified(writer, started, from, program, readers.slice(1), scope);
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };
   const { obstacle, native, raw } = encoded;
   const clash = !existing && refuseBesideAddOns(workspace, target, readers, server, options.force);

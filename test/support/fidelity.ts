@@ -113,6 +113,25 @@ export function testFidelity({ id, real, scope = "project", writeOwn }) {
     });
   });
 
+  test(`${id} leaves an argument's reference to the entry's own variable to the server, in ${scope} scope`, async () => {
+    const { box, remote } = await selecting();
+    const { command, args } = recorder(box, "proxy", ["X-Region:${GIVEN_HEADER}"]);
+    await box.mcpctl([
+      "add",
+      "proxy",
+      "-s",
+      scope,
+      "-e",
+      "GIVEN_HEADER=in ${REGION}",
+      "--",
+      command,
+      ...args,
+    ]);
+
+    const { proxy } = await syncAndCompare(box, ["proxy"], remote);
+    expect(proxy).toMatchObject({ args: ["X-Region:${GIVEN_HEADER}"], env: { GIVEN_HEADER: "in eu west" } });
+  });
+
   test(`servers synced from ${id} get the same from Claude Code, in ${scope} scope`, async () => {
     const { box, remote } = await selecting();
     const names = writeOwn(box, remote);

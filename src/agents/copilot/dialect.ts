@@ -63,6 +63,7 @@ export function refineDialect(declared: Dialect): Dialect {
       server.transport === "stdio"
         ? declared.encode(escaped(withQuietForwarding(server)))
         : { ...declared.encode(escaped(server)), ...writeOAuth(server.oauth) },
+    ownVariableBecomes: "its value",
     knownKeys: [...declared.knownKeys, ...Object.keys(OAUTH)],
     transportKeys: [...declared.transportKeys, ...Object.keys(OAUTH)],
     // In a snippet, "tools" is as often a list of another kind.

@@ -4,6 +4,7 @@ import { CopilotConfiguration } from "./configuration.ts";
 import { limitation, refineDialect } from "./dialect.ts";
 import { hooks } from "./hooks.ts";
 import { OWN_FILE, SHARED_FILE, TITLE, userPath } from "./locations.ts";
+import { REFERENCE_FORMS } from "./text.ts";
 import { withheldFrom } from "./withheld.ts";
 
 export const copilot = defineAgent({
@@ -33,7 +34,7 @@ export const copilot = defineAgent({
       sse: { urlKey: "url", types: ["sse"] },
     },
     references: {
-      forms: ["${NAME}", "${NAME:-DEFAULT}", "$NAME"],
+      forms: REFERENCE_FORMS,
       fields: ["command", "args", "env", "cwd", "url", "headers"],
       whenUnset: "text",
     },

@@ -3,6 +3,8 @@ import { isVariable, joinParts, plainText, type Template, variable } from "../..
 import { mapSlots } from "../../model/with-value.ts";
 import { DOLLAR, NOTHING, unescaped } from "../escapes.ts";
 
+export const REFERENCE_FORMS = ["${NAME}", "${NAME:-DEFAULT}", "$NAME"];
+
 /**
  * Copilot replaces a value in `env` that is the name of a set variable. What is set differs by machine, and a
  * committed file must not, so this is what counts as such a name.

@@ -207,6 +207,8 @@ export function declaredDialect({ title, dialect: declared, launch, refine }: De
   const translator = new Translator(title, declared, launch);
   const approvalKeys = autoApproval ? [autoApproval.key] : [];
   const isEditor = declared.references?.hasEditorVariables;
+  const emptiesArguments =
+    declared.references?.whenUnset === "empty" && declared.references.fields.includes("args");
   const dialect: Dialect = {
     decode: field.decoder(translator.shape, (_entry, raw) => translator.read(raw)),
     encode: (server, previous) => translator.write(server, previous),
@@ -215,6 +217,7 @@ export function declaredDialect({ title, dialect: declared, launch, refine }: De
     lacksApproval: !autoApproval,
     limitation: (server, scope) =>
       declared.limitation?.(server, scope) ?? bridgeLimitation(launch, server, scope),
+    ownVariableBecomes: emptiesArguments ? "nothing" : undefined,
     projectFolder: isEditor ? { anchors: (raw) => translator.isAnchored(raw) } : undefined,
     agentOnlyKeys,
     withoutApproval: autoApproval && ((raw) => compact({ ...raw, [autoApproval.key]: undefined })),

@@ -3,7 +3,14 @@ import type { Entry } from "../../agents/entry.ts";
 import { holdsText, lookUp } from "../../agents/environment.ts";
 import { isBridge } from "../../bridge/registration.ts";
 import { containerVariables } from "../../model/runners/forwarding.ts";
-import { isLeftToServer, labelOf, type Server, type Slot, slotsOf } from "../../model/server.ts";
+import {
+  isLeftToServer,
+  labelOf,
+  ownVariablesInArguments,
+  type Server,
+  type Slot,
+  slotsOf,
+} from "../../model/server.ts";
 import {
   formatTemplate,
   isVariable,
@@ -31,6 +38,11 @@ const FOREIGN_REFERENCE = new RegExp(
 /** The values that the agent alone is to expand. */
 function agentsSlots(server: Server): Slot[] {
   return placesBefore(server, SHELL, EXPANDS_REFERENCES);
+}
+
+/** Whether a value is an argument of a program that expands references itself. */
+function isExpandedByServer(server: Server, { field, key }: Slot): boolean {
+  return !agentsSlots(server).some((slot) => slot.field === field && slot.key === key);
 }
 
 /** Whether a match is a word or a path's segment, and not the middle of a password. */
@@ -68,13 +80,20 @@ function fallbackAdvice({ name, table }: Entry, view: View): Partial<Fault> | un
   };
 }
 
+function whenUnsetInLauncher(isOwn: boolean): { effect: string; isFatal?: boolean } {
+  return isOwn
+    ? { effect: "passes the reference on as text" }
+    : { effect: "cannot start it: `mcpctl run` needs the value", isFatal: true };
+}
+
 function unsetFault(name: string, slot: Slot, entry: Entry, view: View): Fault | undefined {
   const { agent, diagnosis, runtime } = view;
+  const { server } = entry;
   const label = labelOf(slot);
-  const { effect, isFatal } =
-    entry.launcher && !(entry.server && isLeftToServer(entry.server, slot.field, name))
-      ? { effect: "cannot start it: `mcpctl run` needs the value", isFatal: true }
-      : (diagnosis.whenUnset?.(slot) ?? {});
+  const isOwn = !!server && slot.field === "args" && ownVariablesInArguments(server).includes(name);
+  const { effect, isFatal } = entry.launcher
+    ? whenUnsetInLauncher(isOwn)
+    : (diagnosis.whenUnset?.(slot) ?? {});
   const shared = {
     severity: isFatal || ["command", "cwd", "url"].includes(slot.field) ? "error" : "warning",
     effect: effect && `${agent.title} ${effect}.`,
@@ -93,8 +112,20 @@ function unsetFault(name: string, slot: Slot, entry: Entry, view: View): Fault |
     const message = `${label} refers to ${name}, which the agent does not define here.`;
     return { ...shared, message, hint: "Use a path relative to the project's root, or a full one." };
   }
-  const { server } = entry;
-  if (slot.field !== "env" && server?.transport === "stdio" && server.env.has(name)) {
+  if (isOwn && isExpandedByServer(server, slot)) {
+    return {
+      ...shared,
+      message: `${label} refers to ${name}, which the server is to fill in from its own variables.`,
+      hint: entry.agentOnlyReason
+        ? `Write the value of env.${name} in its place.`
+        : "Start it through `mcpctl run`, which passes the reference on as text.",
+      fix: entry.agentOnlyReason ? undefined : { server, dropsNativeForm: true },
+    };
+  }
+  if (
+    isOwn ||
+    (["command", "cwd"].includes(slot.field) && server?.transport === "stdio" && server.env.has(name))
+  ) {
     const message = `${label} refers to ${name}, but an entry's own variables do not fill its references.`;
     return { ...shared, message, hint: `Write the value of env.${name} in its place.` };
   }
@@ -130,18 +161,25 @@ export const REFERENCE_RULES: readonly Rule<View>[] = [
       if (isBridge(server)) return;
       const seen = new Set(containerVariables(server));
       for (const name of seen) yield* unsetForContainer(name, view);
-      const slots = agentsSlots(server);
-      const isServers = ({ field, key }: Slot, name: string): boolean =>
-        isLeftToServer(server, field, name) &&
-        !slots.some((slot) => slot.field === field && slot.key === key);
-      for (const slot of entry.launcher ? slotsOf(server) : slots) {
+      const ownBecomes = entry.launcher ? undefined : view.agent.dialect.ownVariableBecomes;
+      const isFilledFromEntry = (slot: Slot, name: string): boolean =>
+        isLeftToServer(server, slot.field, name) &&
+        (ownBecomes ? ownBecomes === "its value" : isExpandedByServer(server, slot));
+      // A server cannot expand a reference that has not reached it.
+      const slots = entry.launcher || ownBecomes === "nothing" ? slotsOf(server) : agentsSlots(server);
+      for (const slot of slots) {
         for (const { variable: name, fallback } of slot.value.filter(isVariable)) {
           const value = lookUp(view.runtime.variables, name);
           const skipsDefault = (): boolean =>
             value === "" &&
             !entry.launcher &&
             !view.runtime.expand(slot, entry.raw)?.includes(fallback ?? "");
-          if (value || seen.has(name) || isServers(slot, name) || (fallback !== undefined && !skipsDefault()))
+          if (
+            value ||
+            seen.has(name) ||
+            isFilledFromEntry(slot, name) ||
+            (fallback !== undefined && !skipsDefault())
+          )
             continue;
           seen.add(name);
           const fault = unsetFault(name, slot, entry, view);
