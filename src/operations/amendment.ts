@@ -10,6 +10,7 @@ import { formatTemplate, type Template } from "../model/template.ts";
 import { targetOf } from "../planning/draft.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { commandOrUrlProblem } from "./command-or-url.ts";
+import { refuseEditorSpellings } from "./editor-spellings.ts";
 import { fromHere, relocated } from "./relocate.ts";
 
 /** What to change in a server. What is left out stays, and what is null is unset. */
@@ -78,9 +79,19 @@ function assertFits(name: string, { transport }: Server, given: Amendment): void
   throw new UserError("usage", `${name} ${problem}`, { step: "add-anew", name });
 }
 
+function assertReadable({ agent, agentOnlyReason }: AgentEntry, given: Amendment): void {
+  const values = [...given.env.values(), ...given.headers.values(), given.url, given.cwd];
+  refuseEditorSpellings(
+    (given.words ?? []).map(formatTemplate),
+    values.map((value) => formatTemplate(value ?? [])),
+    !!agentOnlyReason && !!agent.dialect.ownReference,
+  );
+}
+
 export function amend(workspace: Workspace, entry: AgentEntry, old: Server, given: Amendment): Server {
   const { name, scope } = targetOf(entry);
   assertFits(name, old, given);
+  assertReadable(entry, given);
   const server = {
     ...(old.transport === "stdio" ? amendedCommand(workspace, old, given, scope) : amendedRemote(old, given)),
     toolTimeoutMs: amended(old.toolTimeoutMs, given.toolTimeoutMs),

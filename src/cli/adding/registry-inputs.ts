@@ -4,6 +4,7 @@ import { type Scope, type Server, variablesOf } from "../../model/server.ts";
 import { formatTemplate, type Template, template, variable } from "../../model/template.ts";
 import { sentence } from "../../model/words.ts";
 import { differences } from "../../operations/differences.ts";
+import { refuseEditorSpellings } from "../../operations/editor-spellings.ts";
 import { everyEntry } from "../../operations/every-entry.ts";
 import { secretsUsedBy } from "../../operations/stored-secrets.ts";
 import { usersVariables } from "../../operations/users-variables.ts";
@@ -126,7 +127,10 @@ async function askForText({ name, choices, default: preset, isNumber }: Input): 
       await select({ message: printable(`${name}:`), choices, default: preset }, PROMPT_CONTEXT),
     );
   const validate = (text: string): string | true => {
-    const value = orFailure(() => parseValue(text));
+    const value = orFailure(() => {
+      if (text !== preset) refuseEditorSpellings([], [text]);
+      return parseValue(text);
+    });
     if (value instanceof UserError) return value.message;
     const isText = value.every((part) => typeof part === "string");
     return isNumber && isText && Number.isNaN(Number(text)) ? "Give a number." : true;

@@ -17,6 +17,7 @@ import {
 } from "../../model/template.ts";
 import { HTTP_URL } from "../../model/url.ts";
 import { commandOrUrlProblem, commandWords } from "../../operations/command-or-url.ts";
+import { refuseEditorSpellings } from "../../operations/editor-spellings.ts";
 import { collectList } from "../options.ts";
 
 /** The flags that describe a server. They are those of the three agents' own `mcp add`. */
@@ -239,8 +240,14 @@ function describedBy(target: readonly string[], flags: ServerFlags): Server {
   return remoteServer(first, transport, flags);
 }
 
+/** The flags' texts that may hold references. */
+export function typedValues({ env = [], header = [], url = "", serverCwd = "" }: ServerFlags): string[] {
+  return [...env, ...header, url, serverCwd];
+}
+
 /** The server that a command line describes. `target` is a command with its arguments, or a URL. */
 export function serverFromFlags(target: readonly string[], flags: ServerFlags): Server {
+  refuseEditorSpellings(target.flatMap(commandWords), typedValues(flags));
   const server = describedBy(target, flags);
   const problem = commandOrUrlProblem(server);
   if (problem) throw new UserError("usage", problem, ADD_USAGE);

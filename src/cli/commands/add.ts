@@ -3,6 +3,7 @@ import { UserError } from "../../model/errors.ts";
 import { planAdd } from "../../operations/add.ts";
 import { type Addition, isRefused } from "../../operations/addition.ts";
 import { BRIDGE_NAME } from "../../operations/bridge-entry.ts";
+import { refuseEditorSpellings } from "../../operations/editor-spellings.ts";
 import { defaultScope } from "../../operations/receivers.ts";
 import { fromHere, relocatedAddition } from "../../operations/relocate.ts";
 import { Workspace } from "../../workspace/workspace.ts";
@@ -16,7 +17,13 @@ import {
 } from "../adding/additions.ts";
 import { resolveForeignFlags, withForeignFlags } from "../adding/foreign-flags.ts";
 import { checkRegistryUse, type RegistryFlags, withRegistryFlags } from "../adding/registry-arguments.ts";
-import { ADD_USAGE, type ServerFlags, serverFromFlags, withServerFlags } from "../adding/server-flags.ts";
+import {
+  ADD_USAGE,
+  type ServerFlags,
+  serverFromFlags,
+  typedValues,
+  withServerFlags,
+} from "../adding/server-flags.ts";
 import { type Source, sourceOf } from "../adding/source.ts";
 import { carryOut, type Job } from "../carry-out.ts";
 import { focusOf, withExamples, withNotes } from "../options.ts";
@@ -52,6 +59,7 @@ async function addOne(session: Session, given: Addition, options: Options): Prom
 
 async function add(session: Session, source: Source, options: Options): Promise<Added | undefined> {
   checkRegistryUse(session.host, source, options);
+  refuseEditorSpellings([], [...typedValues(options), ...(options.input ?? [])]);
   switch (source.kind) {
     case "registry":
       return (await import("../adding/registry.ts")).addFromRegistry(session, source, options);
