@@ -15,6 +15,8 @@ export interface ProjectList {
 
 /** Everything particular to one agent. */
 export interface Agent extends Profile {
+  /** The command that starts it, if a declaration gives one. */
+  readonly program?: string;
   /** Set when it has other servers in a subdirectory than in the project's root. */
   readonly readsStartDirectory?: boolean;
   /** Set when a user's entry wins over a project's of its name, unless the agent starts in the project's root. */

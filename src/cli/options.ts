@@ -36,7 +36,9 @@ export function commandFirst(args: readonly string[]): string[] {
 export function parseAgent(id: string): Agent {
   const agent = AGENTS.find((candidate) => candidate.id === id);
   if (agent) return agent;
-  throw new InvalidArgumentError(didYouMean(id, AGENT_IDS) ?? `The agents are ${AGENT_IDS.join(", ")}.`);
+  // VS Code's command, `code`, would pass for a slip for "codex".
+  const meant = AGENTS.find(({ program }) => program === id.toLowerCase())?.id ?? id;
+  throw new InvalidArgumentError(didYouMean(meant, AGENT_IDS) ?? `The agents are ${AGENT_IDS.join(", ")}.`);
 }
 
 /** For an option that may be repeated, or given once with commas. */

@@ -108,6 +108,7 @@ test.each([
   ["enable db,off", "Put spaces between names"],
   ["disable web", "That is a group, which only `mcpctl start` takes. It holds db."],
   ["get db --agent codx", 'Did you mean "codex"?'],
+  ["agents add code", 'Did you mean "vscode"?'],
   ['call db t {"a":1}', "Put --args before a JSON object."],
   ["call off t", "`mcpctl enable off` turns it on."],
   ["tools off", "`mcpctl enable off` turns it on."],

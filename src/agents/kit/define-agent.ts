@@ -35,6 +35,7 @@ export function defineAgent(declaration: Declaration): Agent {
   const agent: Agent = {
     nameProblem: () => undefined,
     ...given,
+    program,
     scopes: (["project", "user"] as const).filter((scope) => tables.some((table) => table.scope === scope)),
     projectFile: fixedFile("project"),
     userFile: given.userFile ?? fixedFile("user"),
