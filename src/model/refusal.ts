@@ -41,6 +41,8 @@ export type RefusalCode = keyof typeof REFUSAL_CODES;
 export interface Refusal {
   readonly code: RefusalCode;
   readonly reason: Message;
+  /** What was left out, such as "the timeout", if the rest of the change is not. */
+  readonly part?: string;
   /** It follows from the user's own choice, such as a disabled server, and is no failure. */
   readonly isExpected?: boolean;
   /** For a mangled value, so that the secret store can be offered. */

@@ -22,8 +22,8 @@ export interface SetOutcome extends Outcome {
 }
 
 const TIMEOUTS = [
-  ["toolTimeoutMs", "timeout for tool calls"],
-  ["startupTimeoutMs", "separate start-up timeout"],
+  ["toolTimeoutMs", "the timeout", "timeout for tool calls"],
+  ["startupTimeoutMs", "the start-up timeout", "separate start-up timeout"],
 ] as const;
 
 /** The user approved the tools of another program or address, and may not remember it. */
@@ -62,13 +62,13 @@ function noteKeptHeaders(draft: Draft, name: string, old: readonly Server[], giv
 
 /** An agent that lacks a timeout takes none. That fails the command only if no other agent takes it. */
 function skipLackingTimeouts(draft: Draft, entries: readonly AgentEntry[], given: Amendment): void {
-  for (const [field, words] of TIMEOUTS) {
+  for (const [field, part, words] of TIMEOUTS) {
     if (!given[field]) continue;
     const lacking = entries.filter(({ agent }) => agent.dialect.lacks.includes(field));
     const isExpected = lacking.length < entries.length;
     for (const entry of lacking) {
       const reason = `${entry.agent.title} has no ${words}`;
-      draft.skip(targetOf(entry), { code: "unsupported", reason, isExpected });
+      draft.skip(targetOf(entry), { code: "unsupported", reason, part, isExpected });
     }
   }
 }

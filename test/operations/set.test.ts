@@ -98,3 +98,10 @@ test.each([
   expect(stdout).not.toContain("Nothing to change");
   expect(code).toBe(exitCode);
 });
+
+test("set says that only the timeout is skipped in an agent that takes the rest", async () => {
+  const box = sandbox({ ".mcpctl.json": { agents: ["claude", "cursor"] } });
+  await box.mcpctl("add db -- srv");
+  const { stdout } = await box.mcpctl("set db -e A=2 --timeout 2m");
+  expect(stdout).toContain("skipped the timeout of db in cursor (project)");
+});

@@ -115,9 +115,9 @@ function skipLines(session: Session, skipped: readonly Skip[]): Line[] {
     const key = JSON.stringify([skip.name, skip.scope, words(skip.reason)]);
     groups.set(key, { ...skip, agents: [...(groups.get(key)?.agents ?? []), skip.agent] });
   }
-  return Array.from(groups.values(), ({ name, scope, agents, reason }) => [
+  return Array.from(groups.values(), ({ name, scope, agents, reason, part }) => [
     styled("yellow", "skipped"),
-    " ",
+    part ? ` ${part} of ` : " ",
     styled("bold", name),
     ` in ${listOf(agents)} (${scope}): ${session.shortenFilesIn(words(reason))}`,
   ]);
