@@ -31,3 +31,14 @@ test("with every agent selected, a pipe gets short lines, and --json every place
     ),
   );
 });
+
+test("an entry that is shadowed within its scope is told by the two files", async () => {
+  const box = sandbox({
+    ".mcpctl.json": { agents: ["copilot"] },
+    ".mcp.json": { mcpServers: { s: { command: "node", args: ["a"] } } },
+    ".github/mcp.json": { mcpServers: { s: { command: "node", args: ["b"] } } },
+  });
+  expect((await box.mcpctl("doctor --offline")).stdout).toContain(
+    "The entry in .github/mcp.json is shadowed by a different one in .mcp.json. Copilot CLI uses the latter",
+  );
+});

@@ -31,10 +31,16 @@ export const SCOPE_RULES: readonly Rule<View>[] = [
       const isWider = offersMore(winner, entry);
       const twin = isWider || offersMore(entry, winner) ? "one with another tool filter" : "an equal one";
       const when = awaitsTrust(winner) ? " once it is trusted" : "";
+      const rival = isSame ? twin : "a different one";
+      const [own, other] = [entry.table, winner.table];
+      // Within one scope, only their files tell the two apart.
+      const namesFiles = own.scope === other.scope && own.file.path !== other.file.path;
       yield {
         severity: isSame && !isWider ? "info" : "warning",
-        message: `The ${entry.table.scope} entry is shadowed by ${isSame ? twin : "a different one"} in ${winner.table.scope} scope.`,
-        effect: `${view.agent.title} uses ${whichEntry(winner, view)}${when}.`,
+        message: namesFiles
+          ? `The entry in ${own.file.path} is shadowed by ${rival} in ${other.file.path}.`
+          : `The ${own.scope} entry is shadowed by ${rival} in ${other.scope} scope.`,
+        effect: `${view.agent.title} uses ${namesFiles ? "the latter" : whichEntry(winner, view)}${when}.`,
         hint: "Remove or rename one of them, unless this is meant.",
       };
     },
