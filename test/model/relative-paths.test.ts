@@ -27,3 +27,16 @@ test.each([
 ])("`%s` does not", (word) => {
   expect(hasRelativePath(withArgument(word))).toBe(false);
 });
+
+test.each([
+  ["npx -y @playwright/mcp@latest", false],
+  ["npx @playwright/mcp", false],
+  ["docker run -i mcp/fetch", false],
+  ["npx mcp-remote https://a.test/mcp", false],
+  ["node /srv/index.js", false],
+  ["node --no-warnings dist/index.js", true],
+  ["node dist/index.js", true],
+  ["my tools/server", true],
+])("whether the command `%s` depends on the directory is %s", (command, expected) => {
+  expect(hasRelativePath({ ...withArgument("a"), command: [command] })).toBe(expected);
+});
