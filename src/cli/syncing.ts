@@ -1,7 +1,9 @@
 import { type Command, Option } from "commander";
 import type { Agent } from "../agents/agent.ts";
+import type { Message } from "../model/message.ts";
 import type { WritePolicy } from "../planning/draft.ts";
 import type { SyncOptions, SyncOutcome } from "../sync/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { parseAgent, type WriteOptions } from "./options.ts";
 import { changesJson } from "./output/changes.ts";
 import { firstSyncSummary } from "./output/first-sync.ts";
@@ -36,6 +38,23 @@ export function syncOptionsOf(options: SyncAnswers): SyncOptions {
   };
 }
 
+function withNotesAdded(outcome: SyncOutcome, added: readonly Message[]): SyncOutcome {
+  return {
+    ...outcome,
+    notes: [...outcome.notes, ...added],
+    explanations: [...(outcome.explanations ?? []), ...added],
+  };
+}
+
+/** Names the import for each skipped entry that it can convert. */
+export async function withConversions(workspace: Workspace, outcome: SyncOutcome): Promise<SyncOutcome> {
+  if (!outcome.skipped.some(({ code }) => code === "agent-only")) return outcome;
+  const { conversionsPast } = await import("../operations/conversions.ts");
+  // `agents add` selects the entry's agent in the same plan.
+  const after = workspace.after(outcome.changes.flatMap(({ edits }) => edits));
+  return withNotesAdded(outcome, conversionsPast(after, outcome.skipped));
+}
+
 /** Says what was left alone. A user who has just said no has seen the list already. */
 export function withFirstSyncNotes(outcome: SyncOutcome, wasAsked: boolean): SyncOutcome {
   if (!outcome.withheld) return outcome;
@@ -43,12 +62,7 @@ export function withFirstSyncNotes(outcome: SyncOutcome, wasAsked: boolean): Syn
     ...(wasAsked ? [] : firstSyncSummary(outcome.withheld)),
     "User scope was left alone. `mcpctl sync --scope user` syncs it, and later syncs then include it.",
   ];
-  return {
-    ...outcome,
-    isUnfinished: true,
-    notes: [...outcome.notes, ...added],
-    explanations: [...(outcome.explanations ?? []), ...added],
-  };
+  return { ...withNotesAdded(outcome, added), isUnfinished: true };
 }
 
 export function withheldJson({ withheld }: SyncOutcome): object {

@@ -5,7 +5,7 @@ import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { ADD_ON, judges } from "./add-ons.ts";
 import { BRIDGE_OUTDATED, bridgeFindings, signInFindings } from "./bridge.ts";
 import { reconcile, withoutConsequences } from "./causes/one-finding.ts";
-import { driftFindings } from "./drift.ts";
+import { type DriftOptions, driftFindings } from "./drift.ts";
 import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
 import { leftBehindFindings } from "./left-behind.ts";
 import { liveFindings } from "./live.ts";
@@ -39,7 +39,7 @@ export const COMMON_RULES: readonly Rule<View>[] = [
   BRIDGE_OUTDATED,
 ];
 
-export interface DoctorFocus extends Focus {
+export interface DoctorFocus extends Focus, Pick<DriftOptions, "findConversions"> {
   /** Findings about whole files are kept, since they concern these servers too. */
   readonly names?: readonly string[];
   /** The rules whose findings are left out. */

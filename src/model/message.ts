@@ -1,4 +1,13 @@
-import type { Scope } from "./server.ts";
+import type { Scope, ToolFilter } from "./server.ts";
+
+/** The import that gives other agents the entries which work in the agent `from` only. */
+export interface Conversion {
+  readonly step: "convert";
+  readonly names: readonly string[];
+  readonly from: string;
+  readonly agents: readonly string[];
+  readonly scope: Scope;
+}
 
 /** A next step that takes one of mcpctl's options. It is data, since only the command line knows the options. */
 export type Advice =
@@ -30,6 +39,13 @@ export type Advice =
   | { readonly step: "import-from"; readonly agents: readonly string[] }
   | { readonly step: "use-file"; readonly path: string }
   | { readonly step: "import-server"; readonly name: string; readonly path: string; readonly agent: string }
+  | Conversion
+  | {
+      readonly step: "restore-filter";
+      readonly name: string;
+      readonly scope: Scope;
+      readonly filter: ToolFilter;
+    }
   | { readonly step: "sync-widening"; readonly scope: Scope }
   | {
       readonly step: "pin" | "remove";

@@ -12,7 +12,6 @@ import { UserError } from "../model/errors.ts";
 import type { Message } from "../model/message.ts";
 import type { Scope } from "../model/server.ts";
 import type { Outcome } from "../planning/outcome.ts";
-import { agentOnlyRefusal } from "../planning/restrictions.ts";
 import { pathsOf } from "../system/directories.ts";
 import { kindOf } from "../system/path-kind.ts";
 import { explaining } from "../transaction/files.ts";
@@ -21,36 +20,15 @@ import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { planAdd } from "./add.ts";
 import { type Addition, type AddOptions, isRefused, type RefusedAddition } from "./addition.ts";
 import { clashOf } from "./clash.ts";
+import { conversionsFrom } from "./conversions.ts";
 import { EXPORT_FORMAT } from "./export/format.ts";
 import { defaultScope, receiversOf } from "./receivers.ts";
 import { fromFile, relocatedAddition } from "./relocate.ts";
-import { originsOfFile, type Pasted, pickByName, readServers } from "./snippet/index.ts";
-import { isReadAsSnippet } from "./snippet/origins.ts";
+import { originsOfFile, type Pasted, readServers } from "./snippet/index.ts";
+import { holdsServers, readTable } from "./table-servers.ts";
 
 export interface ImportOptions extends Focus {
   readonly trust?: boolean;
-}
-
-const holdsServers = ({ servers }: ServerTable): boolean => Object.keys(servers).length > 0;
-
-/** The table's servers alone, whatever its key, under all the rules that the agent applies to them. */
-function readTable(workspace: Workspace, agent: Agent, table: ServerTable, trust?: boolean): Pasted[] {
-  const { document, servers, error } = table;
-  if (error) throw error;
-  if (!document || !holdsServers(table)) return [];
-  const data = { mcpServers: servers, inputs: document.data.inputs ?? [] };
-  const alone = { ...document, data };
-  const own = readServers(alone, { trust, origins: [{ agent, workspace, table }] });
-  // An editor's own variables keep an entry in that editor. Read as a snippet, it has them translated.
-  const translated = isReadAsSnippet(agent) ? readServers(alone, { trust }) : own;
-  return own.map((pasted) => {
-    const { name } = pasted;
-    const entry = workspace.entry(agent, table.scope as Scope, name);
-    // No translation cures what lies outside the entry's text, such as the directory that it starts in.
-    if (entry?.agentOnlyReason && !agent.dialect.decode(entry.raw).agentOnlyReason)
-      return { name, ...agentOnlyRefusal(agent, entry.agentOnlyReason) };
-    return !isRefused(pasted) && pasted.original?.agentOnlyReason ? pickByName(translated, name) : pasted;
-  });
 }
 
 /** How to get at the servers of a table that the import did not read. */
@@ -79,16 +57,21 @@ function nothingToImport(
   return new UserError("not-found", message, hint, { file: file.path });
 }
 
+function selectedAlready(workspace: Workspace, agent: Agent, scope: Scope): UserError {
+  const fact = `${agent.title} is selected in ${scope} scope`;
+  const sync: Message = { step: "sync-from", agent: agent.id };
+  const conversions = conversionsFrom(workspace, agent, scope);
+  if (conversions.length === 0) return new UserError("usage", `${fact}, so it needs no import`, sync);
+  const hint = [sync, `It skips those that work in ${agent.title} only.`, conversions];
+  return new UserError("usage", `${fact}, so an import must name the agents that it is for`, hint);
+}
+
 /** Servers keep their scope where the agent has it, so that a user's own do not land in a team's files unasked. */
 function readAgent(workspace: Workspace, agent: Agent, options: ImportOptions): Pasted[] {
   const target = defaultScope(options);
   // An import would take a copy that has drifted for another server, and add it under a second name.
-  if (!options.agents && workspace.selection.receivers(target).includes(agent)) {
-    throw new UserError("usage", `${agent.title} is selected in ${target} scope, so it needs no import`, {
-      step: "sync-from",
-      agent: agent.id,
-    });
-  }
+  if (!options.agents && workspace.selection.receivers(target).includes(agent))
+    throw selectedAlready(workspace, agent, target);
   const scope = [target, ...agent.scopes].find((each) => agent.scopes.includes(each)) as Scope;
   const servers = workspace
     .tables(agent, scope)

@@ -13,8 +13,9 @@ import {
   toFields,
 } from "../model/fields.ts";
 import { type DataObject, isObject } from "../model/json.ts";
-import { hasRelativePath } from "../model/relative-paths.ts";
+import { hasRelativePath, isCommandLine } from "../model/relative-paths.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
+import { formatTemplate } from "../model/template.ts";
 import { type Draft, type Target, targetOf } from "../planning/draft.ts";
 import type { PutOptions } from "../planning/entry-plan.ts";
 import type { ServerChange } from "../planning/outcome.ts";
@@ -25,6 +26,7 @@ import { followMerge } from "./agent-only.ts";
 import type { ComparedSide, Comparison } from "./comparison.ts";
 import { type Copying, planCopying } from "./copying.ts";
 import { publishingOf } from "./ignored-files.ts";
+import { liftingOf, noteOnLifting } from "./lifting.ts";
 import { changedFields, type Merge, merge } from "./merge.ts";
 import type { Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
@@ -289,6 +291,8 @@ export function reconcile(
       { code: "widening", reason: [`it would ${reason};`, { step: "allow-widening" }] },
     );
   }
+  const lifting = widening && liftingOf(draft.workspace, widening);
+  if (lifting) draft.notes.add(noteOnLifting(name, lifting));
   for (const side of writable.filter(({ onlyFields }) => !onlyFields)) {
     const { agent } = side.entry;
     const publishes = waits(agent) && !!publishingOf(draft.workspace, comparison, agent, toFields(server));
@@ -316,6 +320,10 @@ export function reconcile(
   const copiedTo = copying.receivers.filter(
     (agent) => !waits(agent) && putCopy(draft, { agent, scope, name }, copy, putOptions, rename),
   );
+  if (copiedTo.length > 0 && server.transport === "stdio" && isCommandLine(formatTemplate(server.command))) {
+    const fault = `${name} has a whole command line in "command", which is taken as one program's name.`;
+    draft.notes.add([fault, { step: "doctor-fix" }, "."]);
+  }
 
   const added = [...toFields(server)].filter(
     ([key, { meaning }]) => merged.fields.get(key)?.meaning !== meaning,

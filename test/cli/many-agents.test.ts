@@ -4,6 +4,7 @@ import { buildProgram } from "../../src/cli/program.ts";
 import { Session } from "../../src/cli/session.ts";
 import { serversIn } from "../support/configs.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { mcpctlInTerminal } from "../support/terminal.ts";
 
 const printed = vi.hoisted(() => []);
 
@@ -52,4 +53,10 @@ test("import reads an agent's own key and spelling, and all its tables of the sc
   await run(box, "import --from rich");
   await run(box, "import --from both");
   expect(serversIn(box, "gemini")).toEqual({ a: { command: "srv", args: ["1"] }, b: { command: "other" } });
+});
+
+test("`agents` fits 80 columns, with each path whole", async () => {
+  const { screen } = await mcpctlInTerminal(sandbox(), "agents").finished();
+  expect(screen.split(/\r?\n/).filter((line) => line.length > 80)).toEqual([]);
+  expect(screen).toContain("~/.cline/data/settings/cline_mcp_settings.json");
 });

@@ -72,3 +72,10 @@ test("--restore puts a deleted server back with its restriction", async () => {
   expect((await box.mcpctl("sync --restore")).code).toBe(0);
   expect(serversIn(box, "gemini").s).toEqual({ command: "srv", excludeTools: ["drop"] });
 });
+
+test("a command line in one string is called that, and no relative path", async () => {
+  const box = sandbox({ "~/.cursor/mcp.json": { mcpServers: { s: { command: "npx -y @playwright/mcp" } } } });
+  const { stdout } = await box.mcpctl("agents add cursor vscode --scope user --yes");
+  expect(stdout).not.toContain("relative path");
+  expect(stdout).toContain('s has a whole command line in "command"');
+});

@@ -30,6 +30,7 @@ import type { Session } from "../session.ts";
 import {
   type SyncAnswers,
   syncOptionsOf,
+  withConversions,
   withFirstSyncNotes,
   withheldJson,
   withSyncAnswers,
@@ -52,6 +53,19 @@ function rowsOf(session: Session, { agent, isInstalled, scopes }: AgentSummary):
     servers === undefined ? styled("yellow", "?") : `${servers}`,
     files.map((file) => session.shorten(file)).join(", "),
   ]);
+}
+
+/** A clipped path is of no use, so one that does not fit goes below its row, as far to the right as it can. */
+function withinWidth(row: Line, columns: number): Line[] {
+  const textOf = (line: Line): string =>
+    line
+      .map((span) => (typeof span === "string" ? span : span.text))
+      .join("")
+      .trimEnd();
+  if (textOf(row).length <= columns) return [row];
+  // An aligned cell is two spans: its text and its padding.
+  const files = textOf(row.slice(-2));
+  return [row.slice(0, -2), [`  ${files}`.padStart(columns)]];
 }
 
 function agentJson({ agent, isInstalled, scopes }: AgentSummary): object {
@@ -79,7 +93,8 @@ async function list(session: Session, options: CommonOptions): Promise<void> {
   if (options.json) return terminal.json({ agents: summaries.map(agentJson) });
   const titles = ["AGENT", "INSTALLED", "SCOPE", "SELECTED", "SERVERS", "FILE"];
   const rows = summaries.flatMap((summary) => rowsOf(session, summary));
-  terminal.print(await alignColumns([titles.map((title) => styled("dim", title)), ...rows]));
+  const table = await alignColumns([titles.map((title) => styled("dim", title)), ...rows]);
+  terminal.print(table.flatMap((row) => withinWidth(row, terminal.clipsAt)));
 }
 
 /** Asks a sync's questions about the files as they will be with the agents selected. */
@@ -119,7 +134,8 @@ async function add(session: Session, agents: Agent[], options: SyncAnswers & Sco
   const answered = asks ? await withAnswers(session, agents, options, given) : given;
   await carryOut(session, options, {
     title: titleOf("add", agents, scope),
-    plan: (workspace) => withFirstSyncNotes(planAddAgents(workspace, agents, answered), asks),
+    plan: (workspace) =>
+      withConversions(workspace, withFirstSyncNotes(planAddAgents(workspace, agents, answered), asks)),
     details: withheldJson,
     whenIdle: `${subjectOf(agents)} already selected in ${scope} scope, and in sync.`,
   });

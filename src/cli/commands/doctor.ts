@@ -2,7 +2,10 @@ import type { Command } from "commander";
 import { type DoctorFocus, examine, type Report } from "../../doctor/examine.ts";
 import { type Finding, isFixable } from "../../doctor/finding.ts";
 import { UserError } from "../../model/errors.ts";
+import type { Conversion } from "../../model/message.ts";
 import { didYouMean } from "../../model/slips.ts";
+import { conversionsPast } from "../../operations/conversions.ts";
+import type { Skip } from "../../planning/outcome.ts";
 import { requireEntriesWithAddOns } from "../../workspace/lookup.ts";
 import { type UnselectedServer, unselectedServers } from "../../workspace/unselected.ts";
 import { Workspace } from "../../workspace/workspace.ts";
@@ -54,7 +57,8 @@ async function doctor(session: Session, names: string[], options: Options): Prom
   let workspace = new Workspace(host);
   let unchecked: UnselectedServer[] = [];
   const look = async (): Promise<Report> => {
-    const report = await examine(workspace, focus, live, () => {
+    const findConversions = (skipped: readonly Skip[]): Conversion[] => conversionsPast(workspace, skipped);
+    const report = await examine(workspace, { ...focus, findConversions }, live, () => {
       unchecked = uncheckedServers(workspace, focus);
     });
     // A name may stand in a broken file, or where no agent reads it, and then the findings say so.

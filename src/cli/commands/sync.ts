@@ -18,6 +18,7 @@ import { EXIT, type Session } from "../session.ts";
 import {
   type SyncAnswers,
   syncOptionsOf,
+  withConversions,
   withFirstSyncNotes,
   withheldJson,
   withSyncAnswers,
@@ -38,7 +39,7 @@ async function check(session: Session, options: Options, sync: SyncOptions): Pro
     const { withoutUnclonedFiles } = await import("../../sync/uncloned-files.ts");
     planned = withoutUnclonedFiles(workspace, planned);
   }
-  const outcome = asPreview(withFirstSyncNotes(planned, false));
+  const outcome = asPreview(withFirstSyncNotes(await withConversions(workspace, planned), false));
   const { changes, conflicts, deletions, skipped, errors } = outcome;
   for (const error of errors) session.report(error);
   if (options.json) session.terminal.json(outcomeJson(outcome));
@@ -63,7 +64,7 @@ async function sync(session: Session, options: Options): Promise<void> {
   const plan = options.resolve ? (await import("../../sync/resolve.ts")).planResolve : planSync;
   await carryOut(session, options, {
     title: options.resolve ? "sync --resolve" : "sync",
-    plan: (workspace) => withFirstSyncNotes(plan(workspace, answered), asks),
+    plan: (workspace) => withConversions(workspace, withFirstSyncNotes(plan(workspace, answered), asks)),
     details: withheldJson,
     whenIdle: IN_SYNC,
   });

@@ -1,5 +1,19 @@
 import { type Advice, type Message, textOf } from "../../model/message.ts";
-import type { Scope } from "../../model/server.ts";
+import type { Scope, ToolFilter } from "../../model/server.ts";
+import { listOf } from "../../model/words.ts";
+
+/** A word as it must be typed. Double quotes work in cmd.exe too, but a POSIX shell expands some signs within them. */
+function typed(word: string): string {
+  if (/^[\w@:,./-]+$/.test(word)) return word;
+  return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
+}
+
+function filterOptions({ includeTools = [], excludeTools }: ToolFilter): string {
+  return Object.entries({ include: includeTools, exclude: excludeTools })
+    .filter(([, tools]) => tools.length > 0)
+    .map(([option, tools]) => `--${option} ${typed(tools.join(","))}`)
+    .join(" ");
+}
 
 /** Storing the value cures nothing until the entries refer to it, so both ways here rewrite them. */
 function waysToStore(variable: string, name: string, scope: Scope): string {
@@ -66,6 +80,10 @@ function wordAdvice(advice: Advice): string {
       return `--from ${advice.path}`;
     case "import-server":
       return `\`mcpctl import ${advice.name} --from ${advice.path} --agent ${advice.agent}\``;
+    case "convert":
+      return `\`mcpctl import ${advice.names.map(typed).join(" ")} --from ${advice.from} --agent ${advice.agents.join(",")} --scope ${advice.scope}\` converts ${listOf(advice.names)} for the other agents.`;
+    case "restore-filter":
+      return `\`mcpctl tools ${typed(advice.name)} ${filterOptions(advice.filter)} --scope ${advice.scope}\` puts the restriction back.`;
     case "sync-widening":
       return `\`mcpctl sync --scope ${advice.scope} --allow-widening\` agrees to that.`;
     case "pin":
