@@ -35,6 +35,12 @@ test.each([
       "--allow-secrets",
     ]);
     const names = Object.keys(mcpServers);
+    // Qwen gives a remote server five seconds, which is too few for this many on a busy machine.
+    if (id === "qwen") {
+      const settings = box.data("~/.qwen/settings.json");
+      for (const server of Object.values(settings.mcpServers)) server.discoveryTimeoutMs = 60_000;
+      box.write("~/.qwen/settings.json", settings);
+    }
     // Qwen would otherwise ask its model before every server has answered.
     const offered = await real.tools(box, { env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" } });
     const predicted = await predictedTools(box, names, [id]);
