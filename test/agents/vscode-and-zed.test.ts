@@ -85,6 +85,11 @@ describe("${workspaceFolder}", () => {
       expect(entry(await synced({ command, args }), to)).toMatchObject({ command, args });
     });
 
+    test("an argument that names the entry's own variable still takes the launcher", async () => {
+      const box = await synced({ command: "s", args: [W, "${env:A}"], env: { A: "a" } });
+      expect(entry(box, to).command).toBe("mcpctl");
+    });
+
     test("a variable that holds it keeps the server from every other agent", async () => {
       const box = await synced({ command: "s", env: { FILE: `${W}/memory.jsonl` } });
       const { skipped } = await box.json("sync");

@@ -238,6 +238,8 @@ test.each([
   [{ command: "c", sandboxEnabled: true }, 1, "sandbox"],
   [{ command: "c", args: ["${config:python.path}"] }, 1, "only its own client"],
   [{ command: "c", args: ["${workspaceFolderBasename}"] }, 1, "only its own client"],
+  [{ command: "c", args: ["${file}"] }, 1, "only its own client"],
+  [{ command: "c", env: { DIR: "${relativeFileDirname}" } }, 1, "only its own client"],
   [{ command: "c", env: { K: "{file:~/key}" } }, 1, "only its own client"],
   [{ command: "c", url: U }, 1, "both"],
   [{ url: "<YOUR_URL>" }, 1, "URL is not a valid"],

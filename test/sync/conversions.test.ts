@@ -13,6 +13,12 @@ const importIn = (text) => split(/`mcpctl (import [^`]*)` converts/.exec(text)[1
 
 test.each([
   ["an input", "vscode", "s", inVsCode({ s: PROMPTED })],
+  [
+    "a variable's full path",
+    "vscode",
+    "s",
+    inVsCode({ s: { command: "srv", env: { DB: "${workspaceFolder}/db" } } }),
+  ],
   ["a name with a space", "vscode", "my s", inVsCode({ "my s": PROMPTED })],
   [
     "a bare variable",

@@ -46,7 +46,11 @@ const EDITOR_VARIABLES: Readonly<Record<string, string>> = {
   "/": "/",
 };
 
-const EDITORS_OWN = /^\$\{(?:(?:config|command|workspaceFolder|file):(?!-)|workspaceFolderBasename\})/;
+/** What an editor takes from its settings, a file or an extension. */
+const EDITORS_LOOKUP = /^\$\{(?:config|command|workspaceFolder|file|extensionInstallFolder):(?!-)/;
+/** What VS Code takes from its window, such as the open file. */
+const EDITORS_STATE =
+  /^\$\{(?:workspaceFolderBasename|(?:file|relativeFile)(?:[A-Z]\w*)?|cwd|(?:line|column)Number|selectedText|exec(?:Path|InstallFolder))\}/;
 
 export interface Rewriting {
   readonly inputs: InputVariables;
@@ -110,7 +114,8 @@ function rewriteVariables(text: string, { inputs, note, refuse }: Rewriting): st
       note(`${whole} became "${EDITOR_VARIABLES[name]}"`);
       return EDITOR_VARIABLES[name] as string;
     }
-    if (EDITORS_OWN.test(whole)) refuse(`only its own client can fill in ${whole}`);
+    if (EDITORS_LOOKUP.test(whole) || EDITORS_STATE.test(whole))
+      refuse(`only its own client can fill in ${whole}`);
     return whole;
   });
 }
