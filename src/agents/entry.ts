@@ -106,6 +106,8 @@ export interface EntryContent extends DecodedEntry {
   readonly hidingRule?: string;
   /** Part of `server`'s filter is written for another program, and this agent does not apply it. */
   readonly filterIsIgnored?: boolean;
+  /** With `filterIsIgnored`, the part that it does apply. */
+  readonly obeyedFilter?: ToolFilter;
   /** Another of the agent's tables in this scope has the same server. Writing this entry removes that one. */
   readonly isRepeated?: boolean;
   /** A rule outside the entry, in its own scope, lets all its tools run unasked. */

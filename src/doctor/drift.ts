@@ -11,6 +11,7 @@ import { liftingOf } from "../sync/lifting.ts";
 import type { SyncOptions } from "../sync/plan.ts";
 import { areUncloned } from "../sync/uncloned-files.ts";
 import type { Widening } from "../sync/widening.ts";
+import { isManaged } from "../workspace/managed.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { entryFinding, type Finding } from "./finding.ts";
 import { fileInTheWay } from "./rules/files.ts";
@@ -84,7 +85,7 @@ export function driftFindings(
   const at = ({ name, scope }: { name: string; scope: Scope }, id: string, fault: Fault): Finding[] => {
     const holders = views.flatMap((view) => {
       const entry = workspace.entry(view.agent, scope, name);
-      return entry ? [{ view, entry }] : [];
+      return entry && isManaged(workspace, entry, options) ? [{ view, entry }] : [];
     });
     const holder = holders.find(({ view }) => view.agent.id === id) ?? holders[0];
     // An invalid copy is the cause, and has its own finding.

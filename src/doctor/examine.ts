@@ -1,12 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Rule } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
+import type { Message } from "../model/message.ts";
+import { isManaged, isManagedFile } from "../workspace/managed.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { ADD_ON, judges } from "./add-ons.ts";
 import { BRIDGE_OUTDATED, bridgeFindings, signInFindings } from "./bridge.ts";
 import { reconcile, withoutConsequences } from "./causes/one-finding.ts";
+import { coversProjectOf } from "./coverage.ts";
 import { type DriftOptions, driftFindings } from "./drift.ts";
-import { entryFinding, type Finding, fileFinding, SEVERITIES } from "./finding.ts";
+import { entryFinding, type Finding, fileFinding, isFixable, SEVERITIES } from "./finding.ts";
 import { leftBehindFindings } from "./left-behind.ts";
 import { liveFindings } from "./live.ts";
 import { looseReaderFindings } from "./loose-readers.ts";
@@ -58,22 +61,46 @@ export function unignored(findings: readonly Finding[], { ignore }: DoctorFocus)
   return findings.filter(({ rule }) => !ignore?.includes(rule));
 }
 
+/** Whether `--fix` may write where this finding stands. */
+export function isManagedFinding(
+  workspace: Workspace,
+  focus: Focus,
+  { agent, scope, server }: Finding,
+): boolean {
+  if (server === undefined) return isManagedFile(workspace, agent, scope, focus);
+  return isManaged(workspace, { agent, table: { scope }, name: server }, focus);
+}
+
+/** A fault in an unselected agent's file is reported, and repaired only when the user names that agent. */
+function withManagedFix(workspace: Workspace, focus: Focus, finding: Finding): Finding {
+  if (!isFixable(finding) || isManagedFinding(workspace, focus, finding)) return finding;
+  const { id, title } = finding.agent;
+  const hint: Message = [
+    finding.hint ?? "",
+    `${title} is not selected for ${finding.scope} scope, so doctor repairs this only with`,
+    { step: "use-agent", agent: id },
+    ".",
+  ];
+  return { ...finding, fix: undefined, hint };
+}
+
 /** What the rules, or the `chosen` ones, find in the files alone. */
 export function applyRules(
   views: readonly View[],
-  { scope, names }: DoctorFocus,
+  focus: DoctorFocus,
   chosen: (rule: Rule<View>) => boolean = () => true,
 ): Finding[] {
+  const { scope, names } = focus;
   const rules = new Map(
     views.map((view) => [view, [...COMMON_RULES, ...(view.diagnosis.rules ?? [])].filter(chosen)]),
   );
   const rulesOf = (view: View): readonly Rule<View>[] => rules.get(view) ?? [];
   const inFiles = views.flatMap((view) =>
-    rulesOf(view).flatMap((rule) =>
-      Array.from(rule.files?.(view) ?? [], (fault) => fileFinding(rule, view, fault)),
-    ),
+    rulesOf(view)
+      .flatMap((rule) => Array.from(rule.files?.(view) ?? [], (fault) => fileFinding(rule, view, fault)))
+      .filter((finding) => finding.scope !== "project" || coversProjectOf(view.context, focus, view.agent)),
   );
-  const inEntries = viewedEntries(views, scope, names).flatMap(([view, entry]) => {
+  const inEntries = viewedEntries(views, focus, names).flatMap(([view, entry]) => {
     const server = serverToStart(entry);
     // A command that its agent does not start need not be there.
     const moot = directUrlOf(entry, view) ? COMMAND_RULES : [];
@@ -102,7 +129,7 @@ export async function examine(
   meanwhile?: () => void,
 ): Promise<Report> {
   const views = await viewsOf(workspace, focus.agents ?? workspace.selection.inView());
-  const viewed = viewedEntries(views, focus.scope, focus.names);
+  const viewed = viewedEntries(views, focus, focus.names);
   const grave = [
     ...applyRules(views, focus, ({ severity }) => severity === "error"),
     ...(await unsetSecrets(workspace.host, viewed)),
@@ -138,9 +165,9 @@ export async function examine(
   const findings = reconcile(known, liveFindings(trials, untried), trials);
   const count = (entries: readonly Entry[]): number => new Set(entries.map(({ name }) => name)).size;
   return {
-    findings: unignored(findings, focus).sort(
-      (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
-    ),
+    findings: unignored(findings, focus)
+      .map((finding) => withManagedFix(workspace, focus, finding))
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
     servers: count(viewed.map(([, entry]) => entry)),
     answered: count(trials.filter(({ result }) => result.ok).map(({ entry }) => entry)),
   };

@@ -7,9 +7,10 @@ import { Draft, type Target } from "../planning/draft.ts";
 import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import type { Change } from "../transaction/plan.ts";
+import { managedTables } from "../workspace/managed.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { applyRules, type DoctorFocus, unignored } from "./examine.ts";
+import { applyRules, type DoctorFocus, isManagedFinding, unignored } from "./examine.ts";
 import { type Finding, isFixable } from "./finding.ts";
 import { moveSecrets } from "./move-secrets.ts";
 import { conversionOf } from "./rules/encoding.ts";
@@ -89,12 +90,9 @@ function editKey({ file, edit }: Change["edits"][number]): string {
 function convertEncodings(draft: Draft, focus: DoctorFocus): void {
   if (focus.ignore?.includes("file-unreadable")) return;
   const { workspace } = draft;
-  for (const agent of focus.agents ?? workspace.selection.inView()) {
-    for (const table of workspace.configuration(agent).tables) {
-      if (focus.scope && focus.scope !== table.scope) continue;
-      const edits = conversionOf(table, workspace.snapshot)?.edits;
-      if (edits) draft.change({ agent, scope: table.scope as Scope, name: WHOLE_FILE }, "fix", edits);
-    }
+  for (const { agent, table } of managedTables(workspace, focus)) {
+    const edits = conversionOf(table, workspace.snapshot)?.edits;
+    if (edits) draft.change({ agent, scope: table.scope as Scope, name: WHOLE_FILE }, "fix", edits);
   }
   draft.advance();
 }
@@ -117,7 +115,9 @@ export async function planFixes(
   convertEncodings(draft, focus);
   for (let round = 0; ; round++) {
     const views = await viewsOf(draft.workspace, focus.agents ?? draft.workspace.selection.inView());
-    const fixable = [...pending, ...unignored(applyRules(views, focus), focus)].filter(isFixable);
+    const fixable = [...pending, ...unignored(applyRules(views, focus), focus)].filter(
+      (finding) => isFixable(finding) && isManagedFinding(workspace, focus, finding),
+    );
     const chosen = new Map<string, Finding>();
     for (const finding of fixable.filter(({ rule }) => rule !== SECRET_LITERAL.id)) {
       const entryKey = JSON.stringify([finding.agent.id, finding.file, finding.server]);

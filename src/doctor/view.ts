@@ -2,13 +2,14 @@ import type { Agent } from "../agents/agent.ts";
 import type { AgentView, Diagnosis, Runtime } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
 import { remembered } from "../model/groups.ts";
-import { allowsTool, NO_FILTER, narrowed, type Scope, type Server } from "../model/server.ts";
+import { allowsTool, NO_FILTER, narrowed, type Server } from "../model/server.ts";
 import { withShellPath } from "../model/shell-path.ts";
 import { pathsOf } from "../system/directories.ts";
 import { findProgram } from "../system/programs.ts";
 import { entriesWithAddOns, namesWithAddOns } from "../workspace/add-ons.ts";
 import { entriesHere, isBelowRoot } from "../workspace/subdirectory.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Focus, Workspace } from "../workspace/workspace.ts";
+import { covers } from "./coverage.ts";
 import { stepToOwnEntry } from "./own-entry.ts";
 
 /** One agent, with all that the rules may ask about it. */
@@ -101,16 +102,18 @@ export function directUrlOf({ native }: Entry, { agent }: View): string | undefi
 
 export type ViewedEntry = readonly [View, Entry];
 
-/** The entries of these names, or of all, in each agent. */
+/** The entries of these names, or of all, that the focus covers in each agent. */
 export function viewedEntries(
   views: readonly View[],
-  scope?: Scope,
+  focus: Focus,
   names?: readonly string[],
 ): ViewedEntry[] {
+  const { scope } = focus;
   return views.flatMap((view) =>
     (names ?? namesOf(view)).flatMap((name) =>
       entriesOf(view, name)
         .filter(({ table }) => !scope || table.scope === scope)
+        .filter((entry) => covers(view.context, focus, view.agent, entry))
         .map((entry): ViewedEntry => [view, entry]),
     ),
   );
@@ -118,9 +121,12 @@ export function viewedEntries(
 
 /** Whether the agent offers a tool to its model, after the entry's filter and those of other files. */
 export function offers({ agent: { dialect } }: View, entry: Entry, tool: string): boolean {
-  const { server, native, launcher, outerFilter, applied } = entry;
+  const { server, native, launcher, outerFilter, applied, obeyedFilter } = entry;
   if (applied) return applied.offers(tool);
-  const { includeTools, excludeTools } = narrowed(narrowed(server ?? NO_FILTER, native), outerFilter);
+  const { includeTools, excludeTools } = narrowed(
+    narrowed(obeyedFilter ?? server ?? NO_FILTER, native),
+    outerFilter,
+  );
   // A pattern that the agent cannot match hides nothing, unless the launcher matches it.
   const effective = excludeTools.filter((pattern) => launcher || dialect.canExclude(pattern));
   return (

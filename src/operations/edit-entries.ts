@@ -1,11 +1,14 @@
 import type { Server } from "../model/server.ts";
+import { noteLooseReaders } from "../planning/bystanders.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { editedWithinRules, hidesOverruledTool } from "../planning/standing-rules.ts";
 import { requireWritableEntries } from "../workspace/lookup.ts";
+import { managedEntries } from "../workspace/managed.ts";
 import { serverToEdit } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
+import { noteUnselectedCopies } from "./holders.ts";
 
 /** Makes the same change to each entry of a name. Without a scope, that is every scope that has one. */
 export function planEdit(
@@ -23,7 +26,7 @@ export function planEdit(
     const edits = after && workspace.configuration(agent).addOns?.setFilter(entry, after);
     if (edits) draft.change(targetOf(entry), "update", edits, { before, after });
   }
-  const isAddOnsAlone = addOns.length > 0 && workspace.entries(name, focus).length === 0;
+  const isAddOnsAlone = addOns.length > 0 && managedEntries(workspace, name, focus).length === 0;
   const entries = isAddOnsAlone ? [] : requireWritableEntries(workspace, name, focus);
   for (const entry of entries) {
     const server = serverToEdit(workspace, entry, focus.agents);
@@ -42,5 +45,7 @@ export function planEdit(
         reason: `the entry cannot be changed: ${entry.agentOnlyReason}`,
       });
   }
+  noteUnselectedCopies(draft, name, focus);
+  noteLooseReaders(draft, name);
   return finish(draft);
 }

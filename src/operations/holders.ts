@@ -5,13 +5,13 @@ import { recordOf } from "../base/record-file.ts";
 import type { Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
+import { managedAgents } from "../workspace/managed.ts";
 import { unselectedServers } from "../workspace/unselected.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 
-/** The scope's selected agents and any other that a pin puts this server in. Without a scope, all in view. */
-export function agentsConcerned(workspace: Workspace, name: string, scope?: Scope): Agent[] {
+/** The scope's selected agents and any other that a pin puts this server in. */
+export function agentsConcerned(workspace: Workspace, name: string, scope: Scope): Agent[] {
   const { selection } = workspace;
-  if (!scope) return [...selection.inView()];
   const concerned = [...selection.selected(scope), ...selection.of(scope, name)];
   return AGENTS.filter((agent) => concerned.includes(agent));
 }
@@ -34,15 +34,20 @@ export function sameAgents(a: readonly Agent[], b: readonly Agent[]): boolean {
   return a.length === b.length && a.every((agent) => b.includes(agent));
 }
 
-/** The user takes the server to be gone or off everywhere, so a copy that the command passed over is named. */
+/** The user takes the server to be changed everywhere, so a copy that the command passed over is named. */
 export function noteUnselectedCopies(draft: Draft, name: string, { agents, scope }: Focus): void {
   if (agents) return;
   const { workspace } = draft;
-  const concerned = agentsConcerned(workspace, name, scope);
-  const copies = unselectedServers(workspace, scope, () => concerned).filter(
-    (server) => server.name === name,
-  );
+  const concerned = (each: Scope): readonly Agent[] =>
+    managedAgents(workspace, { table: { scope: each }, name });
+  const copies = unselectedServers(workspace, scope, concerned).filter((server) => server.name === name);
   if (copies.length === 0) return;
   const titles = listOf(copies.map(({ agent }) => agent.title));
   draft.notes.add(`${name} stays as it is in ${titles}, which mcpctl was not asked to manage here.`);
+}
+
+/** As `noteUnselectedCopies`, for a command about many servers. */
+export function noteCopiesOfChanged(draft: Draft, focus: Focus): void {
+  for (const name of new Set(draft.changes.map((change) => change.name)))
+    noteUnselectedCopies(draft, name, focus);
 }

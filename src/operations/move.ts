@@ -18,7 +18,7 @@ import { canBeKeptOut, isKeptOut } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { arrivalsIn, disagreementsIn } from "./arrivals.ts";
 import { differences, ownSettingsOf, settingsLacking } from "./differences.ts";
-import { agentsConcerned, assertReadable, sameAgents } from "./holders.ts";
+import { agentsConcerned, assertReadable, noteUnselectedCopies, sameAgents } from "./holders.ts";
 import { keepOut, liftMarkers } from "./left-out.ts";
 import { arrive, type Move, type MoveOptions, notePaths, placed, share } from "./move-entries.ts";
 import { combinedFilter, namesakesOf, noteKeptFilter } from "./replace.ts";
@@ -245,6 +245,7 @@ export function planMove(workspace: Workspace, name: string, given: MoveOptions)
   const server = moving[0]?.server;
   if (server) noteKeptFilter(draft, name, server, narrowed(server, oldFilter));
   for (const entry of moving) notePaths(draft, entry, options);
+  noteUnselectedCopies(draft, name, { agents: options.agents, scope: from });
   repin(draft, from, name, pin ? AGENTS.filter((agent) => !pin.includes(agent)) : []);
   repin(draft, to, name, leftOut, keptPin, receivers);
   return finish(draft);

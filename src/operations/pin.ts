@@ -21,9 +21,10 @@ import {
 import { compare } from "../sync/comparison.ts";
 import { merge } from "../sync/merge.ts";
 import { requireEntries, requireWritableEntries } from "../workspace/lookup.ts";
+import { isManaged } from "../workspace/managed.ts";
 import { canBeKeptOut, readersOf, readsTable } from "../workspace/shared-tables.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
-import { agentsConcerned, assertReadable } from "./holders.ts";
+import { agentsConcerned, assertReadable, noteUnselectedCopies } from "./holders.ts";
 import { onlyAdjusts } from "./scopes.ts";
 
 export interface PinOptions extends WritePolicy {
@@ -90,7 +91,9 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   const { agents: chosen } = options;
   const needsUserScope = chosen.some(({ scopes }) => !scopes.includes("project"));
   const holds = (at: Scope): boolean => {
-    const found = workspace.entries(name, { scope: at });
+    const found = workspace
+      .entries(name, { scope: at })
+      .filter((entry) => chosen.includes(entry.agent) || isManaged(workspace, entry));
     return found.length > 0 && !onlyAdjusts(found);
   };
   const scope = scopeOf(workspace, options.scope ?? (needsUserScope ? "user" : undefined), holds);
@@ -155,6 +158,7 @@ export function planPin(workspace: Workspace, name: string, options: PinOptions)
   draft.advance();
   for (const agent of missing) noteOtherReaders(draft, { agent, scope, name }, chosen);
   for (const agent of joining) restrictPinnedReader(draft, { agent, scope, name });
+  noteUnselectedCopies(draft, name, { scope });
   return finish(draft);
 }
 

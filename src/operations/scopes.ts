@@ -1,7 +1,7 @@
 import { UserError } from "../model/errors.ts";
 import type { Scope } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
-import { requireWritableEntries } from "../workspace/lookup.ts";
+import { notSelected, requireWritableEntries } from "../workspace/lookup.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { agentsConcerned } from "./holders.ts";
 
@@ -28,13 +28,9 @@ export function scopesHolding(workspace: Workspace, name: string, focus: Focus):
   const candidates = focus.scope ? [focus.scope] : SCOPES_RISING;
   const [first, ...rest] = candidates.filter((scope) => entriesIn(workspace, name, scope, focus).length > 0);
   if (first) return [first, ...rest];
-  // This throws, and says where to look, unless only an agent that the scope does not select has the name.
+  // This throws, and says where to look.
   const [stray] = requireWritableEntries(workspace, name, focus) as [AgentEntry];
-  throw new UserError("not-found", `no selected agent has a server named "${name}"`, [
-    `${stray.agent.title} has one in ${stray.table.scope} scope: use`,
-    { step: "use-agent", agent: stray.agent.id },
-    ".",
-  ]);
+  throw notSelected(stray);
 }
 
 /** Whether a scope only switches or filters another scope's server, as Codex's layers can. */

@@ -7,10 +7,11 @@ import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import { sparesOthers, switchEntry } from "../planning/switch-entry.ts";
 import { adjustableAddOns, entriesWithAddOns } from "../workspace/add-ons.ts";
-import { requireEntries } from "../workspace/lookup.ts";
+import { requireManagedEntries } from "../workspace/lookup.ts";
 import { stillOnElsewhere } from "../workspace/loose-readers.ts";
+import { isManaged, managedAgents, managedEntries, managedTables } from "../workspace/managed.ts";
 import { isKeptOut } from "../workspace/shared-tables.ts";
-import type { Focus, Workspace } from "../workspace/workspace.ts";
+import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 import { noteUnselectedCopies } from "./holders.ts";
 
 /** Reports what keeps an enabled server from starting. */
@@ -31,7 +32,8 @@ function reportObstacle(
 }
 
 /** A switch beside a shared file is its agent's alone, so an unselected reader of that file goes on. */
-function noteUnselectedReaders(draft: Draft, name: string, covered: readonly Agent[]): void {
+function noteUnselectedReaders(draft: Draft, name: string): void {
+  const covered = managedAgents(draft.workspace, { table: { scope: "project" }, name });
   for (const { agent, table } of stillOnElsewhere(draft.workspace, name, covered)) {
     draft.notes.add([
       `${name} stays on in ${agent.title}, which is not selected but reads ${table.file.path} too;`,
@@ -43,27 +45,30 @@ function noteUnselectedReaders(draft: Draft, name: string, covered: readonly Age
 
 function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean): void {
   const { workspace } = draft;
-  const { scope, agents = workspace.selection.inView() } = focus;
-  const addOns = adjustableAddOns(workspace, name, { agents, scope });
-  if (addOns.length === 0) requireEntries(workspace, name, { agents, scope });
-  const refused = [...workspace.entries(name, { agents, scope }), ...addOns]
-    .filter((entry) => !(sparesOthers(draft, entry, agents, enabled) && switchEntry(draft, entry, enabled)))
+  const addOns = adjustableAddOns(workspace, name, focus);
+  if (addOns.length === 0) requireManagedEntries(workspace, name, focus);
+  const entries = [...managedEntries(workspace, name, focus), ...addOns];
+  const isSwitchable = (entry: AgentEntry): boolean =>
+    sparesOthers(draft, entry, focus.agents ?? managedAgents(workspace, entry), enabled);
+  const refused = entries
+    .filter((entry) => !(isSwitchable(entry) && switchEntry(draft, entry, enabled)))
     .map(({ agent }) => agent);
   // A file that cannot be read may hold the server too.
-  const tables = agents.flatMap((agent) => workspace.configuration(agent).tables);
-  const errors = tables
-    .filter((table) => !scope || table.scope === scope)
-    .flatMap(({ error }) => error ?? []);
+  const errors = managedTables(workspace, focus).flatMap(({ table }) => table.error ?? []);
   for (const error of errors) {
     const isSame = ({ position }: UserError): boolean => position?.file === error.position?.file;
     if (!draft.errors.some(isSame)) draft.errors.push(error);
   }
 
-  const judged = enabled ? agents.filter((agent) => !refused.includes(agent)) : [];
-  for (const agent of judged) reportObstacle(draft, agent, { ...focus, name });
-  if (enabled) return;
+  const isConcerned = (agent: Agent): boolean =>
+    entriesWithAddOns(workspace, name, { ...focus, agents: [agent] }).some((entry) =>
+      isManaged(workspace, entry, focus),
+    );
+  const judged = enabled ? (focus.agents ?? workspace.selection.inView()).filter(isConcerned) : [];
+  for (const agent of judged) if (!refused.includes(agent)) reportObstacle(draft, agent, { ...focus, name });
   noteUnselectedCopies(draft, name, focus);
-  if (!focus.agents && (scope ?? "project") === "project") noteUnselectedReaders(draft, name, agents);
+  if (enabled) return;
+  if (!focus.agents && (focus.scope ?? "project") === "project") noteUnselectedReaders(draft, name);
   // Should a teammate rename the server, the record is how sync knows which one the switch was for.
   const isSwitched = draft.changes.some((change) => change.name === name && change.scope === "project");
   const record = isSwitched ? recordOf(workspace, "project") : undefined;

@@ -1,12 +1,12 @@
 import type { Fault } from "../agents/diagnosis.ts";
 import type { Entry } from "../agents/entry.ts";
+import { covers, requireCovered } from "../doctor/coverage.ts";
 import { serverToStart, type ViewedEntry, viewsOf } from "../doctor/view.ts";
 import { type ErrorCode, UserError } from "../model/errors.ts";
 import { groupBy } from "../model/groups.ts";
 import { textOf } from "../model/message.ts";
 import { didYouMean } from "../model/slips.ts";
 import type { FailureKind } from "../probe/result.ts";
-import { requireEntriesWithAddOns } from "../workspace/lookup.ts";
 import { entriesHere } from "../workspace/subdirectory.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 
@@ -40,14 +40,14 @@ export async function entriesToStart(
   focus: Focus,
   name?: string,
 ): Promise<ViewedEntry[]> {
-  if (name !== undefined) requireEntriesWithAddOns(workspace, name, focus);
+  if (name !== undefined) requireCovered(workspace, name, focus);
   const views = await viewsOf(workspace, focus.agents ?? workspace.selection.inView());
   // A profile's server can be asked for. Any other inactive one is not there when its agent starts in this directory.
   const startsHere = (entry: Entry): boolean =>
     !!serverToStart(entry) && (entry.state !== "inactive" || entry.table.addOn?.kind === "profile");
   const startable = views.flatMap((view) =>
     entriesHere(workspace, { agents: [view.agent], scope: focus.scope }, name)
-      .filter(startsHere)
+      .filter((entry) => startsHere(entry) && covers(workspace, focus, view.agent, entry))
       .map((entry): ViewedEntry => [view, entry]),
   );
   const rivals = groupBy(startable, ([{ agent }, entry]) => `${agent.id} ${entry.name}`);
@@ -64,7 +64,9 @@ export function causeInWords(rule: string, { message, effect = "", hint }: Fault
 
 /** For a name that has no entry to start. */
 export function whyNotStarted(workspace: Workspace, name: string, focus: Focus): string {
-  const { state, reason } = entriesHere(workspace, focus, name).at(-1) ?? {};
+  const { state, reason } =
+    entriesHere(workspace, focus, name).findLast((entry) => covers(workspace, focus, entry.agent, entry)) ??
+    {};
   const wayOut =
     state === "disabled" ? `\`mcpctl enable ${name}\` turns it on.` : `\`mcpctl doctor ${name}\` tells more.`;
   return `It is ${state}: ${reason}. ${wayOut}`;

@@ -1,5 +1,6 @@
 import { estimateTokenCount } from "tokenx";
 import type { AddOn } from "../agents/entry.ts";
+import { serversToMention } from "../doctor/coverage.ts";
 import { liveFindings } from "../doctor/live.ts";
 import { receptionOf, toolsetFor } from "../doctor/reception.ts";
 import { type TrialOptions, tryServers } from "../doctor/trials.ts";
@@ -13,6 +14,7 @@ import type { WritePolicy } from "../planning/draft.ts";
 import type { Outcome } from "../planning/outcome.ts";
 import type { Listing, Offering } from "../probe/result.ts";
 import { adjustableAddOns } from "../workspace/add-ons.ts";
+import type { UnselectedServer } from "../workspace/unselected.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { planEdit } from "./edit-entries.ts";
 import { causeInWords, entriesToStart, FAILURE_CODES, noSuchTool, whyNotStarted } from "./tools-source.ts";
@@ -42,6 +44,8 @@ export interface ToolList {
   readonly prompts: Catalogue;
   readonly resources: Catalogue;
   readonly agents: readonly string[];
+  /** The copies that unselected agents have. Their filters may be others. */
+  readonly unselected: readonly UnselectedServer[];
   readonly addOns: readonly AddOn[];
   readonly tools: readonly ListedTool[];
   /** The agents that lose tools which no filter hides, with the cause. */
@@ -110,6 +114,7 @@ export async function listTools(
   return {
     tools,
     problems,
+    unselected: serversToMention(workspace, focus).filter((server) => server.name === name),
     prompts: catalogue(inventory.prompts),
     resources: catalogue(inventory.resources),
     addOns: viewed.flatMap(([, { table }]) => table.addOn ?? []),

@@ -39,6 +39,17 @@ function withFolderTrust(workspace: Workspace): Agent[] {
   return workspace.selection.inView().filter((agent) => workspace.configuration(agent).trust);
 }
 
+function hasProjectServers(workspace: Workspace, agent: Agent): boolean {
+  return (
+    agent.scopes.includes("project") && workspace.names({ agents: [agent], scope: "project" }).length > 0
+  );
+}
+
+/** Trust would start the project's entries in an agent for which nobody keeps them up. */
+function isLeftOut(workspace: Workspace, agent: Agent): boolean {
+  return !workspace.selection.inViewFor("project").includes(agent) && hasProjectServers(workspace, agent);
+}
+
 function trustNotSet({ title, hasOwnTrust }: Agent): UserError {
   const leaveOut = { step: "leave-agent-out" } as const;
   if (!hasOwnTrust)
@@ -62,7 +73,11 @@ function trusting(workspace: Workspace, agents: readonly Agent[]): { agent: Agen
 
 /** Unless agents are named, trust goes only to those that are installed and have a server to start here. */
 export function reviewTrust(workspace: Workspace, named: readonly Agent[] | undefined): Grant[] {
-  const agents = named ?? withFolderTrust(workspace).filter((agent) => agent.isInstalled(workspace.host));
+  const agents =
+    named ??
+    withFolderTrust(workspace).filter(
+      (agent) => agent.isInstalled(workspace.host) && !isLeftOut(workspace, agent),
+    );
   return trusting(workspace, agents).flatMap(({ agent, trust }) => {
     // What cannot be read cannot be shown, and so must not be trusted.
     const { tables } = workspace.configuration(agent);
@@ -147,12 +162,11 @@ function refuseLooseReader(workspace: Workspace, agent: Agent): Refusal | undefi
 
 /** What to say of the installed agents that have a server here, and that `trust` passes over unless they are named. */
 function notesOnOtherAgents(workspace: Workspace): string[] {
-  const hasServers = (agent: Agent): boolean =>
-    agent.scopes.includes("project") && workspace.names({ agents: [agent], scope: "project" }).length > 0;
-  const present = AGENTS.filter((agent) => agent.isInstalled(workspace.host) && hasServers(agent));
-  const inView = workspace.selection.inView();
+  const present = AGENTS.filter(
+    (agent) => agent.isInstalled(workspace.host) && hasProjectServers(workspace, agent),
+  );
   const unselected = present.filter(
-    (agent) => !inView.includes(agent) && workspace.configuration(agent).trust,
+    (agent) => isLeftOut(workspace, agent) && workspace.configuration(agent).trust,
   );
   const withOwnTrust = present.filter((agent) => agent.hasOwnTrust);
   return [

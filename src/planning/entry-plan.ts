@@ -1,18 +1,25 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Edits, Extras, NewEntry } from "../agents/configuration.ts";
-import { encodeVerified, isEquivalent, type PreviousEntry } from "../agents/encode-verified.ts";
+import {
+  type EncodedEntry,
+  encodeVerified,
+  isEquivalent,
+  type PreviousEntry,
+} from "../agents/encode-verified.ts";
 import { usableName } from "../agents/names.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { notOnPath, programFor } from "../agents/program.ts";
 import { startable } from "../agents/shell-path.ts";
 import { toFields } from "../model/fields.ts";
 import { type DataObject, isObject, sameValue } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { isInstalled, type Scope, type Server } from "../model/server.ts";
+import { hidesTools, isInstalled, type Scope, type Server } from "../model/server.ts";
 import { shellPathOf, withShellPath } from "../model/shell-path.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { refuseBesideAddOns } from "./add-on-guard.ts";
+import { dependentReaders } from "./kept-form.ts";
 import { leavingToRules } from "./left-to-rules.ts";
 import { findMangling, manglingRefusal } from "./mangling-guard.ts";
 import type { ServerChange } from "./outcome.ts";
@@ -173,7 +180,15 @@ export function planEntry(
   const started = startable(workspace.host, agent, wanted, previous);
   const kept = previous && options.dropsNativeForm ? { ...previous, dropsNativeForm: true } : previous;
   const from = kept ?? anchoredEntry(writer, started, options.anchoredLike);
-  const encoded = encodeVerified(writer, started, from, program, readers.slice(1), scope);
+  const encodeWith = (more: readonly Agent[]): EncodedEntry | string =>
+    encodeVerified(writer, started, from, program, [...readers.slice(1), ...more], scope);
+  const forReaders = encodeWith([]);
+  if (typeof forReaders === "string") return { code: "unsupported", reason: forReaders };
+  // The user may give up an unselected reader for a native entry, but not by lifting its filter.
+  const sparesOthers = !options.nativeOnly || hidesTools(server);
+  const standing = { table, entry: options.basedOn?.name ? options.basedOn : existing };
+  const dependent = sparesOthers ? dependentReaders(workspace, standing, readers, started, forReaders) : [];
+  const encoded = dependent.length > 0 ? encodeWith(dependent) : forReaders;
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };
   const { obstacle, native, raw } = encoded;
   const clash = !existing && refuseBesideAddOns(workspace, target, readers, server, options.force);
@@ -194,12 +209,17 @@ export function planEntry(
   const isNamedBare = mcpctlInvocation(native)?.program[0] === "mcpctl";
   const unfound = isNamedBare && notOnPath(workspace.host);
   const before = existing && shownBefore(options.basedOn ?? existing, server);
+  const kept =
+    !!obstacle &&
+    !forReaders.obstacle &&
+    !sameValue(raw, existing?.raw) &&
+    `${name} keeps the launcher for ${titlesOf(dependent)}, which is not selected but reads the same entry.`;
   const neededMcpctl = !!existing?.native && !!mcpctlInvocation(existing.native);
   return {
     action: existing ? "update" : "add",
     edits,
     before,
-    notes: unfound ? [unfound] : [],
+    notes: [unfound, kept].filter((note) => typeof note === "string"),
     obstacle: existing?.launcher ? undefined : obstacle,
     needsTeammates: scope === "project" && !neededMcpctl && mcpctlInvocation(native)?.program.length === 1,
     leavesLogin: !!obstacle && !!existing?.native && mayLogIn(existing.native) && mayLogIn(server),

@@ -5,7 +5,7 @@ import type { Outcome } from "./outcome.ts";
 export function withUpkeep(after: Workspace, { agents, scope }: Focus, outcome: Outcome): Outcome {
   let { changes, bookkeeping, notes, previewNotes } = outcome;
   for (const agent of after.selection.inView()) {
-    const isInFocus = scope !== "user" && (agents?.includes(agent) ?? true);
+    const isInFocus = scope !== "user" && (agents?.includes(agent) ?? after.selection.isUsedInProject(agent));
     if (!agent.upkeep || !(isInFocus || changes.some((change) => change.agent === agent.id))) continue;
     const upkeep = agent.upkeep(after, changes);
     changes = upkeep.changes;

@@ -9,6 +9,7 @@ import { didYouMean } from "../model/slips.ts";
 import { listOf, sentence } from "../model/words.ts";
 import { addOnEntries, entriesWithAddOns, namesWithAddOns } from "./add-ons.ts";
 import { groupsIn } from "./groups.ts";
+import { isManaged } from "./managed.ts";
 import { readsTable } from "./shared-tables.ts";
 import type { AgentEntry, Focus, Workspace } from "./workspace.ts";
 
@@ -79,9 +80,26 @@ function fallbackError(workspace: Workspace, name: string, reader: Agent, table:
   );
 }
 
-/** As `requireEntries`, for a command that edits them. */
-export function requireWritableEntries(workspace: Workspace, name: string, focus: Focus): AgentEntry[] {
+/** For a name that only agents have which its scope does not select. */
+export function notSelected({ agent, name, table }: AgentEntry): UserError {
+  return new UserError("not-found", `no selected agent has a server named "${name}"`, [
+    `${agent.title} has one in ${table.scope} scope: use`,
+    { step: "use-agent", agent: agent.id },
+    ".",
+  ]);
+}
+
+/** As `requireEntries`, without those of an agent that is neither named, nor selected or pinned in their scope. */
+export function requireManagedEntries(workspace: Workspace, name: string, focus: Focus): AgentEntry[] {
   const entries = requireEntries(workspace, name, focus);
+  const managed = entries.filter((entry) => isManaged(workspace, entry, focus));
+  if (managed.length === 0) throw notSelected(entries[0] as AgentEntry);
+  return managed;
+}
+
+/** As `requireManagedEntries`, for a command that edits them. */
+export function requireWritableEntries(workspace: Workspace, name: string, focus: Focus): AgentEntry[] {
+  const entries = requireManagedEntries(workspace, name, focus);
   const writable = entries.filter(({ table }) => table.writable);
   if (writable.length > 0) return writable;
   const [{ agent, table }] = entries as [AgentEntry];

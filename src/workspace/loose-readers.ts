@@ -1,8 +1,8 @@
 import type { Agent } from "../agents/agent.ts";
-import { awaitsTrust, isOff, toolsBeyond } from "../agents/entry.ts";
+import { awaitsTrust, filterInEffect, isOff } from "../agents/entry.ts";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
-import type { Scope } from "../model/server.ts";
+import { NO_FILTER, narrowed, type Scope, toolsUncovered } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { AgentEntry, Workspace } from "./workspace.ts";
 
@@ -29,12 +29,13 @@ export function readingOf(
   );
 }
 
-function wouldStart(entry: AgentEntry): boolean {
+export function wouldStart(entry: AgentEntry): boolean {
   return entry.state === "active" || awaitsTrust(entry);
 }
 
 function wideningOf(loose: AgentEntry, restricted: AgentEntry): string | undefined {
-  const uncovered = toolsBeyond(loose, restricted);
+  const offered = narrowed(loose.obeyedFilter ?? loose.server ?? NO_FILTER, loose.outerFilter);
+  const uncovered = toolsUncovered(filterInEffect(restricted), offered);
   const tools = uncovered.includes("*") ? "all its tools" : listOf(uncovered);
   if (uncovered.length > 0) return `offer ${tools}, which ${restricted.agent.title} hides`;
   if (restricted.untranslatable && !loose.untranslatable)

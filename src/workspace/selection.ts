@@ -17,6 +17,7 @@ const SCOPES = ["project", "user"] as const;
 export class Selection {
   private readonly selectedByScope = new Map<Scope, readonly Agent[]>();
   private readonly receiversByScope = new Map<Scope, readonly Agent[]>();
+  private readonly viewedByScope = new Map<Scope, readonly Agent[]>();
   private viewed?: readonly Agent[];
 
   /** `settingsOf` gives undefined for project scope outside a project. */
@@ -59,16 +60,25 @@ export class Selection {
   /** The agents that a command reads when the user names none: those that any scope selects, or any pin names. */
   inView(): readonly Agent[] {
     if (this.viewed) return this.viewed;
-    const inScope = (scope: SyncedScope): readonly Agent[] => {
+    const agents = new Set([...SCOPES, "local" as const].flatMap((scope) => this.inViewFor(scope)));
+    this.viewed = AGENTS.filter((agent) => agents.has(agent));
+    return this.viewed;
+  }
+
+  /** The agents that this scope selects, or that one of its pins names. */
+  inViewFor(scope: Scope): readonly Agent[] {
+    if (scope === "local") return this.selected(scope);
+    const listed = (): readonly Agent[] => {
       const settings = this.settingsOf(scope);
       return settings ? [...this.selected(scope), ...settings.pinnedAgents()] : [];
     };
-    const agents = new Set([
-      ...SCOPES.flatMap((scope) => unlessFailing(() => inScope(scope)) ?? DEFAULT_AGENTS),
-      ...this.selected("local"),
-    ]);
-    this.viewed = AGENTS.filter((agent) => agents.has(agent));
-    return this.viewed;
+    return remembered(this.viewedByScope, scope, () => unlessFailing(listed) ?? DEFAULT_AGENTS);
+  }
+
+  /** Whether the project has chosen the agent, or this user runs it in every project. */
+  isUsedInProject(agent: Agent): boolean {
+    if (this.inViewFor("project").includes(agent)) return true;
+    return (unlessFailing(() => this.receivers("user")) ?? DEFAULT_AGENTS).includes(agent);
   }
 
   /** For a command that goes on without settings that it cannot read. */

@@ -225,13 +225,15 @@ export class ClaudeConfiguration implements Configuration {
     const meant = narrowed(narrowed(server, listed), {
       excludeTools: own.filter((tool) => !respelled.has(tool)),
     });
+    const filterIsIgnored =
+      meant.includeTools?.length !== applied.includeTools?.length ||
+      [...respelled].some((tool) => !hidden.includes(tool));
     return {
       ...content,
       server: { ...server, ...meant },
       outerFilter: { excludeTools: outer },
-      filterIsIgnored:
-        meant.includeTools?.length !== applied.includeTools?.length ||
-        [...respelled].some((tool) => !hidden.includes(tool)),
+      filterIsIgnored,
+      obeyedFilter: filterIsIgnored ? applied : undefined,
       autoApprove: permissions.approvesAll(content),
       runsUnasked: permissions.approvesSome(content),
       untranslatable: permissions.untranslatable(content, narrowed(meant, { excludeTools: outer })),

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { requireCovered, serversToMention } from "../../doctor/coverage.ts";
 import { type DoctorFocus, examine, type Report } from "../../doctor/examine.ts";
 import { type Finding, isFixable } from "../../doctor/finding.ts";
 import { UserError } from "../../model/errors.ts";
@@ -6,8 +7,7 @@ import type { Conversion } from "../../model/message.ts";
 import { didYouMean } from "../../model/slips.ts";
 import { conversionsPast } from "../../operations/conversions.ts";
 import type { Skip } from "../../planning/outcome.ts";
-import { requireEntriesWithAddOns } from "../../workspace/lookup.ts";
-import { type UnselectedServer, unselectedServers } from "../../workspace/unselected.ts";
+import type { UnselectedServer } from "../../workspace/unselected.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import { probing } from "../doctor/probing.ts";
 import { findingJson, reportLines } from "../doctor/report.ts";
@@ -39,11 +39,6 @@ async function checkRuleIds(ids: readonly string[]): Promise<void> {
   throw new UserError("not-found", `there is no rule "${unknown}"`, didYouMean(unknown, known));
 }
 
-/** The servers that were not checked, unless the user has said what to check. */
-function uncheckedServers(workspace: Workspace, { agents, names, scope }: DoctorFocus): UnselectedServer[] {
-  return agents || names ? [] : unselectedServers(workspace, scope, () => workspace.selection.inView());
-}
-
 async function doctor(session: Session, names: string[], options: Options): Promise<void> {
   const { host, terminal } = session;
   const focus: DoctorFocus = {
@@ -59,14 +54,13 @@ async function doctor(session: Session, names: string[], options: Options): Prom
   const look = async (): Promise<Report> => {
     const findConversions = (skipped: readonly Skip[]): Conversion[] => conversionsPast(workspace, skipped);
     const report = await examine(workspace, { ...focus, findConversions }, live, () => {
-      unchecked = uncheckedServers(workspace, focus);
+      unchecked = focus.names ? [] : serversToMention(workspace, focus);
     });
     // A name may stand in a broken file, or where no agent reads it, and then the findings say so.
     const explains = (name: string, { server, rule }: Finding): boolean =>
       server === name || rule === "file-unreadable";
     for (const name of names) {
-      if (!report.findings.some((finding) => explains(name, finding)))
-        requireEntriesWithAddOns(workspace, name, focus);
+      if (!report.findings.some((finding) => explains(name, finding))) requireCovered(workspace, name, focus);
     }
     return report;
   };

@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import type { Scope } from "../../model/server.ts";
 import { localScopeNotes } from "../../sync/drift.ts";
+import { isManaged } from "../../workspace/managed.ts";
 import { type UnselectedServer, unselectedServers } from "../../workspace/unselected.ts";
 import { type AgentEntry, Workspace } from "../../workspace/workspace.ts";
 import { type FocusOptions, focusOf, withExamples, withFocus, withNotes } from "../options.ts";
 import { words } from "../output/advice.ts";
 import { reportBrokenFiles } from "../output/entries.ts";
 import { errorsJson } from "../output/error.ts";
-import { listedFor, listingOf } from "../output/listing.ts";
+import { listingOf } from "../output/listing.ts";
 import { legendOf, serverTable } from "../output/server-table.ts";
 import { unselectedJson, unselectedLines } from "../output/unselected.ts";
 import type { Session } from "../session.ts";
@@ -23,7 +24,7 @@ function unlistedServers(workspace: Workspace, only: Scope | undefined): Unselec
   const servers = unselectedServers(workspace, only, (scope) =>
     workspace.selection.selectedIfReadable(scope),
   );
-  return servers.filter((server) => !listedFor(workspace, server).includes(server.agent));
+  return servers.filter((server) => !isManaged(workspace, server));
 }
 
 async function list(session: Session, options: FocusOptions): Promise<void> {

@@ -20,6 +20,7 @@ import {
 } from "../options.ts";
 import { reportBrokenFiles } from "../output/entries.ts";
 import { errorJson, errorsJson } from "../output/error.ts";
+import { unselectedLines } from "../output/unselected.ts";
 import { EXIT, type Session } from "../session.ts";
 
 interface Options extends FocusOptions, WriteOptions, WritePolicy, FilterChange {
@@ -118,7 +119,10 @@ async function tools(session: Session, name: string, options: Options): Promise<
   } else if (options.json) {
     terminal.json(toolListJson(name, listed));
   } else {
-    terminal.print(await toolListLines(session, listed, options.schema));
+    terminal.print([
+      ...(await toolListLines(session, listed, options.schema)),
+      ...unselectedLines(terminal, new Workspace(host), listed.unselected),
+    ]);
   }
 }
 

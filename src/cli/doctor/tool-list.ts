@@ -4,6 +4,7 @@ import type { Catalogue, ToolList } from "../../operations/tools.ts";
 import { alignColumns } from "../output/columns.ts";
 import { originJson } from "../output/entries.ts";
 import { type Line, styled } from "../output/line.ts";
+import { unselectedJson } from "../output/unselected.ts";
 import type { Session } from "../session.ts";
 import { schemaLines } from "./tool-schemas.ts";
 
@@ -24,6 +25,7 @@ export function toolListJson(name: string, list: ToolList): object {
     origins: list.addOns.length > 0 ? list.addOns.map(originJson) : undefined,
     tools: list.tools,
     problems: list.problems,
+    unselected: unselectedJson(list.unselected),
     prompts: list.prompts.items,
     resources: list.resources.items,
     tokens: {
@@ -60,7 +62,8 @@ export async function toolListLines(session: Session, list: ToolList, withSchema
   const whereTitle = isFilteredOnly ? "HIDDEN IN" : "MISSING IN";
   const titles = ["TOOL", "TOKENS", ...(filtering.length > 0 ? [whereTitle] : []), "DESCRIPTION"];
   const rows = tools.map(({ name, tokens, hiddenIn, description }): Line => {
-    const where = hiddenIn.length > 1 && hiddenIn.length === agents.length ? "all" : hiddenIn.join(",");
+    const isEverywhere = hiddenIn.length === agents.length && list.unselected.length === 0;
+    const where = hiddenIn.length > 1 && isEverywhere ? "all" : hiddenIn.join(",");
     return [
       hiddenIn.length === agents.length ? styled("dim", name) : styled("bold", name),
       String(tokens).padStart(6),

@@ -24,9 +24,9 @@ export function stateSpan({ state }: AgentEntry, text: string = state): Span {
 }
 
 /** Whether the entry, or a rule outside it, hides some of its tools. */
-export function isFiltered({ server, outerFilter, applied }: AgentEntry): boolean {
+export function isFiltered({ server, outerFilter, applied, obeyedFilter }: AgentEntry): boolean {
   if (applied) return hidesTools(applied.filter());
-  return [server, outerFilter].some((filter) => filter && hidesTools(filter));
+  return [obeyedFilter ?? server, outerFilter].some((filter) => filter && hidesTools(filter));
 }
 
 export function originJson(addOn: AddOn | undefined): object | undefined {

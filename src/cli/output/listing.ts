@@ -5,6 +5,7 @@ import { groupBy } from "../../model/groups.ts";
 import type { Scope } from "../../model/server.ts";
 import { filledInValues } from "../../operations/filled-in-values.ts";
 import { type Drift, findDrift } from "../../sync/drift.ts";
+import { isManaged, managedAgents } from "../../workspace/managed.ts";
 import { entriesHere } from "../../workspace/subdirectory.ts";
 import type { AgentEntry, Focus, Workspace } from "../../workspace/workspace.ts";
 import { entryJson, isFiltered } from "./entries.ts";
@@ -53,16 +54,6 @@ function syncLabels({
   };
 }
 
-/** The agents whose entries of this server are listed. */
-export function listedFor(
-  { selection }: Workspace,
-  { table, name }: Pick<AgentEntry, "table" | "name">,
-): readonly Agent[] {
-  const scope = table.scope === "managed" ? "user" : table.scope;
-  const pinned = selection.isPinned(scope, name) ? selection.of(scope, name) : [];
-  return [...new Set([...selection.selectedIfReadable(scope), ...pinned])];
-}
-
 function isPinned({ selection }: Workspace, { table, name }: AgentEntry): boolean {
   return table.writable && selection.isPinned(table.scope as Scope, name);
 }
@@ -102,7 +93,7 @@ function rowsOf(
   const unlistedByRow = new Map(groupBy(unlisted, rowOf).map((group) => [rowOf(group[0]), group]));
   return groupBy(entries, rowOf).map((group) => ({
     entries: group.toReversed() as typeof group,
-    agents: group[0].table.addOn ? [] : (focus.agents ?? listedFor(workspace, group[0])),
+    agents: group[0].table.addOn ? [] : (focus.agents ?? managedAgents(workspace, group[0])),
     unselected: unlistedByRow.get(rowOf(group[0]))?.map(({ agent }) => agent) ?? [],
     sync: syncOf(group[0]),
     isPinned: isPinned(workspace, group[0]),
@@ -115,7 +106,7 @@ function shownIn(workspace: Workspace, focus: Focus): Shown {
   const { selection } = workspace;
   const all = sorted(entriesHere(workspace, focus));
   if (focus.agents) return { agents: focus.agents, entries: all, unlisted: [] };
-  const entries = all.filter((entry) => listedFor(workspace, entry).includes(entry.agent));
+  const entries = all.filter((entry) => isManaged(workspace, entry));
   const listed = new Set(entries);
   const unlisted = all.filter((entry) => !listed.has(entry));
   const here = selection.selectedIfReadable(focus.scope === "user" || !workspace.root ? "user" : "project");

@@ -8,6 +8,7 @@ import { finish } from "../../planning/finish.ts";
 import type { Outcome } from "../../planning/outcome.ts";
 import { serverToEdit } from "../../workspace/shared-tables.ts";
 import type { Focus, Workspace } from "../../workspace/workspace.ts";
+import { noteCopiesOfChanged } from "../holders.ts";
 import { keyOf, type PackageUse, runOf, type StdioEntry, unreadableFiles } from "./uses.ts";
 
 export interface Refused {
@@ -59,5 +60,6 @@ export function planDecisions(
   const draft = new Draft(workspace, focus);
   draft.errors.push(...unreadableFiles(workspace, focus));
   for (const decision of decisions) putDecision(draft, decision, installed);
+  noteCopiesOfChanged(draft, focus);
   return finish(draft);
 }

@@ -12,6 +12,7 @@ import { Draft, targetOf } from "../../planning/draft.ts";
 import { finish } from "../../planning/finish.ts";
 import type { Outcome } from "../../planning/outcome.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { noteCopiesOfChanged } from "../holders.ts";
 import type { Decision } from "./decision.ts";
 import { refuseLeavingNpx, refuseLeavingShelf } from "./left-behind.ts";
 import { failureOf, forEachRunnable, launchWithVersion, type Runnable } from "./runnable.ts";
@@ -110,5 +111,6 @@ export function planRevert(workspace: Workspace, focus: PackageFocus): Outcome {
     if (refusal) draft.skip(targetOf(entry), refusal);
     else draft.put(targetOf(entry), { ...server, installed: false }, { refresh: true });
   }
+  noteCopiesOfChanged(draft, focus);
   return finish(draft);
 }

@@ -11,6 +11,7 @@ import { sourceOptions } from "../../packages/look-up.ts";
 import { textIn } from "../../packages/npm-settings.ts";
 import { ancestorsOf } from "../../system/git.ts";
 import { requireWritableEntries } from "../../workspace/lookup.ts";
+import { managedEntries, managedTables } from "../../workspace/managed.ts";
 import type { AgentEntry, Focus, Workspace } from "../../workspace/workspace.ts";
 
 /** Other runners, such as bunx and pipx, have settings of their own, which npm and uv do not read. */
@@ -73,7 +74,7 @@ export function writableServers(workspace: Workspace, focus: PackageFocus): [str
     return [...new Set(focus.names)].map((name) => [name, requireWritableEntries(workspace, name, focus)]);
   return workspace
     .names(focus)
-    .map((name) => [name, workspace.entries(name, focus).filter(({ table }) => table.writable)]);
+    .map((name) => [name, managedEntries(workspace, name, focus).filter(({ table }) => table.writable)]);
 }
 
 /** Throws for a name that was given and runs no package. */
@@ -97,9 +98,7 @@ export function keyOf(run: RegistryRun): string {
 }
 
 /** The files that may hold more such servers, and cannot be read. */
-export function unreadableFiles(workspace: Workspace, { agents, scope }: Focus): UserError[] {
-  const errors = (agents ?? workspace.selection.inView())
-    .flatMap((agent) => workspace.configuration(agent).tables)
-    .flatMap((table) => (table.error && (!scope || table.scope === scope) ? [table.error] : []));
+export function unreadableFiles(workspace: Workspace, focus: Focus): UserError[] {
+  const errors = managedTables(workspace, focus).flatMap(({ table }) => table.error ?? []);
   return groupBy(errors, ({ message, position }) => [message, position]).map(([first]) => first);
 }
