@@ -186,7 +186,8 @@ export function planEntry(
   if (typeof forReaders === "string") return { code: "unsupported", reason: forReaders };
   // The user may give up an unselected reader for a native entry, but not by lifting its filter.
   const sparesOthers = !options.nativeOnly || hidesTools(server);
-  const standing = { table, entry: options.basedOn?.name ? options.basedOn : existing };
+  const isRename = (options.basedOn?.name ?? name) !== name;
+  const standing = { table, entry: isRename ? options.basedOn : existing };
   const dependent = sparesOthers ? dependentReaders(workspace, standing, readers, started, forReaders) : [];
   const encoded = dependent.length > 0 ? encodeWith(dependent) : forReaders;
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };

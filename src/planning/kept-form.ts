@@ -1,6 +1,6 @@
-import type { ServerTable } from "../agents/entry.ts";
 import type { Agent } from "../agents/agent.ts";
 import { type EncodedEntry, fieldsIn, type PreviousEntry } from "../agents/encode-verified.ts";
+import type { ServerTable } from "../agents/entry.ts";
 import { interpret } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";

@@ -146,7 +146,7 @@ export function define(command: Command, session: Session): void {
     command,
     "Without a name, it starts every server that is on and estimates the tokens that their tools take " +
       "of a model's context. It exits 1 if a server fails or may not be started. A filter applies in " +
-      "every agent.",
+      "every selected agent.",
   );
   withExamples(
     command,
