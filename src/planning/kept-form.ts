@@ -4,8 +4,8 @@ import type { ServerTable } from "../agents/entry.ts";
 import { interpret } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
-import { differingFields } from "../model/fields.ts";
-import type { Server } from "../model/server.ts";
+import { differingFields, isRestriction } from "../model/fields.ts";
+import { type Server, toolsUncovered } from "../model/server.ts";
 import { readsTable } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -22,7 +22,11 @@ function wouldLose({ dialect }: Agent, existing: PreviousEntry, server: Server, 
   const had = fieldsIn(dialect, before.server);
   const missedBefore = differingFields(had, fieldsIn(dialect, existing.server));
   const missed = differingFields(fieldsIn(dialect, after.server), fieldsIn(dialect, server));
-  return missed.some((field) => had.has(field) && !missedBefore.includes(field));
+  // A list of its own that still hides more is brought into line when the entry is written.
+  const offersMore = toolsUncovered(server, after.server).length > 0;
+  return missed
+    .filter((field) => offersMore || !isRestriction(field))
+    .some((field) => had.has(field) && !missedBefore.includes(field));
 }
 
 /** mcpctl writes no rules for an unselected agent, so the entry must hide what those would. */
