@@ -1,25 +1,19 @@
 import type { Agent } from "../agents/agent.ts";
 import type { Edits, Extras, NewEntry } from "../agents/configuration.ts";
-import {
-  type EncodedEntry,
-  encodeVerified,
-  isEquivalent,
-  type PreviousEntry,
-} from "../agents/encode-verified.ts";
+import { isEquivalent, type PreviousEntry } from "../agents/encode-verified.ts";
 import { usableName } from "../agents/names.ts";
 import { titlesOf } from "../agents/profile.ts";
-import { notOnPath, programFor } from "../agents/program.ts";
-import { startable } from "../agents/shell-path.ts";
+import { notOnPath } from "../agents/program.ts";
 import { toFields } from "../model/fields.ts";
-import { type DataObject, isObject, sameValue } from "../model/json.ts";
+import { isObject, sameValue } from "../model/json.ts";
 import { mcpctlInvocation } from "../model/launcher-entry.ts";
 import type { Refusal } from "../model/refusal.ts";
-import { hidesTools, isInstalled, type Scope, type Server } from "../model/server.ts";
+import { isInstalled, type Scope, type Server } from "../model/server.ts";
 import { shellPathOf, withShellPath } from "../model/shell-path.ts";
 import type { FileEdit } from "../transaction/plan.ts";
 import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { refuseBesideAddOns } from "./add-on-guard.ts";
-import { dependentReaders } from "./kept-form.ts";
+import { encodeEntry, type FormOptions } from "./entry-encoding.ts";
 import { leavingToRules } from "./left-to-rules.ts";
 import { findMangling, manglingRefusal } from "./mangling-guard.ts";
 import type { ServerChange } from "./outcome.ts";
@@ -36,13 +30,11 @@ export interface WritePolicy {
 export interface PutOptions
   extends Extras,
     Pick<ServerChange, "forgetsOldValues" | "origins">,
-    Pick<PreviousEntry, "dropsNativeForm"> {
+    Omit<FormOptions, "nativeOnly"> {
   /** Start from nothing, without the settings that only this agent knows. */
   readonly replace?: boolean;
   /** Start from this entry, and keep its settings that only this agent knows. In a rename, it has the old name. */
   readonly basedOn?: PreviousEntry & { readonly name?: string };
-  /** Another editor's entry, whose way of naming the project's folder a new entry takes over if it can. */
-  readonly anchoredLike?: DataObject;
   /** Write the entry anew even if it already means the same. */
   readonly refresh?: boolean;
   /** The entry itself is to hide what rules beside it hide. */
@@ -116,14 +108,6 @@ function installedLikeOthers(workspace: Workspace, { scope, name }: Target, serv
   return areInstalled ? { ...server, installed: true } : server;
 }
 
-/** The entry that spells the server's relative paths as `model` does, if that leaves none of them relative. */
-function anchoredEntry({ dialect }: Agent, server: Server, model?: DataObject): PreviousEntry | undefined {
-  if (!model || !dialect.projectFolder) return undefined;
-  const raw = dialect.encode(server, model);
-  // No user has written this entry, so nothing in it is known to work.
-  return dialect.projectFolder.anchors(raw) ? { raw, server, dropsNativeForm: true } : undefined;
-}
-
 /** The PATH that an entry brings along is no part of its server, and shows only where `after` gives a new one. */
 function shownBefore({ server, shellPath }: PreviousEntry, after: Server): Server | undefined {
   const isRenewed = shellPath && server?.transport === "stdio" && shellPathOf(after);
@@ -169,29 +153,16 @@ export function planEntry(
   if (leak) return leak;
 
   const previous = options.basedOn ?? (options.replace && !isSame ? undefined : existing);
-  const program = (): string[] => programFor(workspace.host, readers, scope);
   const isNew = !existing && !previous;
   const own = options.repeatsRules
     ? server
     : leavingToRules(workspace, target, readers, server, (previous ?? existing)?.raw);
   const wanted = isNew && !options.nativeOnly ? installedLikeOthers(workspace, target, own) : own;
-  const dialect = workspace.configuration(agent).dialectFor?.(table);
-  const writer = dialect ? { ...agent, dialect } : agent;
-  const started = startable(workspace.host, agent, wanted, previous);
-  const kept = previous && options.dropsNativeForm ? { ...previous, dropsNativeForm: true } : previous;
-  const from = kept ?? anchoredEntry(writer, started, options.anchoredLike);
-  const encodeWith = (more: readonly Agent[]): EncodedEntry | string =>
-    encodeVerified(writer, started, from, program, [...readers.slice(1), ...more], scope);
-  const forReaders = encodeWith([]);
-  if (typeof forReaders === "string") return { code: "unsupported", reason: forReaders };
-  // The user may give up an unselected reader for a native entry, but not by lifting its filter.
-  const sparesOthers = !options.nativeOnly || hidesTools(server);
   const isRename = (options.basedOn?.name ?? name) !== name;
-  const standing = { table, entry: isRename ? options.basedOn : existing };
-  const dependent = sparesOthers ? dependentReaders(workspace, standing, readers, started, forReaders) : [];
-  const encoded = dependent.length > 0 ? encodeWith(dependent) : forReaders;
+  const replaced = isRename ? options.basedOn : existing;
+  const encoded = encodeEntry(workspace, { target, table, readers, previous, replaced }, wanted, options);
   if (typeof encoded === "string") return { code: "unsupported", reason: encoded };
-  const { obstacle, native, raw } = encoded;
+  const { obstacle, native, raw, keptFor } = encoded;
   const clash = !existing && refuseBesideAddOns(workspace, target, readers, server, options.force);
   if (clash) return clash;
   const ownLeak = !options.allowSecrets && options.basedOn && refuseOwnSecrets(workspace, target, encoded);
@@ -211,10 +182,9 @@ export function planEntry(
   const unfound = isNamedBare && notOnPath(workspace.host);
   const before = existing && shownBefore(options.basedOn ?? existing, server);
   const kept =
-    !!obstacle &&
-    !forReaders.obstacle &&
+    keptFor.length > 0 &&
     !sameValue(raw, existing?.raw) &&
-    `${name} keeps the launcher for ${titlesOf(dependent)}, which is not selected but reads the same entry.`;
+    `${name} keeps the launcher for ${titlesOf(keptFor)}, which is not selected but reads the same entry.`;
   const neededMcpctl = !!existing?.native && !!mcpctlInvocation(existing.native);
   return {
     action: existing ? "update" : "add",
