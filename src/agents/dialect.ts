@@ -62,6 +62,8 @@ export interface Dialect {
   /** Set when an entry may bring the shell's PATH along. In a project's file, that form could disguise what it starts. */
   readonly takesShellPath?: boolean;
   readonly hasAllowList: boolean;
+  /** The allow-list's key, for an agent that reads another's table. */
+  readonly allowListKey?: string;
   canExclude(tool: string): boolean;
   /** Set when a launcher entry cannot exclude what the server's own entry can. */
   readonly leavesExclusionsToLauncher?: boolean;

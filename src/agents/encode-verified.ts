@@ -170,8 +170,11 @@ function encodeForAll(
   const own = encodeOver(writer.dialect, native, meant, previous);
   let { raw } = own;
   for (const { dialect } of others) {
+    // Claude Code knows "tools" too, but a list of names there is Copilot's.
+    const isOwnKey = (key: string): boolean =>
+      key === dialect.allowListKey || !writer.dialect.knownKeys.includes(key);
     const ownKeysOf = (table: DataObject): DataObject =>
-      Object.fromEntries(Object.entries(table).filter(([key]) => !writer.dialect.knownKeys.includes(key)));
+      Object.fromEntries(Object.entries(table).filter(([key]) => isOwnKey(key)));
     const was = dialect.decode(raw).server;
     raw = carryOver(
       raw,

@@ -178,3 +178,22 @@ describe("an unselected reader of a selected agent's file", () => {
     expect(tools.flatMap(({ hiddenIn }) => hiddenIn)).toEqual([]);
   });
 });
+
+test.each([
+  ["--include info,write --yes", ["info", "write"]],
+  ["--reset", undefined],
+])(
+  "a list that Copilot CLI had before Claude Code was selected follows `tools %s`",
+  async (change, wanted) => {
+    const box = sandbox({ ".mcpctl.json": { agents: ["copilot"] } });
+    await box.mcpctl("add s --include-tools read -- no-such-server");
+    await box.mcpctl("agents add claude");
+    expect(box.data(".mcp.json").mcpServers.s).toMatchObject({ command: "mcpctl", tools: ["read"] });
+
+    expect((await box.mcpctl(`tools s ${change}`)).code).toBe(0);
+    const { tools, args = [] } = box.data(".mcp.json").mcpServers.s;
+    expect(tools).toEqual(wanted ?? ["*"]);
+    expect(args.filter((_arg, index) => args[index - 1] === "--include-tool")).toEqual(wanted ?? []);
+    expect(await box.json("sync")).toMatchObject({ code: 0, changes: [], skipped: [] });
+  },
+);

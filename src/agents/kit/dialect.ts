@@ -231,6 +231,7 @@ export function declaredDialect({ title, dialect: declared, launch, refine }: De
     lacks: [...(toolTimeout ? [] : ["toolTimeoutMs"]), ...(startupTimeout ? [] : ["startupTimeoutMs"])],
     takesShellPath: launch.path === "desktop",
     hasAllowList: keys.includeTools !== undefined,
+    allowListKey: keys.includeTools,
     canExclude: (tool) => keys.excludeTools !== undefined && !tool.includes("*"),
   };
   return refine?.dialect?.(dialect) ?? dialect;
