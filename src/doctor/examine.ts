@@ -7,7 +7,7 @@ import type { Focus, Workspace } from "../workspace/workspace.ts";
 import { ADD_ON, judges } from "./add-ons.ts";
 import { BRIDGE_OUTDATED, bridgeFindings, signInFindings } from "./bridge.ts";
 import { reconcile, withoutConsequences } from "./causes/one-finding.ts";
-import { coversProjectOf } from "./coverage.ts";
+import { covers, coversProjectOf } from "./coverage.ts";
 import { type DriftOptions, driftFindings } from "./drift.ts";
 import { entryFinding, type Finding, fileFinding, isFixable, SEVERITIES } from "./finding.ts";
 import { leftBehindFindings } from "./left-behind.ts";
@@ -100,11 +100,15 @@ export function applyRules(
       .flatMap((rule) => Array.from(rule.files?.(view) ?? [], (fault) => fileFinding(rule, view, fault)))
       .filter((finding) => finding.scope !== "project" || coversProjectOf(view.context, focus, view.agent)),
   );
-  const inEntries = viewedEntries(views, focus, names).flatMap(([view, entry]) => {
+  const inAllAgents = { scope, agents: views.map(({ agent }) => agent) };
+  const inEntries = viewedEntries(views, inAllAgents, names).flatMap(([view, entry]) => {
+    // A secret in a file is exposed whether or not an agent starts its entry.
+    const isCovered = covers(view.context, focus, view.agent, entry);
     const server = serverToStart(entry);
     // A command that its agent does not start need not be there.
     const moot = directUrlOf(entry, view) ? COMMAND_RULES : [];
     return rulesOf(view)
+      .filter((rule) => isCovered || rule === SECRET_LITERAL)
       .filter((rule) => judges(rule, entry) && !moot.includes(rule))
       .flatMap((rule) =>
         [...(rule.entry?.(entry, view) ?? []), ...((server && rule.server?.(server, entry, view)) ?? [])].map(

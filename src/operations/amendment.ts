@@ -79,7 +79,7 @@ function assertFits(name: string, { transport }: Server, given: Amendment): void
   throw new UserError("usage", `${name} ${problem}`, { step: "add-anew", name });
 }
 
-function assertReadable({ agent, agentOnlyReason }: AgentEntry, given: Amendment): void {
+function assertNoEditorSpelling({ agent, agentOnlyReason }: AgentEntry, given: Amendment): void {
   const values = [...given.env.values(), ...given.headers.values(), given.url, given.cwd];
   refuseEditorSpellings(
     (given.words ?? []).map(formatTemplate),
@@ -91,7 +91,7 @@ function assertReadable({ agent, agentOnlyReason }: AgentEntry, given: Amendment
 export function amend(workspace: Workspace, entry: AgentEntry, old: Server, given: Amendment): Server {
   const { name, scope } = targetOf(entry);
   assertFits(name, old, given);
-  assertReadable(entry, given);
+  assertNoEditorSpelling(entry, given);
   const server = {
     ...(old.transport === "stdio" ? amendedCommand(workspace, old, given, scope) : amendedRemote(old, given)),
     toolTimeoutMs: amended(old.toolTimeoutMs, given.toolTimeoutMs),

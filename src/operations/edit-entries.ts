@@ -1,5 +1,4 @@
 import type { Server } from "../model/server.ts";
-import { noteLooseReaders } from "../planning/bystanders.ts";
 import { Draft, targetOf, type WritePolicy } from "../planning/draft.ts";
 import { finish } from "../planning/finish.ts";
 import type { Outcome } from "../planning/outcome.ts";
@@ -46,6 +45,5 @@ export function planEdit(
       });
   }
   noteUnselectedCopies(draft, name, focus);
-  noteLooseReaders(draft, name);
   return finish(draft);
 }

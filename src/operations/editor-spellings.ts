@@ -18,7 +18,7 @@ const ASKED = /\$\{(?:input|config|command):[A-Za-z_][\w.-]*\}/;
 const PATHS: readonly [spelling: RegExp, hint: string][] = [
   [
     /\$\{workspace(?:Folder|Root)(?::\w[\w .-]*)?\}/,
-    "Write a relative path, such as . or ./data, or a full one.",
+    "Write a full path, or a relative path if the server reads it from its working directory.",
   ],
   [/\$\{workspaceFolderBasename\}/, "Write the folder's name."],
   [/\$\{userHome\}/, "Write '${HOME}'."],

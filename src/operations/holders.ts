@@ -1,9 +1,10 @@
 import type { Agent } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
+import { titlesOf } from "../agents/profile.ts";
 import { wasAdded } from "../base/base.ts";
 import { recordOf } from "../base/record-file.ts";
+import { append } from "../model/groups.ts";
 import type { Scope } from "../model/server.ts";
-import { listOf } from "../model/words.ts";
 import { type Draft, targetOf } from "../planning/draft.ts";
 import { managedAgents } from "../workspace/managed.ts";
 import { unselectedServers } from "../workspace/unselected.ts";
@@ -34,15 +35,24 @@ export function sameAgents(a: readonly Agent[], b: readonly Agent[]): boolean {
   return a.length === b.length && a.every((agent) => b.includes(agent));
 }
 
+/** The agents that have a name and are not managed for it. Servers with the same agents share one look at the files. */
+function unmanagedHolders(workspace: Workspace, name: string, only: Scope | undefined): Agent[] {
+  const concerned = (scope: Scope): readonly Agent[] => managedAgents(workspace, { table: { scope }, name });
+  const ids = (["project", "user"] as const).map((scope) => concerned(scope).map(({ id }) => id));
+  const byName = workspace.once(`unmanaged holders ${JSON.stringify([only, ids])}`, () => {
+    const holders = new Map<string, Agent[]>();
+    for (const copy of unselectedServers(workspace, only, concerned)) append(holders, copy.name, copy.agent);
+    return holders;
+  });
+  return byName.get(name) ?? [];
+}
+
 /** The user takes the server to be changed everywhere, so a copy that the command passed over is named. */
 export function noteUnselectedCopies(draft: Draft, name: string, { agents, scope }: Focus): void {
   if (agents) return;
-  const { workspace } = draft;
-  const concerned = (each: Scope): readonly Agent[] =>
-    managedAgents(workspace, { table: { scope: each }, name });
-  const copies = unselectedServers(workspace, scope, concerned).filter((server) => server.name === name);
-  if (copies.length === 0) return;
-  const titles = listOf(copies.map(({ agent }) => agent.title));
+  const holders = unmanagedHolders(draft.workspace, name, scope);
+  if (holders.length === 0) return;
+  const titles = titlesOf(holders);
   draft.notes.add(`${name} stays as it is in ${titles}, which mcpctl was not asked to manage here.`);
 }
 

@@ -4,7 +4,7 @@ import type { LoginExtras } from "../model/login-extras.ts";
 import { loginRedirect, type OAuthSettings, oauthAddresses, type RemoteServer } from "../model/server.ts";
 import { formatTemplate } from "../model/template.ts";
 import { redirectOf } from "../planning/redirects.ts";
-import { requireEntries } from "../workspace/lookup.ts";
+import { requireManagedEntries } from "../workspace/lookup.ts";
 import type { AgentEntry, Focus, Workspace } from "../workspace/workspace.ts";
 
 export interface LoginTarget {
@@ -55,7 +55,7 @@ function spelledRedirectIn(
 
 /** What a login under this name is for. Its entries share one URL, since tokens belong to the URL. */
 export function loginTarget(workspace: Workspace, name: string, focus: Focus): LoginTarget {
-  const entries = requireEntries(workspace, name, focus);
+  const entries = requireManagedEntries(workspace, name, focus);
   const servers = remoteServersOf(entries);
   const [first] = servers;
   if (!first)

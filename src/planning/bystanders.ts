@@ -1,6 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
+import { launchOf, toFields } from "../model/fields.ts";
 import { listOf } from "../model/words.ts";
 import { looseReadings, wouldStart } from "../workspace/loose-readers.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -23,32 +24,44 @@ function bystandersOf({ original, policy, changes }: Draft): Agent[] {
     .filter((agent) => mayRead(agent) && agent.isInstalled(host));
 }
 
-function namesStarted(workspace: Workspace, agent: Agent): string[] {
+/** What each server that the agent would start launches, by name. */
+function launchesIn(workspace: Workspace, agent: Agent): Map<string, string | undefined> {
   const focus = { agents: [agent] };
-  return workspace.names(focus).filter((name) => workspace.entries(name, focus).some(wouldStart));
+  const entries = unlessFailing(() =>
+    workspace.names(focus).flatMap((name) => workspace.entries(name, focus)),
+  );
+  return new Map(
+    entries?.filter(wouldStart).map(({ name, server }) => [name, server && launchOf(toFields(server))]),
+  );
 }
 
-/** Names the servers that a bystander loses. The draft's workspace has every change made. */
-export function lossNotes(draft: Draft): string[] {
-  const { original, workspace: after } = draft;
-  return bystandersOf(draft).flatMap((agent) => {
-    const [had, has] = [original, after].map(
-      (workspace) => new Set(unlessFailing(() => namesStarted(workspace, agent))),
-    ) as [Set<string>, Set<string>];
-    const lost = [...had].filter((name) => !has.has(name));
-    // With as many as before, it has a server under a new name.
-    if (lost.length === 0 || has.size >= had.size) return [];
-    return `${agent.title}, which is not selected but reads the same file, loses ${listOf(lost)}.`;
-  });
+function lossNotes({ original, workspace: after }: Draft, agent: Agent): string[] {
+  const had = launchesIn(original, agent);
+  const has = launchesIn(after, agent);
+  // A server that goes on under a new name is not lost.
+  const gained = new Set([...has].filter(([name]) => !had.has(name)).map(([, launch]) => launch));
+  const lost = [...had]
+    .filter(([name, launch]) => !has.has(name) && !gained.has(launch))
+    .map(([name]) => name);
+  if (lost.length === 0) return [];
+  return [`${agent.title}, which is not selected but reads the same file, loses ${listOf(lost)}.`];
 }
 
 /** A filter in one agent's own terms does not reach another reader of its file. */
-export function noteLooseReaders(draft: Draft, name: string): void {
-  for (const agent of bystandersOf(draft)) {
-    const reading = looseReadings(draft.advance(), agent).find(({ loose }) => loose.name === name);
-    if (reading)
-      draft.notes.add(
-        `${agent.title} is not selected but reads ${name} too, and there it would ${reading.widening}.`,
-      );
-  }
+function missedFilterNotes({ workspace: after, changes }: Draft, agent: Agent): string[] {
+  const written = new Set(changes.filter((change) => change.after).map(({ name }) => name));
+  return looseReadings(after, agent)
+    .filter(({ loose }) => written.has(loose.name))
+    .map(
+      ({ loose, widening }) =>
+        `${agent.title} is not selected but reads ${loose.name} too, and there it would ${widening}.`,
+    );
+}
+
+/** The draft's workspace has every change made. */
+export function bystanderNotes(draft: Draft): string[] {
+  return bystandersOf(draft).flatMap((agent) => [
+    ...lossNotes(draft, agent),
+    ...missedFilterNotes(draft, agent),
+  ]);
 }

@@ -7,7 +7,7 @@ import type { Server } from "../model/server.ts";
 import { newlyHiddenFileNotes } from "../workspace/hidden-files.ts";
 import type { AgentEntry, Workspace } from "../workspace/workspace.ts";
 import { addOnNotes } from "./add-on-guard.ts";
-import { lossNotes } from "./bystanders.ts";
+import { bystanderNotes } from "./bystanders.ts";
 import type { Draft } from "./draft.ts";
 import { planFallbacks } from "./fallbacks.ts";
 import {
@@ -78,7 +78,7 @@ function explanationsOf(draft: Draft, secondary: readonly SecondaryTable[]): Mes
     ...overrideNotes(after, secondary),
     ...draft.launcherNotes.sentences(),
     ...original.selection.notesOnUnknownAgents(),
-    ...lossNotes(draft),
+    ...bystanderNotes(draft),
     ...addOnNotes(original, after, changes),
     ...newlyHiddenFileNotes(after, changes),
   ]);

@@ -5,7 +5,7 @@ import { interpret } from "../agents/files.ts";
 import { AGENTS } from "../agents/index.ts";
 import { unlessFailing } from "../model/errors.ts";
 import { differingFields, isRestriction } from "../model/fields.ts";
-import { type Server, toolsUncovered } from "../model/server.ts";
+import { ownVariablesInArguments, type Server, toolsUncovered } from "../model/server.ts";
 import { readsTable } from "../workspace/shared-tables.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -19,6 +19,7 @@ function wouldLose({ dialect }: Agent, existing: PreviousEntry, server: Server, 
   const [before, after] = [interpret(dialect, existing.raw), interpret(dialect, next.raw)];
   if (!before.server || !existing.server) return false;
   if (!after.server || dialect.limitation?.(next.native, "project")) return true;
+  if (dialect.ownVariableBecomes && ownVariablesInArguments(next.native).length > 0) return true;
   const had = fieldsIn(dialect, before.server);
   const missedBefore = differingFields(had, fieldsIn(dialect, existing.server));
   const missed = differingFields(fieldsIn(dialect, after.server), fieldsIn(dialect, server));

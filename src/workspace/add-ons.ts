@@ -1,6 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
 import { append } from "../model/groups.ts";
-import { isManaged } from "./managed.ts";
 import type { AgentEntry, Focus, Workspace } from "./workspace.ts";
 
 /*
@@ -41,7 +40,7 @@ export function entriesWithAddOns(workspace: Workspace, name: string, focus: Foc
 
 /** The add-ons' servers of this name that the agents' own settings can switch and filter. */
 export function adjustableAddOns(workspace: Workspace, name: string, focus: Focus): AgentEntry[] {
-  return addOnEntries(workspace, focus, name)
-    .filter(({ state, table }) => state !== "shadowed" && table.addOn?.kind !== "profile")
-    .filter((entry) => isManaged(workspace, entry, focus));
+  return addOnEntries(workspace, focus, name).filter(
+    ({ state, table }) => state !== "shadowed" && table.addOn?.kind !== "profile",
+  );
 }

@@ -96,6 +96,20 @@ describe("a copy in an agent that the project does not select", () => {
     expect(await rules()).toEqual([]);
   });
 
+  test("is still searched for secrets by doctor", async () => {
+    const db = { command: "node", env: { API_TOKEN: "Zq8vN3xT7bLw2KpR9sYd" } };
+    const box = selecting(["zed"], { ".mcp.json": { mcpServers: { db } } });
+    expect((await box.json("doctor --offline")).findings).toMatchObject([{ rule: "secret-literal" }]);
+  });
+
+  test("is no rival to the address that `login` takes", async () => {
+    const box = selecting(["claude"], {
+      ".mcp.json": { mcpServers: { db: { type: "http", url: "http://127.0.0.1:1/new" } } },
+      ".gemini/settings.json": { mcpServers: { db: { httpUrl: "http://127.0.0.1:1/old" } } },
+    });
+    expect((await box.mcpctl("login db --dry-run")).code).toBe(0);
+  });
+
   test("keeps `tools` from calling a tool hidden in all", async () => {
     const box = selecting(["gemini", "codex"], { ".cursor/mcp.json": COPIES[".cursor/mcp.json"] });
     const { command, args } = recorder(box);
@@ -104,6 +118,18 @@ describe("a copy in an agent that the project does not select", () => {
     expect(stdout).toContain("gemini,codex");
     expect(stdout).toContain("Cursor is not selected for project scope, and has db.");
   });
+});
+
+test("an extension's server can be turned off in an agent that only the project selects", async () => {
+  const box = selecting(["claude", "gemini"], {
+    [USER_SETTINGS]: { agents: ["claude"] },
+    "~/.gemini/extensions/e/gemini-extension.json": {
+      name: "e",
+      version: "1.0.0",
+      mcpServers: { ext: { command: "node" } },
+    },
+  });
+  expect((await box.json("disable ext")).changes).toMatchObject([{ agent: "gemini" }]);
 });
 
 describe("an unselected reader of a selected agent's file", () => {
@@ -134,6 +160,23 @@ describe("an unselected reader of a selected agent's file", () => {
     const db = { command: "mcpctl", args: ["run", "--exclude-tool", "drop", "--", "node"] };
     const box = await after(selecting(["copilot"], { ".mcp.json": { mcpServers: { db } } }), "set db -e A=1");
     expect(argsIn(box)).toContain("--exclude-tool drop");
+  });
+
+  test("keeps the launcher that holds a token off its command line", async () => {
+    const add = "add db -e AUTH=Bearer-${TOKEN} -- node --header=${AUTH}";
+    const box = await after(selecting(["claude", "copilot"]), add, "agents remove copilot", "set db -e A=1");
+    expect(box.data(".mcp.json").mcpServers.db.command).toBe("mcpctl");
+  });
+
+  test("is named when it loses a server as another arrives", async () => {
+    const box = await withoutClaude("add db -- node");
+    box.write(".gemini/settings.json", { mcpServers: { other: { command: "other" } } });
+    expect((await box.json("sync --prune --scope project")).notes.join()).toContain("loses db.");
+  });
+
+  test("is named when it misses a new server's filter", async () => {
+    const { notes } = await selecting(["copilot"]).json("add db --include-tools read -- node");
+    expect(notes.join()).toContain("Claude Code is not selected but reads db too");
   });
 
   test("does not hold on to a launcher that it no longer needs", async () => {
