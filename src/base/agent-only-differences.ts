@@ -1,8 +1,9 @@
+import { ANY_FOLDER } from "../agents/project-folder.ts";
 import { isBridge } from "../bridge/registration.ts";
 import { differingFields, type Field, isLaunchField, toFields } from "../model/fields.ts";
 import { type Value, valueAt } from "../model/json.ts";
-import type { Server } from "../model/server.ts";
-import { plainText, type Template } from "../model/template.ts";
+import { matchesWildcard, type Server } from "../model/server.ts";
+import { formatTemplate, plainText, type Template } from "../model/template.ts";
 import type { AgentEntry } from "../workspace/workspace.ts";
 
 /*
@@ -28,6 +29,16 @@ function mayComeOtherwise(field: string, { value }: Field, raw: Value): boolean 
   return plainText(template) === undefined;
 }
 
+/** A variable with the project's folder may be the others' relative or full path, provided that the rest is the same. */
+function isAnotherPath(field: string, mine: Field, theirs: Field | undefined): boolean {
+  if (!field.startsWith("env.")) return false;
+  const textOf = ({ value }: Field): string => formatTemplate((value as [string, Template])[1]);
+  const parts = textOf(mine).split(ANY_FOLDER);
+  if (parts.length === 1 || parts.some(isFilledIn)) return false;
+  const [pattern, other] = [parts.join("*"), theirs && textOf(theirs)];
+  return other === undefined || !matchesWildcard(pattern, other);
+}
+
 function mayMeanSameArguments(own: readonly Template[], others: readonly Template[]): boolean {
   const mayMeanSame = (arg: Template, index: number): boolean =>
     isFilledIn(arg) || JSON.stringify(arg) === JSON.stringify(others[index]);
@@ -45,6 +56,6 @@ export function differencesFrom({ server, raw }: AgentEntry, merged: Server): st
     if (!mine) return !mayComeOtherwise(field, theirs as Field, raw);
     if (field === "args" && theirs)
       return !mayMeanSameArguments(mine.value as Template[], theirs.value as Template[]);
-    return !isFilledIn(mine.value);
+    return !isFilledIn(mine.value) || isAnotherPath(field, mine, theirs);
   });
 }

@@ -16,11 +16,15 @@ function bystandersOf({ original, policy, changes }: Draft): Agent[] {
   const inProject = changes.filter(({ scope }) => scope === "project");
   if (inProject.length === 0) return [];
   const covered = [...selection.selectedIfReadable("project"), ...(policy.agents ?? [])];
-  const files = new Set(inProject.map(({ file }) => file));
+  // A change may be all in the rules beside the file that the entry is in.
+  const changed = AGENTS.filter(({ id }) => inProject.some(({ agent }) => agent === id));
+  const files = new Set(
+    changed.flatMap((agent) => original.tables(agent, "project")).map(({ file }) => file.path),
+  );
   const mayRead = (agent: Agent): boolean =>
     agent.serverFiles?.(host, root).some((path) => files.has(path)) ?? true;
   return AGENTS.filter((agent) => agent.scopes.includes("project") && !covered.includes(agent))
-    .filter((agent) => !inProject.some((change) => change.agent === agent.id))
+    .filter((agent) => !changed.includes(agent))
     .filter((agent) => mayRead(agent) && agent.isInstalled(host));
 }
 

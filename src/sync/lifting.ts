@@ -3,7 +3,7 @@ import { filterInEffect } from "../agents/entry.ts";
 import { titlesOf } from "../agents/profile.ts";
 import { groupBy } from "../model/groups.ts";
 import type { Message } from "../model/message.ts";
-import { narrowed, type ToolFilter, toolsUncovered } from "../model/server.ts";
+import { NO_FILTER, narrowed, type ToolFilter, toolsUncovered } from "../model/server.ts";
 import { listOf } from "../model/words.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Widening } from "./widening.ts";
@@ -31,9 +31,14 @@ function lostFilter({ server, affected }: Widening): ToolFilter {
 export function liftingOf(workspace: Workspace, widening: Widening): Lifting | undefined {
   const { name, scope } = widening;
   const filter = lostFilter(widening);
+  // The merged allow-list may be shorter than the old one, and a tool that is only now leaving it was never hidden.
+  const { includeTools } = widening.affected
+    .map(({ before }) => before)
+    .reduce<ToolFilter>(narrowed, NO_FILTER);
+  const lifted = { ...filter, includeTools: filter.includeTools && includeTools };
   const lifters = workspace.selection.of(scope, name).flatMap((agent) => {
     const entry = workspace.entry(agent, scope, name);
-    const tools = entry?.server ? toolsUncovered(filter, filterInEffect(entry)) : [];
+    const tools = entry?.server ? toolsUncovered(lifted, filterInEffect(entry)) : [];
     return tools.length > 0 ? [{ agent, tools: listOf(tools) }] : [];
   });
   if (lifters.length === 0) return undefined;

@@ -93,12 +93,15 @@ function reportUnusable(
   missing: readonly Agent[],
 ): void {
   const { scope, name, sides } = comparison;
-  for (const entry of entries.filter((one) => !sides.some((side) => side.entry.agent === one.agent))) {
+  const unusable = entries.filter((one) => !sides.some((side) => side.entry.agent === one.agent));
+  const bound = unusable.filter(({ agentOnlyReason, state }) => agentOnlyReason && state !== "invalid");
+  for (const entry of unusable) {
     const { agent, agentOnlyReason, state, reason } = entry;
     if (state === "invalid")
       draft.skip(targetOf(entry), { code: "invalid-entry", reason: `the entry is invalid: ${reason}` });
-    if (state === "invalid" || !agentOnlyReason || sides.length > 0) continue;
-    const pin = pinToHolders(draft.workspace, comparison, [entry]);
+    if (!bound.includes(entry) || sides.length > 0) continue;
+    // A pin that left out another agent's own entry would ask for its removal.
+    const pin = pinToHolders(draft.workspace, comparison, bound);
     for (const other of missing) {
       draft.skip(
         { agent: other, scope, name },

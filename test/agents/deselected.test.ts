@@ -179,6 +179,17 @@ describe("an unselected reader of a selected agent's file", () => {
     expect(notes.join()).toContain("Claude Code is not selected but reads db too");
   });
 
+  test("is named when a new exclusion is all in another agent's rules", async () => {
+    const box = await after(
+      selecting(["claude"], { "~/.copilot/config.json": { banner: "never" } }),
+      "add db -- no-such-program",
+    );
+    const { notes } = await box.json("tools db --exclude drop");
+    expect(notes.join()).toContain(
+      "Copilot CLI is not selected but reads db too, and there it would offer drop",
+    );
+  });
+
   test("does not hold on to a launcher that it no longer needs", async () => {
     const box = await after(await withoutClaude("add db --include-tools read -- node"), "tools db --reset");
     expect(box.data(".mcp.json").mcpServers.db.command).toBe("node");

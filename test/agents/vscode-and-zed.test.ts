@@ -100,6 +100,25 @@ describe("${workspaceFolder}", () => {
     });
   });
 
+  test.each([
+    [undefined, 1],
+    ["/srv/prod.db", 1],
+    ["./test.db", 0],
+    ["/home/me/project/test.db", 0],
+  ])("in a variable that the others have as %s, sync exits %i", async (DB, code) => {
+    const box = project("vscode", { s: { command: "s", env: { DB } } });
+    await box.mcpctl("sync");
+    put(box, "vscode", { s: { command: "s", env: { DB: `${W}/test.db` } } });
+    expect(await box.json("sync")).toMatchObject({ code, changes: [] });
+  });
+
+  test("in a variable in both editors, the advised pin keeps both entries", async () => {
+    const box = sandbox({ ".mcpctl.json": { agents: ["claude", "cursor", "vscode"] } });
+    for (const id of ["cursor", "vscode"]) put(box, id, { s: { command: "s", env: { DB: `${W}/a.db` } } });
+    const [, pin] = /`mcpctl (pin [^`]*)`/.exec((await box.mcpctl("sync")).stdout);
+    expect([(await box.mcpctl(pin)).code, (await box.mcpctl("sync --check")).code]).toEqual([0, 0]);
+  });
+
   test("is not put into a variable's relative path", async () => {
     const box = project("vscode", { s: { command: "node", args: [`${W}/s.js`] } });
     await box.mcpctl("sync");

@@ -50,3 +50,12 @@ test("a widening that lifts nothing has no way back", async () => {
   expect(stdout).toContain("--allow-widening");
   expect(stdout).not.toContain("already");
 });
+
+test("an agent that is only losing a tool from its allow-list has lifted nothing", async () => {
+  const box = sandbox();
+  await box.mcpctl("add db --include-tools read,write -- srv");
+  editServers(box, "gemini", ({ db }) => Object.assign(db, { includeTools: ["read", "drop"] }));
+  expect((await box.mcpctl("sync")).stdout).toContain(
+    "db: Gemini CLI has already stopped hiding drop. `mcpctl",
+  );
+});

@@ -112,12 +112,13 @@ function unsetFault(name: string, slot: Slot, entry: Entry, view: View): Fault |
     const message = `${label} refers to ${name}, which the agent does not define here.`;
     return { ...shared, message, hint: "Use a path relative to the project's root, or a full one." };
   }
+  const inPlace = `Write the value of env.${name} in its place, unless it is a secret: others can see a command line.`;
   if (isOwn && isExpandedByServer(server, slot)) {
     return {
       ...shared,
       message: `${label} refers to ${name}, which the server is to fill in from its own variables.`,
       hint: entry.agentOnlyReason
-        ? `Write the value of env.${name} in its place.`
+        ? inPlace
         : "Start it through `mcpctl run`, which passes the reference on as text.",
       fix: entry.agentOnlyReason ? undefined : { server, dropsNativeForm: true },
     };
@@ -127,7 +128,7 @@ function unsetFault(name: string, slot: Slot, entry: Entry, view: View): Fault |
     (["command", "cwd"].includes(slot.field) && server?.transport === "stdio" && server.env.has(name))
   ) {
     const message = `${label} refers to ${name}, but an entry's own variables do not fill its references.`;
-    return { ...shared, message, hint: `Write the value of env.${name} in its place.` };
+    return { ...shared, message, hint: inPlace };
   }
   const state = lookUp(runtime.variables, name) === "" ? "empty" : "not set";
   return {
