@@ -32,11 +32,12 @@ function mayComeOtherwise(field: string, { value }: Field, raw: Value): boolean 
 /** A variable with the project's folder may be the others' relative or full path, provided that the rest is the same. */
 function isAnotherPath(field: string, mine: Field, theirs: Field | undefined): boolean {
   if (!field.startsWith("env.")) return false;
-  const textOf = ({ value }: Field): string => formatTemplate((value as [string, Template])[1]);
-  const parts = textOf(mine).split(ANY_FOLDER);
+  const pathIn = ({ value }: Field): string =>
+    formatTemplate((value as [string, Template])[1]).replaceAll("\\", "/");
+  const parts = pathIn(mine).split(ANY_FOLDER);
   if (parts.length === 1 || parts.some(isFilledIn)) return false;
-  const [pattern, other] = [parts.join("*"), theirs && textOf(theirs)];
-  return other === undefined || !matchesWildcard(pattern, other);
+  const spellings = theirs ? [pathIn(theirs), `./${pathIn(theirs)}`] : [];
+  return !spellings.some((path) => matchesWildcard(parts.join("*"), path));
 }
 
 function mayMeanSameArguments(own: readonly Template[], others: readonly Template[]): boolean {

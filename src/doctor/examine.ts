@@ -84,6 +84,29 @@ function withManagedFix(workspace: Workspace, focus: Focus, finding: Finding): F
   return { ...finding, fix: undefined, hint };
 }
 
+/** A secret in a project's file is exposed whether or not a covered agent starts its entry. */
+function secretsElsewhere(views: readonly View[], focus: DoctorFocus): Finding[] {
+  if (focus.agents || (focus.scope ?? "project") !== "project") return [];
+  const all = viewedEntries(
+    views,
+    { scope: "project", agents: views.map(({ agent }) => agent) },
+    focus.names,
+  );
+  const placeOf = ({ table, name }: Entry): string => JSON.stringify([table.file.path, name]);
+  const checked = new Set(
+    all
+      .filter(([view, entry]) => covers(view.context, focus, view.agent, entry))
+      .map(([, entry]) => placeOf(entry)),
+  );
+  return all
+    .filter(([, entry]) => !checked.has(placeOf(entry)) && judges(SECRET_LITERAL, entry))
+    .flatMap(([view, entry]) =>
+      Array.from(SECRET_LITERAL.entry?.(entry, view) ?? [], (fault) =>
+        entryFinding(SECRET_LITERAL, view, entry, fault),
+      ),
+    );
+}
+
 /** What the rules, or the `chosen` ones, find in the files alone. */
 export function applyRules(
   views: readonly View[],
@@ -100,15 +123,11 @@ export function applyRules(
       .flatMap((rule) => Array.from(rule.files?.(view) ?? [], (fault) => fileFinding(rule, view, fault)))
       .filter((finding) => finding.scope !== "project" || coversProjectOf(view.context, focus, view.agent)),
   );
-  const inAllAgents = { scope, agents: views.map(({ agent }) => agent) };
-  const inEntries = viewedEntries(views, inAllAgents, names).flatMap(([view, entry]) => {
-    // A secret in a file is exposed whether or not an agent starts its entry.
-    const isCovered = covers(view.context, focus, view.agent, entry);
+  const inEntries = viewedEntries(views, focus, names).flatMap(([view, entry]) => {
     const server = serverToStart(entry);
     // A command that its agent does not start need not be there.
     const moot = directUrlOf(entry, view) ? COMMAND_RULES : [];
     return rulesOf(view)
-      .filter((rule) => isCovered || rule === SECRET_LITERAL)
       .filter((rule) => judges(rule, entry) && !moot.includes(rule))
       .flatMap((rule) =>
         [...(rule.entry?.(entry, view) ?? []), ...((server && rule.server?.(server, entry, view)) ?? [])].map(
@@ -119,7 +138,8 @@ export function applyRules(
   const isWanted = (finding: Finding): boolean =>
     (!scope || finding.scope === scope) &&
     (finding.server === undefined || (names?.includes(finding.server) ?? true));
-  return [...inFiles.filter(isWanted), ...inEntries];
+  const secrets = chosen(SECRET_LITERAL) ? secretsElsewhere(views, focus) : [];
+  return [...inFiles.filter(isWanted), ...inEntries, ...secrets];
 }
 
 /**

@@ -61,6 +61,7 @@ function switchServer(draft: Draft, name: string, focus: Focus, enabled: boolean
   }
 
   const isConcerned = (agent: Agent): boolean =>
+    addOns.some((entry) => entry.agent === agent) ||
     entriesWithAddOns(workspace, name, { ...focus, agents: [agent] }).some((entry) =>
       isManaged(workspace, entry, focus),
     );

@@ -52,14 +52,15 @@ function lossNotes({ original, workspace: after }: Draft, agent: Agent): string[
 }
 
 /** A filter in one agent's own terms does not reach another reader of its file. */
-function missedFilterNotes({ workspace: after, changes }: Draft, agent: Agent): string[] {
-  const written = new Set(changes.filter((change) => change.after).map(({ name }) => name));
-  return looseReadings(after, agent)
-    .filter(({ loose }) => written.has(loose.name))
-    .map(
+function missedFilterNotes({ original, workspace: after }: Draft, agent: Agent): string[] {
+  const notesIn = (workspace: Workspace): string[] =>
+    looseReadings(workspace, agent).map(
       ({ loose, widening }) =>
         `${agent.title} is not selected but reads ${loose.name} too, and there it would ${widening}.`,
     );
+  // What it missed before this command is doctor's to repeat.
+  const known = new Set(notesIn(original));
+  return notesIn(after).filter((note) => !known.has(note));
 }
 
 /** The draft's workspace has every change made. */

@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { append } from "../model/groups.ts";
+import { isManaged } from "./managed.ts";
 import type { AgentEntry, Focus, Workspace } from "./workspace.ts";
 
 /*
@@ -40,7 +41,8 @@ export function entriesWithAddOns(workspace: Workspace, name: string, focus: Foc
 
 /** The add-ons' servers of this name that the agents' own settings can switch and filter. */
 export function adjustableAddOns(workspace: Workspace, name: string, focus: Focus): AgentEntry[] {
-  return addOnEntries(workspace, focus, name).filter(
-    ({ state, table }) => state !== "shadowed" && table.addOn?.kind !== "profile",
-  );
+  // The user's own add-on runs in this project too, so either scope's selection of its agent will do.
+  return addOnEntries(workspace, focus, name)
+    .filter(({ state, table }) => state !== "shadowed" && table.addOn?.kind !== "profile")
+    .filter((entry) => entry.table.scope === "user" || isManaged(workspace, entry, focus));
 }

@@ -102,6 +102,14 @@ describe("a copy in an agent that the project does not select", () => {
     expect((await box.json("doctor --offline")).findings).toMatchObject([{ rule: "secret-literal" }]);
   });
 
+  test("adds no second finding for a secret in a file that a selected agent reads", async () => {
+    const db = { command: "node", env: { API_TOKEN: "Zq8vN3xT7bLw2KpR9sYd" } };
+    const { findings } = await selecting(["copilot"], { ".mcp.json": { mcpServers: { db } } }).json(
+      "doctor --offline",
+    );
+    expect(findings.filter(({ rule }) => rule === "secret-literal")).toMatchObject([{ agent: "copilot" }]);
+  });
+
   test("is no rival to the address that `login` takes", async () => {
     const box = selecting(["claude"], {
       ".mcp.json": { mcpServers: { db: { type: "http", url: "http://127.0.0.1:1/new" } } },
@@ -188,6 +196,7 @@ describe("an unselected reader of a selected agent's file", () => {
     expect(notes.join()).toContain(
       "Copilot CLI is not selected but reads db too, and there it would offer drop",
     );
+    expect((await box.json("set db -e A=1")).notes.join()).not.toContain("Copilot CLI");
   });
 
   test("does not hold on to a launcher that it no longer needs", async () => {

@@ -104,6 +104,8 @@ describe("${workspaceFolder}", () => {
     [undefined, 1],
     ["/srv/prod.db", 1],
     ["./test.db", 0],
+    ["test.db", 0],
+    ["C:\\project\\test.db", 0],
     ["/home/me/project/test.db", 0],
   ])("in a variable that the others have as %s, sync exits %i", async (DB, code) => {
     const box = project("vscode", { s: { command: "s", env: { DB } } });

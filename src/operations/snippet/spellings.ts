@@ -50,7 +50,7 @@ const EDITOR_VARIABLES: Readonly<Record<string, string>> = {
 const EDITORS_LOOKUP = /^\$\{(?:config|command|workspaceFolder|file|extensionInstallFolder):(?!-)/;
 /** What VS Code takes from its window, such as the open file. */
 const EDITORS_STATE =
-  /^\$\{(?:workspaceFolderBasename|file(?:Basename(?:NoExtension)?|Dirname(?:Basename)?|Extname|WorkspaceFolder)?|relativeFile(?:Dirname)?|cwd|(?:line|column)Number|selectedText|exec(?:Path|InstallFolder))\}/;
+  /^\$\{(?:workspaceFolderBasename|file(?:Basename(?:NoExtension)?|Dirname(?:Basename)?|Extname|WorkspaceFolder(?:Basename)?)?|relativeFile(?:Dirname)?|cwd|(?:line|column)Number|selectedText|exec(?:Path|InstallFolder))\}/;
 
 export interface Rewriting {
   readonly inputs: InputVariables;
