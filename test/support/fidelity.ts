@@ -115,20 +115,14 @@ export function testFidelity({ id, real, scope = "project", writeOwn }) {
 
   test(`${id} leaves an argument's reference to the entry's own variable to the server, in ${scope} scope`, async () => {
     const { box, remote } = await selecting();
-    const { command, args } = recorder(box, "proxy", ["X-Region:${GIVEN_HEADER}"]);
-    await box.mcpctl([
-      "add",
-      "proxy",
-      "-s",
-      scope,
-      "-e",
-      "GIVEN_HEADER=in ${REGION}",
-      "--",
-      command,
-      ...args,
-    ]);
+    // Zed names a tool after its server only when two servers have it.
+    const names = ["proxy", "twin"];
+    for (const name of names) {
+      const { command, args } = recorder(box, name, ["X-Region:${GIVEN_HEADER}"]);
+      await box.mcpctl(["add", name, "-s", scope, "-e", "GIVEN_HEADER=in ${REGION}", "--", command, ...args]);
+    }
 
-    const { proxy } = await syncAndCompare(box, ["proxy"], remote);
+    const { proxy } = await syncAndCompare(box, names, remote);
     expect(proxy).toMatchObject({ args: ["X-Region:${GIVEN_HEADER}"], env: { GIVEN_HEADER: "in eu west" } });
   });
 
