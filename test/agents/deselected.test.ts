@@ -138,6 +138,24 @@ test("an extension's server can be turned off in an agent that only the project 
     },
   });
   expect((await box.json("disable ext")).changes).toMatchObject([{ agent: "gemini" }]);
+
+  box.write("~/.gemini/extensions/extension-enablement.json", { e: { overrides: ["!/*"] } });
+  expect((await box.json("enable ext")).skipped).toMatchObject([{ agent: "gemini", code: "will-not-start" }]);
+});
+
+test("a project's plugin keeps its filter in an agent that the project does not select", async () => {
+  const plugin = "~/.codex/plugins/cache/mk/a/local";
+  const settings = '[plugins."a@mk".mcp_servers.db]\ndisabled_tools = ["drop"]\n';
+  const box = selecting(["claude"], {
+    ".mcp.json": { mcpServers: { db: { command: "no-such-program" } } },
+    ".codex/config.toml": settings,
+    [`${plugin}/.codex-plugin/plugin.json`]: { name: "a" },
+    [`${plugin}/.mcp.json`]: { db: { command: "no-such-program" } },
+  });
+  await after(box, "trust --yes --agent codex", "tools db --reset");
+  expect(box.read(".codex/config.toml")).toBe(settings);
+  await after(box, "tools db --reset --agent codex");
+  expect(box.read(".codex/config.toml")).not.toContain("drop");
 });
 
 describe("an unselected reader of a selected agent's file", () => {
