@@ -61,7 +61,7 @@ test("Claude's switches and rules, and Copilot's own, decide what Copilot starts
       .filter(({ agent, state }) => agent.id === "copilot" && state === "active")
       .map(({ name }) => name);
   };
-  for (const line of ["agents add copilot --yes", "disable off", "disable mineOff"])
+  for (const line of ["agents add copilot --yes", "disable off", "disable mineOff --agent copilot"])
     expect((await box.mcpctl(line)).code).toBe(0);
   expect(await started(box, copilot, names)).toEqual(["mine"]);
   expect(await active()).toEqual(["mine"]);
