@@ -87,6 +87,9 @@ function withManagedFix(workspace: Workspace, focus: Focus, finding: Finding): F
 /** A secret in a project's file is exposed whether or not a covered agent starts its entry. */
 function secretsElsewhere(views: readonly View[], focus: DoctorFocus): Finding[] {
   if (focus.agents || (focus.scope ?? "project") !== "project") return [];
+  const isSelected = ({ context, agent }: View): boolean =>
+    context.selection.inViewFor("project").includes(agent);
+  if (views.every(isSelected)) return [];
   const all = viewedEntries(
     views,
     { scope: "project", agents: views.map(({ agent }) => agent) },

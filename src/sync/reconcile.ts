@@ -12,12 +12,8 @@ import {
   isRestriction,
   toFields,
 } from "../model/fields.ts";
-import { type DataObject, isObject } from "../model/json.ts";
-import { hasRelativePath, isCommandLine } from "../model/relative-paths.ts";
 import { narrowed, type Server, type ToolFilter } from "../model/server.ts";
-import { formatTemplate } from "../model/template.ts";
-import { type Draft, type Target, targetOf } from "../planning/draft.ts";
-import type { PutOptions } from "../planning/entry-plan.ts";
+import { type Draft, targetOf } from "../planning/draft.ts";
 import type { ServerChange } from "../planning/outcome.ts";
 import { withEverySpelling } from "../planning/restrictions.ts";
 import { readersOf } from "../workspace/shared-tables.ts";
@@ -28,6 +24,7 @@ import { type Copying, planCopying } from "./copying.ts";
 import { publishingOf } from "./ignored-files.ts";
 import { liftingOf, noteOnLifting } from "./lifting.ts";
 import { changedFields, type Merge, merge } from "./merge.ts";
+import { putCopies } from "./put-copies.ts";
 import type { Rename } from "./renames.ts";
 import type { Twins } from "./twins.ts";
 import { type Widening, wideningOf, withoutWidening } from "./widening.ts";
@@ -232,35 +229,6 @@ function noteFilterPutBack(draft: Draft, { name, base }: Comparison, changes: re
     draft.notes.add([`${name} keeps its tool filter;`, { step: "reset-filter", name }]);
 }
 
-/** An editor's entry that names the project's folder in each of its paths. A user's entry has no one project. */
-function anchoredEntryIn({ scope, sides }: Comparison): DataObject | undefined {
-  if (scope !== "project") return undefined;
-  for (const { entry } of sides) {
-    const { agent, raw, launcher } = entry;
-    // Its paths may be relative to its `cwd`, which only the launcher gives a server in every editor.
-    if (launcher || !isObject(raw) || raw.cwd !== undefined) continue;
-    if (agent.dialect.projectFolder?.anchors(raw)) return raw;
-  }
-  return undefined;
-}
-
-/** A renamed server's copy starts from the agent's old entry, so that the settings which only that agent knows stay. */
-function putCopy(
-  draft: Draft,
-  target: Target,
-  server: Server,
-  options: PutOptions,
-  rename: Rename | undefined,
-): boolean {
-  const old = rename?.old.entries.find((entry) => entry.agent === target.agent);
-  if (!old || !isObject(old.raw)) return draft.put(target, server, options);
-  // What may be another server takes no approval.
-  const raw = (rename?.kind !== "plain" && old.agent.dialect.withoutApproval?.(old.raw)) || old.raw;
-  const own = old.agentOnlyReason ? old.server : undefined;
-  const wanted = own ? { ...own, ...narrowed(own, server) } : server;
-  return draft.put(target, wanted, { ...options, basedOn: { ...old, raw } });
-}
-
 /** Writes a merged server to the agents that have it, and to those that may get it. */
 export function reconcile(
   draft: Draft,
@@ -313,17 +281,8 @@ export function reconcile(
 
   // While a restriction waits to be lifted, a new copy has it too.
   const copy = { ...server, ...waiting.map(({ before }) => before).reduce<ToolFilter>(narrowed, server) };
-  const putOptions = {
-    origins,
-    anchoredLike: hasRelativePath(copy) ? anchoredEntryIn(comparison) : undefined,
-  };
-  const copiedTo = copying.receivers.filter(
-    (agent) => !waits(agent) && putCopy(draft, { agent, scope, name }, copy, putOptions, rename),
-  );
-  if (copiedTo.length > 0 && server.transport === "stdio" && isCommandLine(formatTemplate(server.command))) {
-    const fault = `${name} has a whole command line in "command", which is taken as one program's name.`;
-    draft.notes.add([fault, { step: "doctor-fix" }, "."]);
-  }
+  const receivers = copying.receivers.filter((agent) => !waits(agent));
+  const copiedTo = putCopies(draft, comparison, copy, { receivers, origins, rename });
 
   const added = [...toFields(server)].filter(
     ([key, { meaning }]) => merged.fields.get(key)?.meaning !== meaning,
