@@ -25,7 +25,7 @@ import {
 } from "../options.ts";
 import { alignColumns } from "../output/columns.ts";
 import { errorJson } from "../output/error.ts";
-import { type Line, type Span, styled } from "../output/line.ts";
+import { type Line, type Span, styled, unstyled } from "../output/line.ts";
 import type { Session } from "../session.ts";
 import {
   type SyncAnswers,
@@ -57,11 +57,7 @@ function rowsOf(session: Session, { agent, isInstalled, scopes }: AgentSummary):
 
 /** A clipped path is of no use, so one that does not fit goes below its row, as far to the right as it can. */
 function withinWidth(row: Line, columns: number): Line[] {
-  const textOf = (line: Line): string =>
-    line
-      .map((span) => (typeof span === "string" ? span : span.text))
-      .join("")
-      .trimEnd();
+  const textOf = (line: Line): string => unstyled(line).trimEnd();
   if (textOf(row).length <= columns) return [row];
   // An aligned cell is two spans: its text and its padding.
   const files = textOf(row.slice(-2));

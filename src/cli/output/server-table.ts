@@ -3,7 +3,7 @@ import { groupBy } from "../../model/groups.ts";
 import type { AgentEntry } from "../../workspace/workspace.ts";
 import { alignColumns, clipCommand } from "./columns.ts";
 import { isFiltered, stateSpan } from "./entries.ts";
-import { type Line, type Span, styled } from "./line.ts";
+import { type Line, type Span, styled, unstyled } from "./line.ts";
 import type { Terminal } from "./terminal.ts";
 import { wrap } from "./wrap.ts";
 
@@ -123,7 +123,7 @@ export async function serverTable(
   const table = columnForEachAgent(rows, agents);
   if (agents.length > FEW_AGENTS) {
     const [titles = []] = await alignColumns(table.map((line) => line.slice(0, -1)));
-    const width = titles.map((span) => (typeof span === "string" ? span : span.text)).join("").length;
+    const width = unstyled(titles).length;
     if (width + ROOM_FOR_TARGET > widths.clipsAt) return oneColumnForAll(rows, agents, widths);
   }
   return alignColumns(table, widths.clipsAt, [agents.length + 3, 0], clipCommand);
